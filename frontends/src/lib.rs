@@ -1,0 +1,4 @@
+//! The readers: one folder for each input language, from bytes or tokens to the IR.
+//!
+//! - No salsa and no I/O: included files arrive through a callback.
+//! - What is split off for one function does not depend on where that function stands.
