@@ -3,16 +3,44 @@
 //! - No salsa, no I/O and no knowledge of any source language.
 //! - Equal input gives equal output: hash order and addresses never reach a result.
 
+mod calls;
 pub mod codec;
+mod constant;
+mod decoration;
 mod diagnostic;
 mod env;
 mod fingerprint;
+pub mod float;
+mod function;
+mod global;
+mod image_operands;
+mod interface;
+pub mod layout;
+pub mod limits;
+mod op;
+mod placement;
+mod recursive;
 mod shared;
+mod summary;
+mod types;
 
+pub use calls::call_order;
+pub use constant::{Const, ConstData, ConstKind, sign_extend};
+pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+pub use decoration::Decorations;
 pub use diagnostic::{Code, Diagnostic, Label, Origin, Place, Result, Severity, Span};
 pub use env::{Env, SpirvVersion, Stage};
 pub use fingerprint::{Fingerprint, FingerprintMap, FingerprintSet};
+pub use function::{Block, Cases, Function, Inst, Operand, Value, ValueDef};
+pub use global::{Global, GlobalData, Symbol, SymbolData};
+pub use image_operands::ImageOperands;
+pub use interface::{Declaration, EntryPoint, Features, Interface, LooseBlock, Placement};
+pub use op::{Access, Class, Effects, Encoding, Isolation, Op, Row};
+pub use placement::take_free_range;
+pub use recursive::Pointee;
 pub use shared::Shared;
+pub use summary::{Callees, GlobalUse, Root, Roots, Summary, SummaryData, summarize};
+pub use types::{Image, Member, Type, TypeData, TypeKind};
 
 /// Text from a shader, cheap to clone. It may hold any characters, or none.
 pub type Name = std::sync::Arc<str>;
