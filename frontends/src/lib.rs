@@ -4,3 +4,11 @@
 //! - What is split off for one function does not depend on where that function stands.
 
 pub mod spvasm;
+
+#[cfg(any(feature = "glsl", feature = "hlsl"))]
+pub mod glsl;
+pub mod source;
+#[cfg(feature = "wgsl")]
+pub mod wgsl;
+#[cfg(any(feature = "glsl", feature = "hlsl", feature = "wgsl"))]
+mod words;

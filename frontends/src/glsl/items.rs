@@ -14,8 +14,13 @@ use super::token::Token;
 pub(super) enum ItemKind {
     Directive,
     /// A definition. The numbers are the indices of its name and of its body's `{`.
-    Function { name: usize, body: usize },
-    Prototype { name: usize },
+    Function {
+        name: usize,
+        body: usize,
+    },
+    Prototype {
+        name: usize,
+    },
     Declaration,
 }
 

@@ -54,7 +54,8 @@ pub(super) fn check_depth(tokens: &[Token]) -> Result<(), (usize, Diagnostic)> {
             _ => chain += 1,
         }
         if chain > OPERATOR_CHAIN {
-            let message = format!("an expression has more than {OPERATOR_CHAIN} operators in a row");
+            let message =
+                format!("an expression has more than {OPERATOR_CHAIN} operators in a row");
             let error = Diagnostic::error(Code::Limit, message).help("split it into statements");
             return Err((index, error));
         }

@@ -14,6 +14,9 @@ mod source_map;
 mod token;
 mod unit;
 
+#[cfg(test)]
+mod tests;
+
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Env, Name, Stage};
 

@@ -144,11 +144,11 @@ impl<'a> SourceMap<'a> {
             return None;
         }
         let earlier = self.tokens[..index].iter().filter(|token| token.is_word());
-        let distances = earlier.rev().map(|token| {
-            (strsim::osa_distance(token.text(), subject), token.text())
-        });
+        let distances =
+            earlier.rev().map(|token| (strsim::osa_distance(token.text(), subject), token.text()));
         let (distance, nearest) = distances.min_by_key(|&(distance, _)| distance)?;
-        (distance > 0 && distance <= subject.len() / 3).then(|| format!("did you mean `{nearest}`?"))
+        (distance > 0 && distance <= subject.len() / 3)
+            .then(|| format!("did you mean `{nearest}`?"))
     }
 }
 

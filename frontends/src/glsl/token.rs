@@ -177,7 +177,8 @@ impl Spellings {
             return token;
         }
         let reserved = kind == Kind::Word && (text.starts_with("GL_") || text == "VULKAN");
-        let token = Token::new(self.texts.len() as u32, if reserved { Kind::Reserved } else { kind });
+        let token =
+            Token::new(self.texts.len() as u32, if reserved { Kind::Reserved } else { kind });
         let text: &'static str = Box::leak(text.into());
         self.texts.push(text);
         self.tokens.insert(text, token);

@@ -4,17 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::Name;
 use spirv::{Decoration, Op};
 
-const HEADER: usize = 5;
-
-fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
-    let mut rest = &words[HEADER..];
-    std::iter::from_fn(move || {
-        let first = *rest.first()?;
-        let (instruction, after) = rest.split_at_checked((first as usize >> 16).max(1))?;
-        rest = after;
-        Some((Op::from_u32(first & 0xffff), instruction))
-    })
-}
+use crate::words::{HEADER, instructions, string};
 
 pub(super) fn reopen(words: &[u32], bound: &[Name]) -> Vec<u32> {
     let bound: FxHashSet<&[u8]> = bound.iter().map(|name| name.as_bytes()).collect();
@@ -23,8 +13,7 @@ pub(super) fn reopen(words: &[u32], bound: &[Name]) -> Vec<u32> {
     for (op, instruction) in instructions(words) {
         let (id, inner) = match (op, instruction) {
             (Some(Op::Name), [_, id, text @ ..]) => {
-                let bytes = text.iter().flat_map(|word| word.to_le_bytes());
-                let name: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+                let name = string(text);
                 if !name.is_empty() {
                     chosen.insert(*id, bound.contains(&name[..]));
                 }

@@ -23,7 +23,12 @@ pub(super) fn parse(log: &str) -> Vec<Message> {
             messages.push(message(rest, severity));
         } else if let Some((number, text)) = hlsl_syntax_error(line) {
             let (line, text) = (Some(number), text.to_owned());
-            messages.push(Message { line, severity: Severity::Error, subject: String::new(), text });
+            messages.push(Message {
+                line,
+                severity: Severity::Error,
+                subject: String::new(),
+                text,
+            });
         } else if let Some(last) = messages.last_mut() {
             last.text.extend([" ", line]);
         }

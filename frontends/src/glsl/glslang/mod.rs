@@ -69,6 +69,11 @@ pub struct Message {
 pub fn run(request: &Request) -> Response {
     let (words, log) = ffi::compile(request);
     let mut messages = log::parse(&log);
+    // glslang only warns, and goes on to write an empty entry point.
+    for message in messages.iter_mut().filter(|it| it.text.contains("Entry point not found")) {
+        message.severity = Severity::Error;
+        message.text = format!("the entry function `{}` is not defined", request.settings.entry);
+    }
     let failed = messages.iter().any(|message| message.severity == Severity::Error);
     if words.is_none() && !failed {
         let text = format!("glslang failed without naming an error: {}", log.trim());

@@ -31,9 +31,8 @@ impl Preprocessor<'_> {
     pub(super) fn read_version(&mut self) -> Result<()> {
         let reader = self.reader();
         let (tokens, first_site) = (reader.lexed.clone(), reader.first_site);
-        let is_version = |pair: &[Token]| {
-            pair[0] == Token::DIRECTIVE && pair[1].bare() == Token::VERSION
-        };
+        let is_version =
+            |pair: &[Token]| pair[0] == Token::DIRECTIVE && pair[1].bare() == Token::VERSION;
         let Some(start) = tokens.0.windows(2).position(is_version) else {
             let place = Span::new(reader.name.clone(), 0..0);
             let problem = if tokens.0.is_empty() { "no code" } else { "no `#version` line" };

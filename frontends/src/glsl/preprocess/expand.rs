@@ -293,7 +293,9 @@ impl Preprocessor<'_> {
             let Some(mut placed) = self.next_token().filter(|next| !next.token.is(Kind::Marker))
             else {
                 let message = format!("this call of the macro `{}` has no `)`", name.token);
-                return Err(self.error(name.site, message).help("its arguments cannot hold directives"));
+                return Err(self
+                    .error(name.site, message)
+                    .help("its arguments cannot hold directives"));
             };
             match placed.token.bare() {
                 Token::CLOSE_PAREN if depth == 0 => break,
@@ -320,7 +322,9 @@ impl Preprocessor<'_> {
             let message = format!("`{macro_name}` takes {count} argument{plural}, not {given}");
             let error = self.error(name.site, message);
             let definition = self.macros.get(macro_name).and_then(|it| self.sites.span(it.site));
-            return Err(definition.into_iter().fold(error, |error, span| error.label(span, "defined here")));
+            return Err(definition
+                .into_iter()
+                .fold(error, |error, span| error.label(span, "defined here")));
         }
         Ok(arguments)
     }
@@ -401,7 +405,10 @@ impl Preprocessor<'_> {
             [token] if token.is_word() || token.is(Kind::Punct) => {
                 Ok(Placed { token: token.spaced(left.token.is_spaced()), expanded: false, ..left })
             }
-            _ => Err(self.error(left.site, format!("`##` makes `{text}`, which is no name or operator"))),
+            _ => {
+                Err(self
+                    .error(left.site, format!("`##` makes `{text}`, which is no name or operator")))
+            }
         }
     }
 }

@@ -127,7 +127,9 @@ impl Parser<'_, '_, '_> {
             _ if token.is_word() => Ok(0),
             _ => match token.is(Kind::Number).then(|| integer(token.text())).flatten() {
                 Some(value) => Ok(value),
-                None => self.fail(format!("expected a 32-bit integer with no suffix, not `{token}`")),
+                None => {
+                    self.fail(format!("expected a 32-bit integer with no suffix, not `{token}`"))
+                }
             },
         }
     }

@@ -25,7 +25,8 @@ impl Preprocessor<'_> {
                     format!("looked for {}", tried.join(", "))
                 }
             };
-            let error = Diagnostic::error(Code::MissingInclude, format!("`{wanted}` was not found"));
+            let error =
+                Diagnostic::error(Code::MissingInclude, format!("`{wanted}` was not found"));
             let place = Provenance::direct(header.site);
             return Err(self.sites.point(error.help(help), place, "included here"));
         };
@@ -80,7 +81,8 @@ impl Preprocessor<'_> {
     pub(super) fn enter(&mut self, name: Name, lexed: Lexed, from: Site) -> Result<()> {
         self.spend(lexed.0.len(), from)?;
         let first_site = self.sites.add(name.clone(), lexed.0.len(), from);
-        let reader = Reader { name, lexed, first_site, next: 0, renumbered: None, string_number: 0 };
+        let reader =
+            Reader { name, lexed, first_site, next: 0, renumbered: None, string_number: 0 };
         self.readers.push(reader);
         Ok(())
     }

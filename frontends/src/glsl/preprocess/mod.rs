@@ -98,7 +98,11 @@ struct Preprocessor<'a> {
 }
 
 impl<'a> Preprocessor<'a> {
-    fn new(files: &'a dyn Files, options: &'a Options, provenance: Option<Vec<Provenance>>) -> Self {
+    fn new(
+        files: &'a dyn Files,
+        options: &'a Options,
+        provenance: Option<Vec<Provenance>>,
+    ) -> Self {
         Preprocessor {
             files,
             options,
@@ -175,7 +179,8 @@ impl<'a> Preprocessor<'a> {
                 let message = "a backslash makes the next line part of this comment";
                 // Older versions would compile that line, but files are lexed once for all.
                 if !self.version.es && self.version.number < 420 {
-                    let help = "compilers disagree on this before version 420: remove the backslash";
+                    let help =
+                        "compilers disagree on this before version 420: remove the backslash";
                     return Err(self.error(placed.site, message).help(help));
                 }
                 self.warn(placed.site, message);

@@ -1,0 +1,118 @@
+//! WGSL, through naga's parser, validator and SPIR-V writer.
+
+mod overrides;
+
+use std::error::Error;
+
+use naga::back::{pipeline_constants, spv};
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
+use naga::valid::{ModuleInfo, ValidationFlags, Validator};
+use shadekiln_ir::{Code, Diagnostic, Env, Result, Span};
+
+/// Operators in a row, each of which deepens naga's recursion.
+pub const OPERATOR_CHAIN: usize = 4_000;
+
+/// Writes one module with all the entry points. `path` only names the file in diagnostics.
+pub fn compile(path: &str, text: &str, env: Env) -> Result<Vec<u32>> {
+    Source { path, text }.compile(env, None)
+}
+
+struct Source<'a> {
+    path: &'a str,
+    text: &'a str,
+}
+
+impl Source<'_> {
+    fn compile(&self, env: Env, debug_info: Option<spv::DebugInfo>) -> Result<Vec<u32>> {
+        self.check_depth()?;
+        let (mut module, mut info) = self.parse(self.text)?;
+        let constants = overrides::specializable(&module, self)?;
+        if !constants.is_empty() {
+            (module, info) = self.parse(&overrides::as_variables(self.text, &constants))?;
+        }
+        let values = constants.iter().map(|constant| (constant.key(), 0.0)).collect();
+        let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &values)
+            .map_err(|error| self.error(Code::Source, &error))?;
+        let options = spv::Options {
+            lang_version: (1, env.spirv().0),
+            flags: spv::WriterFlags::DEBUG
+                | spv::WriterFlags::LABEL_VARYINGS
+                | spv::WriterFlags::CLAMP_FRAG_DEPTH,
+            // Buffers and images are left to the device's robust access.
+            bounds_check_policies: BoundsCheckPolicies {
+                index: BoundsCheckPolicy::Restrict,
+                ..BoundsCheckPolicies::default()
+            },
+            force_loop_bounding: false,
+            debug_info,
+            ..spv::Options::default()
+        };
+        let words = spv::write_vec(&module, &info, &options, None)
+            .map_err(|error| self.error(Code::Unsupported, &error))?;
+        Ok(overrides::specialize(words, &constants))
+    }
+
+    fn parse(&self, text: &str) -> Result<(naga::Module, ModuleInfo)> {
+        let module = naga::front::wgsl::parse_str(text).map_err(|error| {
+            let mut diagnostic = Diagnostic::error(Code::Source, error.message());
+            let notes: Vec<_> = error.notes().collect();
+            diagnostic.help = (!notes.is_empty()).then(|| notes.join("\n"));
+            self.label(diagnostic, error.labels())
+        })?;
+        let mut validator = Validator::new(ValidationFlags::all(), spv::supported_capabilities());
+        let info = validator.validate(&module).map_err(|error| {
+            let diagnostic = Diagnostic::error(Code::Source, with_causes(error.as_inner()));
+            // naga lists the enclosing function first and the culprit last.
+            let spans: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
+            self.label(diagnostic, spans.last().copied())
+        })?;
+        Ok((module, info))
+    }
+
+    fn label<'t>(
+        &self,
+        mut diagnostic: Diagnostic,
+        labels: impl IntoIterator<Item = (naga::Span, &'t str)>,
+    ) -> Diagnostic {
+        for (span, text) in labels {
+            if let Some(range) = span.to_range().filter(|range| range.end <= self.text.len()) {
+                let text = if text.is_empty() { "here" } else { text };
+                diagnostic = diagnostic.label(Span::new(self.path, range), text);
+            }
+        }
+        diagnostic.or_at(Span::new(self.path, 0..0))
+    }
+
+    fn error(&self, code: Code, error: &dyn Error) -> Diagnostic {
+        self.label(Diagnostic::error(code, with_causes(error)), None)
+    }
+
+    /// naga bounds nesting itself, but not the length of `a + b + c + …`.
+    fn check_depth(&self) -> Result<()> {
+        let (mut chain, mut outer, mut start) = (0, Vec::new(), 0);
+        for line in self.text.split_inclusive('\n') {
+            let code = line.split("//").next().unwrap_or_default();
+            for (offset, byte) in code.bytes().enumerate() {
+                match byte {
+                    b'(' | b'[' => outer.push(chain + usize::from(byte == b'[')),
+                    b')' | b']' => chain = outer.pop().unwrap_or(0),
+                    b',' | b';' => chain = outer.last().copied().unwrap_or(0),
+                    _ => chain += usize::from(b"+-*/%&|^<>.".contains(&byte)),
+                }
+                if chain > OPERATOR_CHAIN {
+                    let message =
+                        format!("an expression has more than {OPERATOR_CHAIN} operators in a row");
+                    let place = Span::new(self.path, start + offset..start + offset + 1);
+                    return Err(Diagnostic::error(Code::Limit, message).label(place, "here"));
+                }
+            }
+            start += line.len();
+        }
+        Ok(())
+    }
+}
+
+fn with_causes(error: &dyn Error) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
