@@ -1,4 +1,112 @@
-//! The writers: one folder for each target, from a function to a fragment to an output.
+//! The writers of the target languages: a function to a fragment, fragments to an output.
 //!
-//! - No salsa and no I/O.
-//! - An output is valid and computes what its source computes, or there is an error instead.
+//! - No salsa and no I/O. No back end builds on another.
+//! - A fragment depends on its function, its callees' summaries and the plan, and nothing else.
+//! - What a target cannot express is an error that names it. There is no placeholder output.
+
+mod options;
+mod spirv;
+
+use serde::{Deserialize, Serialize};
+use shadekiln_ir::{
+    Callees, Code, Diagnostic, EntryPoint, Function, Interface, Result, Shared, Summary,
+};
+
+pub use options::{DepthRange, Options, Shifts, Target};
+
+/// An entry point to write, with the summary of its function.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry<'a> {
+    pub point: &'a EntryPoint,
+    pub summary: &'a Summary,
+}
+
+trait Backend {
+    /// What all the functions of an output must agree on. It is part of each function's key, so
+    /// it holds nothing that usually differs between permutations.
+    type Plan;
+    type Fragment;
+
+    fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Self::Plan>;
+
+    fn emit(
+        plan: &Self::Plan,
+        function: &Function,
+        summary: &Summary,
+        callees: &Callees,
+    ) -> Result<Self::Fragment>;
+
+    /// The fragments come in call order, each after those that it calls.
+    fn link(
+        plan: &Self::Plan,
+        interface: &Interface,
+        entries: &[Entry],
+        fragments: &[&Self::Fragment],
+    ) -> Result<Vec<u8>>;
+}
+
+macro_rules! backends {
+    ($($targets:pat => $name:ident($backend:ty),)*) => {
+        /// What all the functions of an output agree on. Cheap to clone, compare and hash.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub struct Plan(Shared<AnyPlan>);
+
+        #[derive(Debug, Hash, Serialize, Deserialize)]
+        enum AnyPlan { $($name(<$backend as Backend>::Plan)),* }
+
+        /// One function in a target language. Cheap to clone, compare and hash.
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub struct Fragment(Shared<AnyFragment>);
+
+        #[derive(Debug, Hash, Serialize, Deserialize)]
+        enum AnyFragment { $($name(<$backend as Backend>::Fragment)),* }
+
+        pub fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
+            Ok(Plan(Shared::new(match options.target {
+                $($targets => AnyPlan::$name(<$backend>::plan(options, interface, entries)?),)*
+                target => {
+                    let message = format!("this input cannot be written as `{target}`");
+                    return Err(Diagnostic::error(Code::Unsupported, message));
+                }
+            })))
+        }
+
+        /// Takes a verified, structured function.
+        pub fn emit(
+            plan: &Plan,
+            function: &Function,
+            summary: &Summary,
+            callees: &Callees,
+        ) -> Result<Fragment> {
+            Ok(Fragment(Shared::new(match &*plan.0 {
+                $(AnyPlan::$name(plan) => {
+                    AnyFragment::$name(<$backend>::emit(plan, function, summary, callees)?)
+                })*
+            })))
+        }
+
+        /// Takes the fragments that were made with `plan`, each after those that it calls.
+        pub fn link(
+            plan: &Plan,
+            interface: &Interface,
+            entries: &[Entry],
+            fragments: &[&Fragment],
+        ) -> Result<Vec<u8>> {
+            match &*plan.0 {
+                $(AnyPlan::$name(plan) => {
+                    let own = fragments.iter().map(|fragment| {
+                        let AnyFragment::$name(fragment) = &*fragment.0 else {
+                            unreachable!("a fragment is linked with the plan that made it")
+                        };
+                        fragment
+                    });
+                    <$backend>::link(plan, interface, entries, &own.collect::<Vec<_>>())
+                })*
+            }
+        }
+    };
+}
+
+backends! {
+    Target::Spirv => Spirv(spirv::Spirv),
+}

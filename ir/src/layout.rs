@@ -2,16 +2,20 @@
 
 use spirv::Decoration;
 
-use crate::{ConstKind, Decorations, Type, TypeKind};
+use crate::{Const, ConstKind, Decorations, Type, TypeKind};
 
-/// The length of an array before specialization: zero if it is sized at run time, and one if it
-/// is an expression that cannot be evaluated.
-pub fn default_length(array: &Type) -> u32 {
-    let TypeKind::Array { length: Some(length), .. } = &array.kind else { return 0 };
-    match length.kind {
+/// A count before specialization, or one if it is an expression that cannot be evaluated.
+pub fn default_count(count: &Const) -> u32 {
+    match count.kind {
         ConstKind::Scalar(bits) | ConstKind::Spec { default: bits, .. } => bits as u32,
         _ => 1,
     }
+}
+
+/// The length of an array before specialization, or zero if it is sized at run time.
+pub fn default_length(array: &Type) -> u32 {
+    let TypeKind::Array { length: Some(length), .. } = &array.kind else { return 0 };
+    default_count(length)
 }
 
 /// The bytes from the start of an explicitly laid out value to the end of its last scalar, where

@@ -127,7 +127,8 @@ ops! {
 
     core {
         // Memory
-        Variable (Rest) -> Any, effects = PURE;
+        /// `storage class`, then the initializer if there is one.
+        Variable (Imm, Rest) -> Any, effects = PURE;
         Load (Ptr(READ), Rest) -> Pointee, effects = READS;
         Store (Ptr(WRITE), Pointee, Rest) -> Unit, effects = WRITES;
         CopyMemory (Ptr(WRITE), Ptr(READ), Rest) -> Unit, effects = PURE, expands = &[Op::Load, Op::Store];

@@ -1,0 +1,129 @@
+//! What to write, and how.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use shadekiln_ir::Env;
+
+macro_rules! targets {
+    ($($(#[$doc:meta])* $target:ident $name:literal $extension:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum Target { $($(#[$doc])* $target),* }
+
+        impl Target {
+            pub const ALL: &[Target] = &[$(Target::$target),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Target::$target => $name),* }
+            }
+
+            pub fn extension(self) -> &'static str {
+                match self { $(Target::$target => $extension),* }
+            }
+        }
+    };
+}
+
+targets! {
+    Spirv "spirv" "spv";
+    /// GLSL for Vulkan.
+    Glsl "glsl" "glsl";
+    /// GLSL for desktop OpenGL.
+    Gl "gl" "glsl";
+    Essl "essl" "glsl";
+    Hlsl "hlsl" "hlsl";
+    Msl "msl" "metal";
+    Wgsl "wgsl" "wgsl";
+    Ir "ir" "ir";
+    Dxsa "dxsa" "dxsa";
+    Dxbc "dxbc" "dxbc";
+    Reflect "reflect" "json";
+    C "c" "h";
+    Rust "rust" "rs";
+}
+
+impl Target {
+    pub fn named(name: &str) -> Option<Target> {
+        Target::ALL.iter().copied().find(|target| target.name() == name)
+    }
+
+    /// Whether an output holds a single entry point, so that a unit with several has several.
+    pub fn holds_one_entry(self) -> bool {
+        use Target::{Essl, Gl, Glsl, Hlsl, Msl, Wgsl};
+        matches!(self, Glsl | Gl | Essl | Hlsl | Msl | Wgsl)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Options {
+    pub target: Target,
+    /// For SPIR-V. With none, the output has the version of the input.
+    pub env: Option<Env>,
+    /// Pins the language version: 450 for GLSL 4.50, 62 for shader model 6.2, 23 for MSL 2.3.
+    pub version: Option<u32>,
+    pub shifts: Shifts,
+    /// Negates the Y of the position that the last stage before rasterization writes.
+    pub flip_y: bool,
+    pub depth: DepthRange,
+    /// For MSL: one argument buffer for each descriptor set.
+    pub argument_buffers: bool,
+    /// Leaves out the resources and variables that no entry point uses.
+    pub optimize: bool,
+}
+
+impl Options {
+    pub fn new(target: Target) -> Options {
+        Options {
+            target,
+            env: None,
+            version: None,
+            shifts: Shifts::default(),
+            flip_y: false,
+            depth: DepthRange::Keep,
+            argument_buffers: false,
+            optimize: false,
+        }
+    }
+}
+
+/// Added to the binding of each resource of a kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Shifts {
+    pub uniform_buffers: u32,
+    pub storage_buffers: u32,
+    pub textures: u32,
+    pub samplers: u32,
+    pub images: u32,
+}
+
+impl Shifts {
+    /// The shift of a resource. A combined image and sampler counts as a texture.
+    pub fn of(&self, global: &shadekiln_ir::Global) -> u32 {
+        let ty = global.content.innermost();
+        match global.class {
+            ::spirv::StorageClass::Uniform => self.uniform_buffers,
+            ::spirv::StorageClass::UniformConstant => match ty.image() {
+                Some(image) if image.is_storage() => self.images,
+                None if ty.kind == shadekiln_ir::TypeKind::Sampler => self.samplers,
+                _ => self.textures,
+            },
+            _ => self.storage_buffers,
+        }
+    }
+}
+
+/// How to remap the clip-space depth that the source writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum DepthRange {
+    Keep,
+    /// From OpenGL's -w to w, to Vulkan's and Direct3D's 0 to w.
+    ToZeroOne,
+    /// The other way.
+    ToMinusOneOne,
+}
