@@ -6,6 +6,7 @@
 
 mod options;
 mod spirv;
+pub mod text;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{

@@ -1,0 +1,285 @@
+//! The state of lowering one function, and what targets use of it.
+
+use std::fmt::Display;
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use shadekiln_ir::{
+    Callees, Code, Const, Decorations, Diagnostic, FingerprintMap, Function, Inst, Operand, Result,
+    Roots, SecondaryMap, Shared, SymbolData, Type, Value,
+};
+
+use super::body::Frame;
+use super::schedule::{Form, schedule};
+use super::statement::Statement;
+use super::survey::{Position, Survey};
+use super::{Base, Declared, Expr, Fragment, Handle, Ident, Language, Pointer, Writer};
+
+/// An instruction that is being lowered, of a function or of a specialization constant.
+pub struct Site<'a> {
+    pub inst: &'a Inst,
+    /// That of its result, or void.
+    pub ty: &'a Type,
+    pub decorations: &'a Decorations,
+}
+
+impl Deref for Site<'_> {
+    type Target = Inst;
+
+    fn deref(&self) -> &Inst {
+        self.inst
+    }
+}
+
+/// What stands for a value.
+#[derive(Clone, Default)]
+pub(super) enum Lowered {
+    #[default]
+    Nothing,
+    Expr(Expr),
+    Pointer(Rc<Pointer>),
+    Handle(Rc<Handle>),
+}
+
+pub struct Emitter<'f, L> {
+    pub language: L,
+    pub writer: Writer,
+    pub function: &'f Function,
+    pub callees: &'f Callees,
+    pub(super) survey: Rc<Survey<'f>>,
+    pub(super) forms: SecondaryMap<Value, Form>,
+    pub(super) lowered: SecondaryMap<Value, Lowered>,
+    /// The variables to declare before each instruction.
+    pub(super) homes: FxHashMap<Position, Vec<Value>>,
+    /// The last use of each variable that has been declared.
+    pub(super) last_uses: FxHashMap<Ident, Position>,
+    pub(super) position: Position,
+    pub(super) frames: Vec<Frame>,
+    pub(super) statements: Vec<Statement>,
+    member_names: FingerprintMap<Type, Rc<[String]>>,
+}
+
+impl<L: Language> Emitter<'static, L> {
+    /// For what is outside functions: declarations, and the wrapper of an entry point.
+    pub fn for_interface(language: L) -> Self {
+        static NOTHING: LazyLock<(Function, Callees)> = LazyLock::new(|| {
+            let (name, result) = ("".into(), Type::void());
+            let symbol = Shared::new(SymbolData { name, twin: 0, params: Vec::new(), result });
+            (Function::new(symbol), Callees::default())
+        });
+        Emitter::new(language, &NOTHING.0, &NOTHING.1)
+    }
+}
+
+impl<'f, L: Language> Emitter<'f, L> {
+    /// Takes a verified, structured function.
+    pub fn new(language: L, function: &'f Function, callees: &'f Callees) -> Self {
+        let survey = Survey::new(function, callees);
+        Emitter {
+            language,
+            writer: Writer::new(L::reserved()),
+            function,
+            callees,
+            forms: schedule(&survey, callees),
+            survey: Rc::new(survey),
+            lowered: SecondaryMap::new(),
+            homes: FxHashMap::default(),
+            last_uses: FxHashMap::default(),
+            position: 0,
+            frames: Vec::new(),
+            statements: Vec::new(),
+            member_names: FingerprintMap::default(),
+        }
+    }
+
+    pub fn finish(self) -> Result<Fragment> {
+        self.writer.finish()
+    }
+
+    pub fn roots(&self) -> &Roots<'f> {
+        &self.survey.roots
+    }
+
+    /// The error for a feature that the target lacks. The caller's caller adds the place.
+    pub fn unsupported(&self, feature: impl Display) -> Diagnostic {
+        let message = format!("{} cannot express {feature}", self.language.name(None));
+        Diagnostic::error(Code::Unsupported, message)
+    }
+
+    /// Raises the version of the output, or refuses if a lower one is pinned.
+    pub fn require(&mut self, version: u32, feature: impl Display) -> Result<()> {
+        if let Some(pinned) = self.language.pinned_version().filter(|pinned| *pinned < version) {
+            let [pinned, needed] = [pinned, version].map(|it| self.language.name(Some(it)));
+            let message = format!("{pinned} cannot express {feature}");
+            return Err(Diagnostic::error(Code::Unsupported, message)
+                .help(format!("{needed} can: raise the target's `version`, or leave it out")));
+        }
+        self.writer.needs.version = self.writer.needs.version.max(version);
+        Ok(())
+    }
+
+    pub fn type_of(&self, operand: &Operand) -> Type {
+        self.function.type_of(operand).clone()
+    }
+
+    pub fn type_name(&mut self, ty: &Type) -> Result<String> {
+        L::type_name(self, ty)
+    }
+
+    /// The distinct legal names of a struct's members.
+    pub fn member_names(&mut self, ty: &Type) -> Rc<[String]> {
+        let names = || L::reserved().members(ty.members().iter().map(|m| &*m.name)).into();
+        self.member_names.entry(ty.clone()).or_insert_with(names).clone()
+    }
+
+    /// The text of an operand, to be printed at most once.
+    pub fn value(&mut self, operand: &Operand) -> Result<Expr> {
+        let lowered = match operand {
+            Operand::Const(constant) => return self.constant(constant),
+            Operand::Value(value) => self.lowered[*value].clone(),
+            _ => Lowered::Pointer(self.pointer(operand)?),
+        };
+        match lowered {
+            Lowered::Expr(expr) => Ok(expr),
+            Lowered::Pointer(pointer) => match &pointer.base {
+                Base::Address(address) if pointer.steps.is_empty() => Ok(address.clone()),
+                _ => L::address(self, &pointer, &self.type_of(operand)),
+            },
+            Lowered::Handle(_) => {
+                Err(self.unsupported("an image or sampler that is used as a value"))
+            }
+            Lowered::Nothing => {
+                Err(Diagnostic::error(Code::Bug, "a value is used but not lowered"))
+            }
+        }
+    }
+
+    pub fn values<'o>(&mut self, all: impl IntoIterator<Item = &'o Operand>) -> Result<Vec<Expr>> {
+        all.into_iter().map(|operand| self.value(operand)).collect()
+    }
+
+    /// An operand converted by value to another type of number. Constants are converted here.
+    pub fn value_as(&mut self, operand: &Operand, ty: &Type) -> Result<Expr> {
+        let from = self.type_of(operand);
+        if let Some(converted) = operand.constant().and_then(|c| retyped(c, ty)) {
+            return self.constant(&converted);
+        }
+        let value = self.value(operand)?;
+        self.convert(value, &from, ty)
+    }
+
+    /// An integer operand with the given signedness, whatever its type has.
+    pub fn value_signed(&mut self, operand: &Operand, signed: bool) -> Result<Expr> {
+        self.value_as(operand, &self.type_of(operand).with_sign(signed))
+    }
+
+    pub fn convert(&mut self, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        if from == to { Ok(value) } else { L::convert(self, value, from, to) }
+    }
+
+    /// The text of an operand, to be printed any number of times before the next store.
+    pub fn stable(&mut self, operand: &Operand) -> Result<Expr> {
+        let value = self.value(operand)?;
+        if operand.constant().is_some() {
+            Ok(value)
+        } else {
+            self.keep(&self.type_of(operand), value)
+        }
+    }
+
+    /// As `stable`, for any expression.
+    pub fn keep(&mut self, ty: &Type, value: Expr) -> Result<Expr> {
+        if value.is_simple() { Ok(value) } else { self.temporary(ty, value) }
+    }
+
+    /// Evaluates `value` now, into a new local that is never assigned again.
+    pub fn temporary(&mut self, ty: &Type, value: Expr) -> Result<Expr> {
+        Ok(self.declare(Declared::Value, ty, "", &Decorations::NONE, Some(value))?.expr())
+    }
+
+    /// A new local that can be assigned. `name` may be empty.
+    pub fn variable(&mut self, ty: &Type, name: &str, value: Option<Expr>) -> Result<Expr> {
+        Ok(self.declare(Declared::Variable, ty, name, &Decorations::NONE, value)?.expr())
+    }
+
+    pub(super) fn declare(
+        &mut self,
+        kind: Declared,
+        ty: &Type,
+        name: &str,
+        decorations: &Decorations,
+        value: Option<Expr>,
+    ) -> Result<Ident> {
+        if ty.is_logical_pointer() {
+            return Err(self.unsupported("a variable pointer"));
+        } else if ty.is_handle() {
+            return Err(self.unsupported("an image or sampler that is chosen at run time"));
+        }
+        let name = self.writer.local(name);
+        let head = L::declaration(self, kind, ty, &name, decorations)?;
+        self.statements.push(Statement::Declare { name, head, value });
+        Ok(name)
+    }
+
+    /// Emits `text;`.
+    pub fn line(&mut self, text: impl Display) {
+        self.statements.push(Statement::Line(text.to_string()));
+    }
+
+    /// Emits `text;`, after which control does not go on.
+    pub fn exit(&mut self, text: impl Display) {
+        self.statements.push(Statement::Exit(text.to_string()));
+    }
+
+    pub fn assign(&mut self, target: Expr, value: Expr) {
+        match self.statements.last_mut() {
+            Some(Statement::Declare { name, value: first @ None, .. })
+                if name.is(&target) && !name.is_in(&value) =>
+            {
+                *first = Some(value);
+            }
+            _ => self.statements.push(Statement::Assign { target, value }),
+        }
+    }
+
+    /// Emits `if (condition) { … }` around what `then` emits.
+    pub fn when(
+        &mut self,
+        condition: Expr,
+        then: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (then, ()) = self.collect(then)?;
+        self.statements.push(Statement::when(condition, then));
+        Ok(())
+    }
+
+    /// Takes what `emit` emits, instead of adding it to the current block.
+    pub(super) fn collect<T>(
+        &mut self,
+        emit: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(Vec<Statement>, T)> {
+        let outer = std::mem::take(&mut self.statements);
+        let result = emit(self);
+        let inner = std::mem::replace(&mut self.statements, outer);
+        Ok((inner, result?))
+    }
+}
+
+/// An integer constant as another integer type with the same lanes.
+fn retyped(constant: &Const, ty: &Type) -> Option<Const> {
+    if !constant.ty.is_int()
+        || !ty.is_int()
+        || constant.is_spec
+        || !(ty.is_scalar() || ty.is_vector())
+    {
+        return None;
+    }
+    if ty.is_vector() {
+        let lanes = (0..ty.lanes()).map(|lane| retyped(&constant.part(lane)?, ty.scalar()));
+        return Some(Const::composite(ty, lanes.collect::<Option<_>>()?));
+    }
+    let bits = if constant.ty.is_signed() { constant.signed()? as u64 } else { constant.bits()? };
+    Some(Const::splat(ty, bits))
+}

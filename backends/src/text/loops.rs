@@ -1,0 +1,191 @@
+//! Gives each loop the plainest shape that it can have.
+
+use shadekiln_ir::{Const, Inst, Op, Result, Type};
+use spirv::LoopControl;
+
+use super::body::{Frame, Targets};
+use super::statement::{Loop, Shape, Statement, ends_in_jump};
+use super::{Declared, Emitter, Expr, Hint, Ident, Language};
+
+impl<'f, L: Language> Emitter<'f, L> {
+    pub(super) fn lower_loop(&mut self, inst: &'f Inst) -> Result<()> {
+        let (hints, firsts) = inst.loop_operands();
+        let (body, continuing) = (&inst.regions[0], &inst.regions[1]);
+        let results = self.declare_results(inst)?;
+        let mut carried = Targets::new();
+        for param in &continuing.params {
+            carried.push(Some(self.declare_value(Declared::Variable, *param, None)?));
+        }
+        let mut params = Targets::new();
+        for (param, first) in body.params.iter().zip(firsts) {
+            let is_undefined = first.constant().is_some_and(Const::is_undef);
+            let first = if is_undefined { None } else { Some(self.value(first)?) };
+            let name = self.declare_value(Declared::Variable, *param, first)?;
+            self.last_uses.insert(name, 0);
+            params.push(Some(name));
+        }
+
+        self.frames.push(Frame {
+            results: results.clone(),
+            continuing: Some(carried),
+            ..Frame::default()
+        });
+        let (mut statements, ()) = self.collect(|e| e.block(body))?;
+        let (step, repeats) = self.collect(|e| {
+            let last = e.instructions(continuing)?;
+            e.repeat(last, &params, &results).map_err(|error| error.or_at(last.origin))
+        })?;
+        let continues = self.frames.pop().map_or(0, |frame| frame.continues);
+        let has_continue = continues > remove_last_continues(&mut statements);
+
+        let hints = LoopControl::from_bits_truncate(hints[0].imm().unwrap_or(0));
+        let hint =
+            [(LoopControl::UNROLL, Hint::Unroll), (LoopControl::DONT_UNROLL, Hint::DontUnroll)]
+                .into_iter()
+                .find(|(bit, _)| hints.contains(*bit));
+        let attribute = hint.and_then(|(_, hint)| L::hint(self, hint));
+        let shape = self.shape(&mut statements, step, repeats, has_continue)?;
+        self.statements.push(Statement::Loop(Box::new(Loop {
+            attribute,
+            shape,
+            body: statements,
+        })));
+        Ok(())
+    }
+
+    /// Lowers the end of a continuing region, and returns the condition for another round.
+    fn repeat(
+        &mut self,
+        inst: &'f Inst,
+        params: &Targets,
+        results: &Targets,
+    ) -> Result<Option<Expr>> {
+        match inst.op {
+            Op::Repeat => self.copy(params, &inst.operands).map(|()| None),
+            Op::RepeatIf => {
+                let (next, leaving) = inst.operands[1..].split_at(params.len());
+                let mut condition = self.value(&inst.operands[0])?;
+                if params.iter().flatten().any(|param| param.is_in(&condition)) {
+                    condition = self.temporary(&Type::bool(), condition)?;
+                }
+                self.copy(results, leaving)?;
+                self.copy(params, next)?;
+                Ok(Some(condition))
+            }
+            _ => self.terminator(inst).map(|()| None),
+        }
+    }
+
+    fn shape(
+        &mut self,
+        body: &mut Vec<Statement>,
+        mut step: Vec<Statement>,
+        repeats: Option<Expr>,
+        has_continue: bool,
+    ) -> Result<Shape> {
+        let is_wgsl = L::SYNTAX.wgsl_statements;
+        let fits_head = step.len() <= if is_wgsl { 1 } else { 3 }
+            && step.iter().all(|statement| matches!(statement, Statement::Assign { .. }));
+        match repeats {
+            None if fits_head => {
+                let condition = take_guard(body);
+                return Ok(Shape::For { start: self.take_start(&step), condition, step });
+            }
+            Some(condition) if step.is_empty() && !is_wgsl => return Ok(Shape::DoWhile(condition)),
+            _ if is_wgsl => {
+                return Ok(Shape::Continuing {
+                    statements: step,
+                    until: repeats.map(Expr::negated),
+                });
+            }
+            _ => {
+                step.extend(repeats.map(|it| Statement::when(it.negated(), vec![Statement::Break])))
+            }
+        }
+        let mut condition = None;
+        if has_continue {
+            // `continue` can only go to the top, so the continuing region moves there.
+            let started = self.variable(&Type::bool(), "", Some(Expr::atom("false")))?;
+            let start = Statement::Assign { target: started.clone(), value: Expr::atom("true") };
+            body.splice(..0, [Statement::when(started, step), start]);
+        } else {
+            condition = take_guard(body);
+            if !ends_in_jump(body) {
+                body.append(&mut step);
+            }
+        }
+        Ok(Shape::For { start: None, condition, step: Vec::new() })
+    }
+
+    /// Takes the declaration just before the loop, if it is of a counter that is dead after it.
+    fn take_start(&mut self, step: &[Statement]) -> Option<Statement> {
+        let is_stepped = |name: &Ident| {
+            step.iter().any(|it| matches!(it, Statement::Assign { target, .. } if name.is(target)))
+        };
+        let (last_uses, end) = (&self.last_uses, self.position);
+        self.statements.pop_if(|last| {
+            matches!(last, Statement::Declare { name, value: Some(_), .. }
+                if is_stepped(name) && last_uses.get(name).is_some_and(|last| *last < end))
+        })
+    }
+
+    pub(super) fn emit_continue(&mut self) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        if frame.continuing.is_none() && !L::SYNTAX.continue_in_switch {
+            let flag = *frame.continue_flag.get_or_insert_with(|| self.writer.local(""));
+            self.assign(flag.expr(), Expr::atom("true"));
+            return self.statements.push(Statement::Break);
+        }
+        let the_loop = self.frames.iter_mut().rev().find(|frame| frame.continuing.is_some());
+        the_loop.into_iter().for_each(|frame| frame.continues += 1);
+        self.statements.push(Statement::Continue);
+    }
+
+    /// Emits `for (uint i = 0; i < count; i++) { … }` around what `body` emits, given `i`.
+    pub fn count_to(
+        &mut self,
+        count: Expr,
+        body: impl FnOnce(&mut Self, Expr) -> Result<()>,
+    ) -> Result<()> {
+        let [zero, one] = [self.constant(&Const::u32(0))?, self.constant(&Const::u32(1))?];
+        let counter = self.variable(&Type::u32(), "i", Some(zero))?;
+        let start = self.statements.pop();
+        let (body, ()) = self.collect(|e| body(e, counter.clone()))?;
+        let condition = Some(Expr::binary(counter.clone(), "<", count));
+        let value = Expr::binary(counter.clone(), "+", one);
+        let shape = Shape::For {
+            start,
+            condition,
+            step: vec![Statement::Assign { target: counter, value }],
+        };
+        self.statements.push(Statement::Loop(Box::new(Loop { attribute: None, shape, body })));
+        Ok(())
+    }
+}
+
+/// Takes a leading `if (…) break;`, and returns the condition for going on.
+fn take_guard(body: &mut Vec<Statement>) -> Option<Expr> {
+    let Some(Statement::If { attribute: None, condition, then, otherwise }) = body.first() else {
+        return None;
+    };
+    let is_guard = matches!(then[..], [Statement::Break]) && otherwise.is_empty();
+    let condition = is_guard.then(|| condition.clone().negated())?;
+    body.remove(0);
+    Some(condition)
+}
+
+/// Removes each `continue` that the end of the body follows anyway, and counts them.
+fn remove_last_continues(body: &mut Vec<Statement>) -> usize {
+    match body.last_mut() {
+        Some(Statement::Continue) => body.pop().map_or(0, |_| 1 + remove_last_continues(body)),
+        Some(Statement::If { condition, then, otherwise, .. }) => {
+            let removed = remove_last_continues(then) + remove_last_continues(otherwise);
+            if then.is_empty() && !otherwise.is_empty() {
+                std::mem::swap(then, otherwise);
+                *condition = condition.clone().negated();
+            }
+            removed
+        }
+        _ => 0,
+    }
+}

@@ -1,0 +1,46 @@
+//! What the C-like targets share. A target is a [`Language`] that an [`Emitter`] asks for
+//! whatever is particular to it; no target builds on another.
+//!
+//! A function goes through these steps, and none of them starts over:
+//!
+//! 1. `survey` and `schedule` decide where variables are declared and which values are inlined.
+//! 2. `body`, `loops` and `switch` lower it to statements, with `memory`, `arithmetic`,
+//!    `composite` and the target making the expressions.
+//! 3. `statement` prints them, and `writer` spells the names.
+//! 4. `fragment` joins the results, renaming only the globals that clash.
+
+mod arithmetic;
+mod body;
+mod composite;
+mod constant;
+mod emitter;
+mod expr;
+mod fragment;
+mod function;
+mod language;
+mod loops;
+mod memory;
+mod names;
+mod schedule;
+mod statement;
+mod survey;
+mod switch;
+mod writer;
+
+pub use constant::{float_digits, int_digits};
+pub use emitter::{Emitter, Site};
+pub use expr::{Expr, Precedence, list};
+pub use fragment::{Fragment, Needs, Section, link};
+pub use function::{Argument, Parameter, Passing};
+pub use language::{Declared, Hint, Language, Syntax};
+pub use memory::{Base, Handle, Index, Pointer, Step};
+pub use names::Reserved;
+pub use writer::{Ident, Writer};
+
+/// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of any printable types.
+macro_rules! call {
+    ($callee:expr $(, $argument:expr)* $(,)?) => {
+        $crate::text::Expr::call($callee, &[$(&$argument as &dyn ::std::fmt::Display),*] as &[&dyn ::std::fmt::Display])
+    };
+}
+pub(crate) use call;

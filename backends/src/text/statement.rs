@@ -1,0 +1,268 @@
+//! Statements whose shape is settled, and how they are printed.
+
+use std::fmt::Write;
+
+use super::expr::parenthesized;
+use super::writer::{CLOSE_SCOPE, OPEN_SCOPE};
+use super::{Expr, Ident, Syntax};
+
+/// Deeper blocks are indented no further, so that the text grows with the code and not faster.
+const MAX_INDENT: usize = 12;
+
+pub type Attribute = Option<&'static str>;
+
+pub enum Statement {
+    Declare {
+        name: Ident,
+        head: String,
+        value: Option<Expr>,
+    },
+    Assign {
+        target: Expr,
+        value: Expr,
+    },
+    /// Anything else that a semicolon ends.
+    Line(String),
+    /// A line after which control does not go on, such as a `return`.
+    Exit(String),
+    Break,
+    Continue,
+    If {
+        attribute: Attribute,
+        condition: Expr,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    Switch {
+        attribute: Attribute,
+        selector: Expr,
+        arms: Vec<Arm>,
+    },
+    Loop(Box<Loop>),
+}
+
+pub struct Arm {
+    /// None for the default.
+    pub labels: Vec<Expr>,
+    pub body: Vec<Statement>,
+}
+
+pub struct Loop {
+    pub attribute: Attribute,
+    pub shape: Shape,
+    pub body: Vec<Statement>,
+}
+
+pub enum Shape {
+    /// Also a `while`, if it has only a condition.
+    For {
+        start: Option<Statement>,
+        condition: Option<Expr>,
+        step: Vec<Statement>,
+    },
+    DoWhile(Expr),
+    /// WGSL's own.
+    Continuing {
+        statements: Vec<Statement>,
+        until: Option<Expr>,
+    },
+}
+
+impl Statement {
+    pub fn when(condition: Expr, then: Vec<Statement>) -> Statement {
+        Statement::If { attribute: None, condition, then, otherwise: Vec::new() }
+    }
+
+    pub fn is_jump(&self) -> bool {
+        matches!(self, Statement::Exit(_) | Statement::Break | Statement::Continue)
+    }
+}
+
+/// Whether control plainly cannot reach the end of these statements.
+pub fn ends_in_jump(statements: &[Statement]) -> bool {
+    match statements.last() {
+        Some(Statement::If { then, otherwise, .. }) => {
+            ends_in_jump(then) && ends_in_jump(otherwise)
+        }
+        last => last.is_some_and(Statement::is_jump),
+    }
+}
+
+/// `head { statements }`
+pub fn print(syntax: Syntax, head: &str, statements: &[Statement]) -> String {
+    let mut printer = Printer { syntax, out: head.into(), depth: 0 };
+    printer.block(statements);
+    printer.out
+}
+
+struct Printer {
+    syntax: Syntax,
+    out: String,
+    depth: usize,
+}
+
+macro_rules! put {
+    ($printer:expr, $($format:tt)*) => {{
+        let _ = write!($printer.out, $($format)*);
+    }};
+}
+
+impl Printer {
+    fn new_line(&mut self) {
+        self.out.push('\n');
+        (0..self.depth.min(MAX_INDENT)).for_each(|_| self.out.push_str("    "));
+    }
+
+    fn braces(&mut self, inside: impl FnOnce(&mut Self)) {
+        put!(self, " {{{OPEN_SCOPE}");
+        self.depth += 1;
+        inside(self);
+        self.depth -= 1;
+        self.new_line();
+        put!(self, "{CLOSE_SCOPE}}}");
+    }
+
+    fn block(&mut self, statements: &[Statement]) {
+        self.braces(|printer| printer.lines(statements));
+    }
+
+    fn lines(&mut self, statements: &[Statement]) {
+        for statement in statements {
+            self.new_line();
+            self.statement(statement);
+        }
+    }
+
+    fn attribute(&mut self, attribute: Attribute) {
+        attribute.inspect(|attribute| put!(self, "{attribute} "));
+    }
+
+    fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::If { attribute, condition, then, otherwise } => {
+                self.attribute(*attribute);
+                put!(self, "if ({condition})");
+                self.block(then);
+                match &otherwise[..] {
+                    [] => {}
+                    [chained @ Statement::If { attribute: None, .. }] => {
+                        put!(self, " else ");
+                        self.statement(chained);
+                    }
+                    _ => {
+                        put!(self, " else");
+                        self.block(otherwise);
+                    }
+                }
+            }
+            Statement::Switch { attribute, selector, arms } => {
+                self.attribute(*attribute);
+                put!(self, "switch ({selector})");
+                self.braces(|printer| arms.iter().for_each(|arm| printer.arm(arm)));
+            }
+            Statement::Loop(the_loop) => self.print_loop(the_loop),
+            _ => {
+                self.simple(statement);
+                self.out.push(';');
+            }
+        }
+    }
+
+    fn simple(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Declare { head, value: Some(value), .. } => put!(self, "{head} = {value}"),
+            Statement::Declare { head: text, .. }
+            | Statement::Line(text)
+            | Statement::Exit(text) => {
+                self.out.push_str(text);
+            }
+            Statement::Assign { target, value } => self.assignment(target, value),
+            Statement::Break => self.out.push_str("break"),
+            Statement::Continue => self.out.push_str("continue"),
+            _ => unreachable!("only simple statements stand in the head of a loop"),
+        }
+    }
+
+    fn assignment(&mut self, target: &Expr, value: &Expr) {
+        match value.split().filter(|(left, ..)| *left == target.text()) {
+            // `*p++` would step the pointer.
+            Some((_, sign @ ("+" | "-"), "1" | "1u" | "1i")) if !target.text().starts_with('*') => {
+                put!(self, "{target}{sign}{sign}");
+            }
+            Some((_, operator, right))
+                if "+ - * / % & | ^ << >>".split(' ').any(|known| known == operator) =>
+            {
+                put!(self, "{target} {operator}= {}", parenthesized(right).unwrap_or(right));
+            }
+            _ => put!(self, "{target} = {value}"),
+        }
+    }
+
+    fn arm(&mut self, arm: &Arm) {
+        if arm.labels.is_empty() {
+            self.new_line();
+            put!(self, "default:");
+        } else if self.syntax.wgsl_statements {
+            self.new_line();
+            put!(self, "case {}:", super::list(&arm.labels));
+        } else {
+            for label in &arm.labels {
+                self.new_line();
+                put!(self, "case {label}:");
+            }
+        }
+        match &arm.body[..] {
+            [body @ .., Statement::Break] if self.syntax.wgsl_statements => self.block(body),
+            body => self.block(body),
+        }
+    }
+
+    fn print_loop(&mut self, Loop { attribute, shape, body }: &Loop) {
+        self.attribute(*attribute);
+        match shape {
+            Shape::For { start: None, condition, step } if step.is_empty() => {
+                match condition {
+                    Some(condition) => put!(self, "while ({condition})"),
+                    None if self.syntax.wgsl_statements => put!(self, "loop"),
+                    None => put!(self, "while (true)"),
+                }
+                self.block(body);
+            }
+            Shape::For { start, condition, step } => {
+                // In fxc the variable outlives the loop, but a later one of its name hides it.
+                put!(self, "for ({OPEN_SCOPE}");
+                start.iter().for_each(|start| self.simple(start));
+                self.out.push(';');
+                condition.iter().for_each(|condition| put!(self, " {condition}"));
+                self.out.push(';');
+                for (index, statement) in step.iter().enumerate() {
+                    self.out.push_str(if index == 0 { " " } else { ", " });
+                    self.simple(statement);
+                }
+                self.out.push(')');
+                self.block(body);
+                self.out.push(CLOSE_SCOPE);
+            }
+            Shape::DoWhile(condition) => {
+                put!(self, "do");
+                self.block(body);
+                put!(self, " while ({condition});");
+            }
+            Shape::Continuing { statements, until } => {
+                put!(self, "loop");
+                self.braces(|printer| {
+                    printer.lines(body);
+                    printer.new_line();
+                    put!(printer, "continuing");
+                    printer.braces(|printer| {
+                        printer.lines(statements);
+                        if let Some(until) = until {
+                            printer.new_line();
+                            put!(printer, "break if {until};");
+                        }
+                    });
+                });
+            }
+        }
+    }
+}
