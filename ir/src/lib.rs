@@ -8,11 +8,13 @@ pub mod codec;
 mod constant;
 mod decoration;
 mod diagnostic;
+mod display;
 mod env;
 mod fingerprint;
 pub mod float;
 mod function;
 mod global;
+pub mod graph;
 mod image_operands;
 mod interface;
 pub mod layout;
@@ -20,9 +22,12 @@ pub mod limits;
 mod op;
 mod placement;
 mod recursive;
+pub mod rewrite;
 mod shared;
+mod structurize;
 mod summary;
 mod types;
+mod verify;
 
 pub use calls::call_order;
 pub use constant::{Const, ConstData, ConstKind, sign_extend};
@@ -39,8 +44,10 @@ pub use op::{Access, Class, Effects, Encoding, Isolation, Op, Row};
 pub use placement::take_free_range;
 pub use recursive::Pointee;
 pub use shared::Shared;
+pub use structurize::structurize;
 pub use summary::{Callees, GlobalUse, Root, Roots, Summary, SummaryData, summarize};
 pub use types::{Image, Member, Type, TypeData, TypeKind};
+pub use verify::{verify, verify_constant};
 
 /// Text from a shader, cheap to clone. It may hold any characters, or none.
 pub type Name = std::sync::Arc<str>;
