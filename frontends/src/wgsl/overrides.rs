@@ -154,7 +154,7 @@ pub(super) fn specialize(words: Vec<u32>, constants: &[Constant]) -> Vec<u32> {
     for (op, instruction) in instructions(&words) {
         let op = op.expect("naga takes its opcodes from the same crate");
         // Decorations end where types begin.
-        if rspirv::grammar::reflect::is_type(op) {
+        if op.is_type() {
             for (variable, id) in variables.drain(..) {
                 push(Op::Decorate, &[variable, Decoration::SpecId as u32, id]);
             }
