@@ -8,8 +8,10 @@ pub mod glslang;
 mod items;
 mod lex;
 pub mod limits;
+mod locate;
 mod preprocess;
 mod sites;
+mod slice;
 mod source_map;
 mod token;
 mod unit;
@@ -22,6 +24,7 @@ use shadekiln_ir::{Env, Name, Stage};
 
 pub use lex::{Lexed, lex};
 pub use preprocess::{Preprocessed, preprocess};
+pub use slice::{Part, Slice, Sliced, Whole, arrange, compile_sliced};
 pub use source_map::SourceMap;
 pub use unit::Unit;
 

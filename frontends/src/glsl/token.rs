@@ -61,10 +61,14 @@ known! {
         DEFINE "define" UNDEF "undef" IF "if" IFDEF "ifdef" IFNDEF "ifndef" ELIF "elif"
         ELSE "else" ENDIF "endif" INCLUDE "include" LINE "line" PRAGMA "pragma" ERROR "error"
         VERSION "version" EXTENSION "extension" DEFINED "defined" ONCE "once" ES "es"
-        MAIN "main" VOID "void" RETURN "return" STRUCT "struct" LAYOUT "layout" CONST "const"
-        PRECISION "precision" PRECISE "precise" INVARIANT "invariant" BINDING "binding"
-        REGISTER "register" UNIFORM "uniform" BUFFER "buffer" IN "in" OUT "out" INOUT "inout"
-        LOWP "lowp" MEDIUMP "mediump" HIGHP "highp" RESULT "kiln_stub_result"
+        MAIN "main" VOID "void" RETURN "return" STRUCT "struct" LAYOUT "layout"
+        PRECISION "precision" PRECISE "precise" BINDING "binding"
+        REGISTER "register" UNIFORM "uniform" BUFFER "buffer" RESULT "kiln_stub_result"
+        TASK_PAYLOAD "taskPayloadSharedEXT" HIT_ATTRIBUTE "hitAttributeEXT"
+        // Those from here on can qualify a parameter.
+        CONST "const" IN "in" OUT "out" INOUT "inout" LOWP "lowp" MEDIUMP "mediump" HIGHP "highp"
+        COHERENT "coherent" VOLATILE "volatile" RESTRICT "restrict" READONLY "readonly"
+        WRITEONLY "writeonly" NONUNIFORM "nonuniformEXT"
     }
 }
 
@@ -85,6 +89,10 @@ impl Token {
     #[inline]
     pub fn is_word(self) -> bool {
         self.0 & KIND <= Kind::Reserved as u32
+    }
+
+    pub fn is_qualifier(self) -> bool {
+        (Token::CONST.index()..KNOWN.len()).contains(&self.index())
     }
 
     /// Whether white space came before it. Only macro definitions and `#` care.

@@ -53,7 +53,9 @@ impl Module<'_> {
                 Some(Def::Operand(Operand::Global(global))) => globals.push(global.clone()),
                 Some(Def::LooseBlock(members)) => globals.extend_from_slice(members),
                 _ => {
-                    return Err(inst.error(format_args!("lists %{id}, which is no global variable")));
+                    return Err(
+                        inst.error(format_args!("lists %{id}, which is no global variable"))
+                    );
                 }
             }
         }

@@ -1,6 +1,9 @@
 //! WGSL, through naga's parser, validator and SPIR-V writer.
 
+mod locate;
 mod overrides;
+#[cfg(test)]
+mod tests;
 
 use std::error::Error;
 
@@ -8,6 +11,8 @@ use naga::back::{pipeline_constants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use shadekiln_ir::{Code, Diagnostic, Env, Result, Span};
+
+pub use locate::locate;
 
 /// Operators in a row, each of which deepens naga's recursion.
 pub const OPERATOR_CHAIN: usize = 4_000;

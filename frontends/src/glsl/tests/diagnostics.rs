@@ -91,3 +91,20 @@ fn hlsl_errors_have_spans() {
     let error = hlsl("float4 other() : SV_Target { return 0; }").only_error();
     assert!(error.is_error() && error.message.contains("`shade`"), "{error}");
 }
+
+#[test]
+fn places_in_the_ir_lead_back_to_the_source() {
+    let project = Project::new("#include \"lib\"\nout float o;\nvoid main() { o = edge(o); }")
+        .with("lib", "// moved\nfloat edge(float x) {\n  x += 1.0;\n  return x / 3.0 + x;\n}");
+    let words = glslang::run(&project.unit().request()).words.unwrap();
+    let function =
+        crate::spirv::decode(&crate::spirv::split(&words).unwrap().functions[1]).unwrap();
+    let insts = &function.blocks[0].insts;
+    let division = insts.iter().find(|inst| inst.op == shadekiln_ir::Op::FDiv).unwrap();
+    let refusal = Diagnostic::error(shadekiln_ir::Code::Unsupported, "no")
+        .label(division.origin, "here")
+        .label(Place::Declaration("o".into()), "there");
+    let located = project.map().locate(refusal, Some(&function.symbol), &glslang::run);
+    assert_eq!(project.labels(&located), ["lib:4 return x / 3.0 + x;", "a.frag:3 o"]);
+    assert_eq!(project.show(&located.included_from[0]), "a.frag:2 \"lib\"");
+}

@@ -74,7 +74,11 @@ fn generated_sources_expand_as_in_glslang() {
         let text = source(seed);
         let project = Project::raw(&text);
         let theirs = glslang::preprocess(&glslang::Settings::of(&project.options), &text);
-        let spell = |text: &str| text.split_whitespace().collect::<String>();
+        // glslang prints no space around these.
+        let spell = |text: &str| {
+            let text = text.replace('(', " ( ").replace(')', " ) ").replace(',', " , ");
+            text.replace(';', " ; ").split_whitespace().collect::<Vec<_>>().join(" ")
+        };
         let ours = project.preprocess().unit.map(|unit| spell(&unit.request().text));
         assert_eq!(ours, theirs.map(|text| spell(&text)), "seed {seed}:\n{text}");
         accepted += usize::from(ours.is_some());

@@ -1,6 +1,7 @@
 mod diagnostics;
 mod generated;
 mod preprocess;
+mod slice;
 
 use shadekiln_ir::{Diagnostic, Env, Name, Place, Span, Stage};
 

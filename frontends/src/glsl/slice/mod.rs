@@ -1,0 +1,109 @@
+//! Cuts a unit into slices, so that glslang sees each distinct function once.
+//!
+//! A function's slice is a small valid shader: the function, the declarations that it uses in
+//! their first order, stubs for its callees and an empty `main`. It is equal in every unit that
+//! agrees on those. Whatever slices cannot settle is left to the whole unit, errors included.
+
+mod merge;
+mod outline;
+mod part;
+
+use std::ops::Deref;
+
+use shadekiln_ir::{Interface, Shared};
+
+use self::outline::{Cut, Outline};
+use super::glslang::{Message, Request, Settings};
+use super::token::Token;
+use super::{Unit, unit};
+
+pub use merge::arrange;
+pub use part::Part;
+
+/// One call's worth of source. Cloning, comparing and hashing take constant time.
+///
+/// Its hash means nothing to another process: key a disk cache on [`Slice::request`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Slice(Shared<SliceData>);
+
+#[derive(Debug, Hash)]
+struct SliceData {
+    settings: Settings,
+    tokens: Vec<Token>,
+    /// The function that the slice is for, by its place in glslang's output, where `main` is first.
+    focus: Option<usize>,
+    functions: usize,
+    name: Token,
+}
+
+impl Slice {
+    pub fn request(&self) -> Request {
+        Request { keep_uncalled: true, ..unit::request(&self.0.settings, &self.0.tokens) }
+    }
+
+    /// That of its function or first declaration.
+    pub fn name(&self) -> &'static str {
+        self.0.name.text()
+    }
+}
+
+/// Why a unit has to be compiled whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Whole {
+    /// It is HLSL, or `main` is its only function.
+    NothingToShare,
+    /// Its slices would be far more work than it is.
+    TooLarge,
+    /// It has a construct that reaches across functions, such as `precise`.
+    Entangled,
+    /// A slice did not compile. Only the whole unit can say whether that is the author's error.
+    SliceFailed,
+    /// Slices disagree, as they do on the size of an implicitly sized array.
+    Disagreement,
+}
+
+pub struct Sliced<P> {
+    pub interface: Interface,
+    /// Those of the functions that `main` reaches, in the order of the source, `main` first.
+    pub parts: Vec<P>,
+    /// As if they were the messages for the whole unit's request.
+    pub warnings: Vec<Message>,
+}
+
+/// Compiles a unit slice by slice. `compile` is where the caller shares work between units.
+pub fn compile_sliced<P: Deref<Target = Part>>(
+    unit: &Unit,
+    mut compile: impl FnMut(Slice) -> Option<P>,
+) -> Result<Sliced<P>, Whole> {
+    let mut outline = Outline::of(unit)?;
+    let mut run = |(cut, slice): (Cut, Slice)| Ok((cut, compile(slice).ok_or(Whole::SliceFailed)?));
+
+    // Functions that nothing calls are compiled too, for their errors.
+    let slices = outline.function_slices()?;
+    let mut compiled = slices.into_iter().map(&mut run).collect::<Result<Vec<_>, Whole>>()?;
+    let mut live = reachable(&compiled);
+
+    let live_cuts = compiled.iter().zip(&live).filter(|(_, live)| **live);
+    for slice in outline.leftover_slices(live_cuts.map(|((cut, _), _)| cut))? {
+        compiled.push(run(slice)?);
+        live.push(true);
+    }
+    let interface = merge::interface(&outline, &compiled, &live)?;
+    let warnings = merge::warnings(&outline, &compiled);
+    let parts =
+        compiled.into_iter().zip(live).filter(|((_, part), live)| *live && part.function.is_some());
+    Ok(Sliced { interface, parts: parts.map(|((_, part), _)| part).collect(), warnings })
+}
+
+/// Follows the calls that glslang really made, since a name alone may mean any overload.
+fn reachable<P: Deref<Target = Part>>(functions: &[(Cut, P)]) -> Vec<bool> {
+    let mut live = vec![false; functions.len()];
+    let mut pending = vec![0];
+    while let Some(function) = pending.pop() {
+        if !std::mem::replace(&mut live[function], true) {
+            let (cut, part) = &functions[function];
+            pending.extend(part.calls.iter().map(|&callee| cut.functions[callee]));
+        }
+    }
+    live
+}

@@ -1,0 +1,329 @@
+//! Finds which items of a unit each function needs, and writes those out as slices.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use shadekiln_ir::Shared;
+use smallvec::SmallVec;
+
+use super::{Slice, SliceData, Whole};
+use crate::glsl::items::{self, Item, ItemKind};
+use crate::glsl::token::{Spellings, Token};
+use crate::glsl::{Dialect, Unit};
+
+/// Each slice costs about as much as 500 more tokens would.
+const SLICE_OVERHEAD: usize = 500;
+/// All the slices of a unit may cost as much as this many tokens.
+const BUDGET: usize = 2_000_000;
+
+const EMPTY_MAIN: [Token; 6] = [
+    Token::VOID,
+    Token::MAIN,
+    Token::OPEN_PAREN,
+    Token::CLOSE_PAREN,
+    Token::OPEN_BRACE,
+    Token::CLOSE_BRACE,
+];
+
+/// What a slice holds of its unit.
+pub(super) struct Cut {
+    /// In order, each with the index of its first token in the slice.
+    pub items: Vec<(usize, usize)>,
+    /// The slice's functions in glslang's order, as indices of the unit's, where `main` is 0.
+    pub functions: SmallVec<[usize; 4]>,
+}
+
+/// Where a global name is first declared, and all the items that declare it.
+pub(super) struct Declared {
+    pub token: usize,
+    items: SmallVec<[usize; 2]>,
+}
+
+pub(super) fn declared_names(tokens: &[Token], items: &[Item]) -> FxHashMap<Token, Declared> {
+    let mut names = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
+    for (index, item) in items.iter().enumerate() {
+        for token in item.declared(tokens) {
+            let first = || Declared { token, items: SmallVec::new() };
+            names.entry(tokens[token]).or_insert_with(first).items.push(index);
+        }
+    }
+    names
+}
+
+pub(super) struct Outline<'a> {
+    pub unit: &'a Unit,
+    pub items: Vec<Item>,
+    pub names: FxHashMap<Token, Declared>,
+    /// The items that define functions: `main`, then the others in order.
+    functions: Vec<usize>,
+    /// For each item, the ranges of `uses` for what is outside and inside a function's body.
+    needs: Vec<[Range<usize>; 2]>,
+    uses: Vec<usize>,
+    in_every_slice: Vec<usize>,
+    in_main_slice: Vec<usize>,
+    /// For each item, the number of the last slice that took it.
+    taken_by: Vec<usize>,
+    slices: usize,
+    spent: usize,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(unit: &'a Unit) -> Result<Outline<'a>, Whole> {
+        if unit.settings().dialect == Dialect::Hlsl {
+            return Err(Whole::NothingToShare);
+        }
+        let tokens = unit.tokens();
+        let items = items::split(tokens, Dialect::Glsl);
+        let definitions = items.iter().enumerate().filter_map(|(index, item)| match item.kind {
+            ItemKind::Function { name, .. } => Some((index, tokens[name] == Token::MAIN)),
+            _ => None,
+        });
+        let (main, others): (Vec<_>, Vec<_>) = definitions.partition(|&(_, is_main)| is_main);
+        if main.len() != 1 || others.is_empty() {
+            return Err(Whole::NothingToShare);
+        }
+        let mut outline = Outline {
+            unit,
+            names: declared_names(tokens, &items),
+            functions: main.iter().chain(&others).map(|&(index, _)| index).collect(),
+            needs: Vec::with_capacity(items.len()),
+            uses: Vec::with_capacity(1024),
+            in_every_slice: Vec::new(),
+            in_main_slice: Vec::new(),
+            taken_by: vec![0; items.len()],
+            slices: 0,
+            spent: 0,
+            items,
+        };
+        outline.find_uses()?;
+        outline.find_standing_items()?;
+        Ok(outline)
+    }
+
+    fn find_uses(&mut self) -> Result<(), Whole> {
+        let tokens = self.unit.tokens();
+        // By the low bits of a token's number: spares most tokens the look-up.
+        let mut notable = [false; 4096];
+        for token in self.names.keys().chain(&[Token::PRECISE, Token::DIRECTIVE]) {
+            notable[token.index() % notable.len()] = true;
+        }
+        for (index, item) in self.items.iter().enumerate() {
+            let Range { start, end } = item.tokens;
+            let (own_name, ranges) = match item.kind {
+                ItemKind::Directive => (None, [0..0, 0..0]),
+                ItemKind::Function { name, body } => (Some(name), [start..body, body..end]),
+                _ => (None, [start..end, 0..0]),
+            };
+            let mut needs = [0..0, 0..0];
+            for (range, needs) in ranges.into_iter().zip(&mut needs) {
+                needs.start = self.uses.len();
+                for at in range.filter(|&at| notable[tokens[at].index() % notable.len()]) {
+                    if reaches_across(&tokens[at..]) {
+                        return Err(Whole::Entangled);
+                    }
+                    let Some(name) = self.names.get(&tokens[at]) else { continue };
+                    // With its overloads beside it, glslang finds a function that is defined twice.
+                    let visible = if own_name == Some(at) {
+                        name.items.iter().any(|&other| self.clashes(index, other))
+                    } else {
+                        name.items[0] <= index && tokens[at.saturating_sub(1)] != Token::DOT
+                    };
+                    if visible {
+                        self.uses.extend(&name.items);
+                    }
+                    if self.uses.len() > BUDGET {
+                        return Err(Whole::TooLarge);
+                    }
+                }
+                needs.end = self.uses.len();
+            }
+            self.needs.push(needs);
+        }
+        Ok(())
+    }
+
+    /// Whether `other` has a function's name, and is anything but a plainly different overload.
+    fn clashes(&self, function: usize, other: usize) -> bool {
+        function != other
+            && match (self.parameter_types(function), self.parameter_types(other)) {
+                (Some(own), Some(theirs)) if own.len() == theirs.len() => {
+                    own.iter().zip(&theirs).all(|(a, b)| a.0 == b.0 || may_be_aliases(a.0, b.0))
+                }
+                (_, theirs) => theirs.is_none(),
+            }
+    }
+
+    /// For each parameter of a function or prototype, the name of its type and its array sizes.
+    fn parameter_types(&self, item: usize) -> Option<Vec<(Token, Vec<Token>)>> {
+        let tokens = self.unit.tokens();
+        let (ItemKind::Function { name, .. } | ItemKind::Prototype { name }) =
+            self.items[item].kind
+        else {
+            return None;
+        };
+        let list = tokens.get(name + 2..items::after_group(tokens, name + 1) - 1)?;
+        let parameters = list.split(|&token| token == Token::COMMA).filter_map(|parameter| {
+            let ty = *parameter.iter().find(|token| !token.is_qualifier())?;
+            let sizes = parameter.iter().skip_while(|&&token| token != Token::OPEN_BRACKET);
+            (ty != Token::VOID).then(|| (ty, sizes.copied().collect()))
+        });
+        Some(parameters.collect())
+    }
+
+    /// Finds the items that matter even where their names are not used.
+    fn find_standing_items(&mut self) -> Result<(), Whole> {
+        let tokens = self.unit.tokens();
+        for (index, item) in self.items.iter().enumerate() {
+            match item.kind {
+                ItemKind::Directive => self.in_every_slice.push(index),
+                ItemKind::Function { .. } => {}
+                ItemKind::Prototype { name } => {
+                    // glslang crashes on an uncalled function that calls one with no body.
+                    let defines = |&other: &usize| {
+                        matches!(self.items[other].kind, ItemKind::Function { .. })
+                            && self.parameter_types(other) == self.parameter_types(index)
+                    };
+                    let name = tokens[name];
+                    if name == Token::MAIN || !self.names[&name].items.iter().any(defines) {
+                        return Err(Whole::Entangled);
+                    }
+                }
+                ItemKind::Declaration => {
+                    let names = item.declared(tokens);
+                    let spellings = Spellings::read();
+                    let is_built_in = |&at: &usize| spellings.text(tokens[at]).starts_with("gl_");
+                    let has = |wanted| item.has(tokens, wanted);
+                    if names.is_empty() || names.iter().any(is_built_in) {
+                        self.in_every_slice.push(index);
+                    } else if tokens[item.tokens.clone()].contains(&Token::LAYOUT)
+                        || (has(Token::ASSIGN) && !has(Token::CONST))
+                        || has(Token::TASK_PAYLOAD)
+                        || has(Token::HIT_ATTRIBUTE)
+                    {
+                        // `main` runs the initializers, and glslang checks the rest for clashes.
+                        self.in_main_slice.push(index);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One for each function, `main` first.
+    pub fn function_slices(&mut self) -> Result<Vec<(Cut, Slice)>, Whole> {
+        (0..self.functions.len()).map(|index| self.slice(&[self.functions[index]])).collect()
+    }
+
+    /// One for each run of declarations that are in none of `cuts`.
+    pub fn leftover_slices<'c>(
+        &mut self,
+        cuts: impl Iterator<Item = &'c Cut>,
+    ) -> Result<Vec<(Cut, Slice)>, Whole> {
+        let mut left: Vec<_> =
+            self.items.iter().map(|it| it.kind == ItemKind::Declaration).collect();
+        for &(item, _) in cuts.flat_map(|cut| &cut.items) {
+            left[item] = false;
+        }
+        let left: Vec<_> = (0..left.len()).filter(|&item| left[item]).collect();
+        left.chunk_by(|a, b| a + 1 == *b).map(|run| self.slice(run)).collect()
+    }
+
+    /// The items that `roots` need, in order. Only the body of the first root is followed.
+    fn closure(&mut self, roots: &[usize]) -> Vec<(usize, usize)> {
+        self.slices += 1;
+        let mut found = Vec::with_capacity(16);
+        let mut take = |found: &mut Vec<_>, items: &[usize]| {
+            for &item in items {
+                if std::mem::replace(&mut self.taken_by[item], self.slices) != self.slices {
+                    found.push((item, 0));
+                }
+            }
+        };
+        take(&mut found, roots);
+        take(&mut found, &self.in_every_slice);
+        take(&mut found, &self.uses[self.needs[roots[0]][1].clone()]);
+        if roots[0] == self.functions[0] {
+            take(&mut found, &self.in_main_slice);
+        }
+        let mut next = 0;
+        while let Some(&(item, _)) = found.get(next) {
+            take(&mut found, &self.uses[self.needs[item][0].clone()]);
+            next += 1;
+        }
+        found.sort_unstable();
+        found
+    }
+
+    fn slice(&mut self, roots: &[usize]) -> Result<(Cut, Slice), Whole> {
+        let (source, root) = (self.unit.tokens(), roots[0]);
+        let mut cut = Cut { items: self.closure(roots), functions: SmallVec::from_elem(0, 1) };
+        let mut tokens = Vec::with_capacity(self.items[root].tokens.len() + 16 * cut.items.len());
+        let (mut focus, mut has_main) = (None, false);
+        for (index, offset) in &mut cut.items {
+            *offset = tokens.len();
+            let Item { kind, tokens: range } = self.items[*index].clone();
+            let ItemKind::Function { name, body } = kind else {
+                tokens.extend_from_slice(&source[range]);
+                continue;
+            };
+            let position = self.functions[1..].binary_search(index).ok();
+            cut.functions.extend(position.map(|position| position + 1));
+            has_main |= position.is_none();
+            if *index == root {
+                focus = Some(position.map_or(0, |_| cut.functions.len() - 1));
+                tokens.extend_from_slice(&source[range]);
+            } else {
+                write_stub(&mut tokens, &source[range.start..body], name - range.start);
+            }
+        }
+        if !has_main {
+            tokens.extend(EMPTY_MAIN);
+        }
+        self.spent += tokens.len() + SLICE_OVERHEAD;
+        if self.spent > BUDGET {
+            return Err(Whole::TooLarge);
+        }
+        let name = self.items[root].declared(source).first().map_or(Token::MAIN, |&at| source[at]);
+        let (settings, functions) = (self.unit.settings().clone(), cut.functions.len());
+        let data = SliceData { settings, tokens, focus, functions, name };
+        Ok((cut, Slice(Shared::new(data))))
+    }
+}
+
+/// `T f(…) { T r; return r; }`, since a prototype alone would crash glslang.
+fn write_stub(tokens: &mut Vec<Token>, header: &[Token], name: usize) {
+    tokens.extend_from_slice(header);
+    tokens.push(Token::OPEN_BRACE);
+    // Attributes in `[[ ]]` may stand before the type.
+    let mut start = 0;
+    while header[start] == Token::OPEN_BRACKET {
+        start = items::after_group(header, start);
+    }
+    if header[name - 1] != Token::VOID {
+        tokens.extend(header[start..name].iter().filter(|&&token| token != Token::CONST));
+        tokens.extend([Token::RESULT, Token::SEMICOLON]);
+        tokens.extend([Token::RETURN, Token::RESULT, Token::SEMICOLON]);
+    }
+    tokens.push(Token::CLOSE_BRACE);
+}
+
+/// `precise` marks computations in other functions, and most directives hold for all that follow.
+fn reaches_across(tokens: &[Token]) -> bool {
+    match tokens {
+        [Token::PRECISE, ..] => true,
+        [Token::DIRECTIVE, Token::PRAGMA, word, ..] => {
+            !matches!(word.text(), "unroll" | "nounroll" | "loop" | "optimize" | "debug")
+        }
+        [Token::DIRECTIVE, ..] => true,
+        _ => false,
+    }
+}
+
+/// Some types have two names, such as `mat2` and `mat2x2`, or `vec2` and `f32vec2`.
+fn may_be_aliases(a: Token, b: Token) -> bool {
+    let is_long_form = |text: &str| {
+        ["32", "64"].iter().any(|width| text.contains(width))
+            || ["2x2", "3x3", "4x4"].iter().any(|shape| text.ends_with(shape))
+    };
+    is_long_form(a.text()) || is_long_form(b.text())
+}

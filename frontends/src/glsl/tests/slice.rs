@@ -1,0 +1,139 @@
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use super::generated::damage;
+use super::*;
+use crate::spirv::split;
+
+const SHADER: &str = "
+struct Light { vec3 colour; float range; };
+const int COUNT = 2;
+layout(constant_id = 3) const float GAIN = 1.5;
+uniform Light lights[COUNT];
+uniform float unused_uniform;
+uniform sampler2D unused_map, map;
+layout(binding = 4) uniform Frame { float time; };
+in vec2 uv;
+out vec4 result;
+float late(float x);
+float square(float x) { return x * x; }
+vec3 square(vec3 v) { return vec3(square(v.x)); }
+float start = square(time);
+Light pick(int index) { return lights[index]; }
+void write_depth(inout float z) { gl_FragDepth = z; }
+float never_called() { return gl_FragCoord.x + dFdxFine(uv.x); }
+void main() {
+    float z = late(start);
+    write_depth(z);
+    result = texture(map, uv) * vec4(square(pick(1).colour), GAIN);
+}
+float late(float x) { return x * 0.25; }
+";
+
+/// Memoizes slices, and notes the names of those that it had to compile.
+#[derive(Default)]
+struct Compiler {
+    parts: RefCell<HashMap<Slice, Option<Rc<Part>>>>,
+    ran: RefCell<Vec<&'static str>>,
+}
+
+impl Compiler {
+    fn compile(&self, unit: &Unit) -> Result<Sliced<Rc<Part>>, Whole> {
+        compile_sliced(unit, |slice| {
+            let mut parts = self.parts.borrow_mut();
+            let part = parts.entry(slice).or_insert_with_key(|slice| {
+                self.ran.borrow_mut().push(slice.name());
+                Part::new(slice, &glslang::run(&slice.request())).map(Rc::new)
+            });
+            part.clone()
+        })
+    }
+
+    /// If the unit can be sliced, asserts that this gives what the whole unit does.
+    fn check(&self, project: &Project) -> Result<(), Whole> {
+        let (unit, text) = (project.unit(), &project.files[0].1);
+        let sliced = self.compile(&unit)?;
+        let response = glslang::run(&unit.request());
+        let words = response.words.unwrap_or_else(|| panic!("{text}\n{:?}", response.messages));
+        let mut whole = split(&words).unwrap();
+        arrange(&unit, &mut whole.interface);
+        assert!(sliced.interface == whole.interface, "{text}");
+        let functions: Vec<_> =
+            sliced.parts.iter().flat_map(|part| part.function.clone()).collect();
+        assert!(functions == whole.functions, "{text}");
+        assert_eq!(sliced.warnings, response.messages, "{text}");
+        Ok(())
+    }
+}
+
+#[test]
+fn slices_give_what_the_whole_unit_does() {
+    assert_eq!(Compiler::default().check(&Project::new(SHADER)), Ok(()));
+}
+
+#[test]
+fn an_edit_compiles_only_the_slices_that_it_touches() {
+    let compiler = Compiler::default();
+    compiler.check(&Project::new(SHADER)).unwrap();
+    for (old, new, expected) in [
+        ("0.25", "0.5", &["late"][..]),
+        ("x * x", "x * x + 1.0", &["square"]),
+        ("float range;", "float range, fade;", &["main", "pick"]),
+        ("float unused_uniform", "int unused_uniform", &["unused_uniform"]),
+        ("float z =", "/* moved */\n\nfloat z =", &[]),
+    ] {
+        compiler.ran.take();
+        compiler.check(&Project::new(&SHADER.replace(old, new))).unwrap();
+        assert_eq!(compiler.ran.take(), expected, "{new}");
+    }
+}
+
+#[test]
+fn warnings_come_once_and_at_the_same_place() {
+    let project = Project::new(&format!("#extension GL_unknown : enable\nfloat a__b;{SHADER}"));
+    assert_eq!(Compiler::default().check(&project), Ok(()));
+    assert_eq!(project.diagnostics().len(), 2);
+}
+
+#[test]
+fn what_slices_cannot_settle_is_left_to_the_whole_unit() {
+    for (source, reason) in [
+        ("precise float p; void f() { p = 1.0; } void main() { f(); }", Whole::Entangled),
+        ("void g(int); void g() {} void f() { g(1); } void main() {}", Whole::Entangled),
+        ("void f() {\n#extension GL_EXT_ray_query : enable\n} void main() {}", Whole::Entangled),
+        (
+            "float a[]; void f() { a[5] = 1.0; } void main() { a[1] = 1.0; f(); }",
+            Whole::Disagreement,
+        ),
+        ("void f(double d) {} void f(float x) {} void main() { f(1.0); }", Whole::Disagreement),
+        ("void uncalled() { typo = 1; } void main() {}", Whole::SliceFailed),
+        ("void f(mat2 a) {} void f(mat2x2 b) {} void main() {}", Whole::SliceFailed),
+        ("int twice; void f() {} int twice; void main() {}", Whole::SliceFailed),
+        ("int f; void f() {} void main() {}", Whole::SliceFailed),
+        (
+            "uniform B { int a; } x; uniform B { int b; } y; void f() {} void main() {}",
+            Whole::SliceFailed,
+        ),
+        (
+            "layout(location=0) in float a; void f() {} layout(location=0) in float b; void main() {}",
+            Whole::SliceFailed,
+        ),
+    ] {
+        assert_eq!(Compiler::default().check(&Project::new(source)), Err(reason), "{source}");
+    }
+}
+
+#[test]
+fn a_damaged_shader_is_never_sliced_into_something_else() {
+    let (compiler, mut sliced) = (Compiler::default(), 0);
+    for seed in 0..1000 {
+        let project = Project::new(&damage(&mut Rng::with_seed(seed), SHADER));
+        if project.preprocess().unit.is_some() {
+            sliced += usize::from(compiler.check(&project).is_ok());
+        }
+    }
+    assert!(sliced > 10, "only {sliced} stayed valid");
+}
