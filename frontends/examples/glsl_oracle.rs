@@ -96,7 +96,10 @@ fn compare_slices(unit: &Unit, parts: &mut Parts) -> Result<String, String> {
         ("constants", ours.constants == theirs.constants),
         ("entry points", ours.entry_points == theirs.entry_points),
         ("features", ours.features == theirs.features),
-        ("functions", functions == whole.functions),
+        (
+            "functions",
+            functions.iter().map(spirv::decode).eq(whole.functions.iter().map(spirv::decode)),
+        ),
         ("warnings", sliced.warnings == response.messages),
     ];
     match agreements.iter().find(|(_, same)| !same) {

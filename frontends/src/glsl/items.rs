@@ -114,10 +114,6 @@ impl Item {
         }
         names
     }
-
-    pub fn has(&self, tokens: &[Token], wanted: Token) -> bool {
-        outermost(tokens, self.tokens.clone()).any(|(_, token)| token == wanted)
-    }
 }
 
 /// Finds the last word before each `,`, `;`, `=` or `{`.

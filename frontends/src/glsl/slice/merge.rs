@@ -88,7 +88,8 @@ pub(super) fn interface<P: Deref<Target = Part>>(
             match entry.mode(*mode) {
                 None => entry.modes.push((*mode, operands.clone())),
                 Some(known) if known == operands => {}
-                Some(_) if *entry_points[0].modes == *main.entry_points[0].modes => {}
+                // A mode such as `DenormPreserve` comes once for each width.
+                Some(_) if entry_points[0].modes == main.entry_points[0].modes => {}
                 Some(_) => return Err(Whole::Disagreement),
             }
         }

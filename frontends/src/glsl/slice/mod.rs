@@ -7,6 +7,7 @@
 mod merge;
 mod outline;
 mod part;
+mod rules;
 
 use std::ops::Deref;
 

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 use shadekiln_ir::Shared;
 use smallvec::SmallVec;
 
+use super::rules::{self, ParameterType, Standing, may_be_aliases, reaches_across, standing};
 use super::{Slice, SliceData, Whole};
 use crate::glsl::items::{self, Item, ItemKind};
-use crate::glsl::token::{Spellings, Token};
+use crate::glsl::token::Token;
 use crate::glsl::{Dialect, Unit};
 
 /// Each slice costs about as much as 500 more tokens would.
@@ -153,21 +154,8 @@ impl<'a> Outline<'a> {
             }
     }
 
-    /// For each parameter of a function or prototype, the name of its type and its array sizes.
-    fn parameter_types(&self, item: usize) -> Option<Vec<(Token, Vec<Token>)>> {
-        let tokens = self.unit.tokens();
-        let (ItemKind::Function { name, .. } | ItemKind::Prototype { name }) =
-            self.items[item].kind
-        else {
-            return None;
-        };
-        let list = tokens.get(name + 2..items::after_group(tokens, name + 1) - 1)?;
-        let parameters = list.split(|&token| token == Token::COMMA).filter_map(|parameter| {
-            let ty = *parameter.iter().find(|token| !token.is_qualifier())?;
-            let sizes = parameter.iter().skip_while(|&&token| token != Token::OPEN_BRACKET);
-            (ty != Token::VOID).then(|| (ty, sizes.copied().collect()))
-        });
-        Some(parameters.collect())
+    fn parameter_types(&self, item: usize) -> Option<Vec<ParameterType>> {
+        rules::parameter_types(self.unit.tokens(), &self.items[item])
     }
 
     /// Finds the items that matter even where their names are not used.
@@ -188,22 +176,11 @@ impl<'a> Outline<'a> {
                         return Err(Whole::Entangled);
                     }
                 }
-                ItemKind::Declaration => {
-                    let names = item.declared(tokens);
-                    let spellings = Spellings::read();
-                    let is_built_in = |&at: &usize| spellings.text(tokens[at]).starts_with("gl_");
-                    let has = |wanted| item.has(tokens, wanted);
-                    if names.is_empty() || names.iter().any(is_built_in) {
-                        self.in_every_slice.push(index);
-                    } else if tokens[item.tokens.clone()].contains(&Token::LAYOUT)
-                        || (has(Token::ASSIGN) && !has(Token::CONST))
-                        || has(Token::TASK_PAYLOAD)
-                        || has(Token::HIT_ATTRIBUTE)
-                    {
-                        // `main` runs the initializers, and glslang checks the rest for clashes.
-                        self.in_main_slice.push(index);
-                    }
-                }
+                ItemKind::Declaration => match standing(tokens, item) {
+                    Standing::Everywhere => self.in_every_slice.push(index),
+                    Standing::WithMain => self.in_main_slice.push(index),
+                    Standing::WhereUsed => {}
+                },
             }
         }
         Ok(())
@@ -305,25 +282,4 @@ fn write_stub(tokens: &mut Vec<Token>, header: &[Token], name: usize) {
         tokens.extend([Token::RETURN, Token::RESULT, Token::SEMICOLON]);
     }
     tokens.push(Token::CLOSE_BRACE);
-}
-
-/// `precise` marks computations in other functions, and most directives hold for all that follow.
-fn reaches_across(tokens: &[Token]) -> bool {
-    match tokens {
-        [Token::PRECISE, ..] => true,
-        [Token::DIRECTIVE, Token::PRAGMA, word, ..] => {
-            !matches!(word.text(), "unroll" | "nounroll" | "loop" | "optimize" | "debug")
-        }
-        [Token::DIRECTIVE, ..] => true,
-        _ => false,
-    }
-}
-
-/// Some types have two names, such as `mat2` and `mat2x2`, or `vec2` and `f32vec2`.
-fn may_be_aliases(a: Token, b: Token) -> bool {
-    let is_long_form = |text: &str| {
-        ["32", "64"].iter().any(|width| text.contains(width))
-            || ["2x2", "3x3", "4x4"].iter().any(|shape| text.ends_with(shape))
-    };
-    is_long_form(a.text()) || is_long_form(b.text())
 }

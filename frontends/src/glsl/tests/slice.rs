@@ -75,6 +75,28 @@ fn slices_give_what_the_whole_unit_does() {
 }
 
 #[test]
+fn globals_that_a_function_uses_without_naming_them_are_in_its_slice() {
+    let mut project = Project::new(
+        "#extension GL_EXT_mesh_shader : require
+        layout(local_size_x = 1) in; taskPayloadSharedEXT float payload;
+        void launch() { EmitMeshTasksEXT(1, 1, 1); } void main() { payload = 1.0; launch(); }",
+    );
+    (project.options.stage, project.options.env) = (Stage::Task, Env::Vulkan(2));
+    assert_eq!(Compiler::default().check(&project), Ok(()));
+}
+
+#[test]
+fn bindless_arrays_are_sliced() {
+    let project = Project::new(
+        "#extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) uniform sampler2D maps[]; flat in int index; out vec4 colour;
+        vec4 fetch() { return texture(maps[nonuniformEXT(index)], vec2(0)); }
+        void main() { colour = fetch(); }",
+    );
+    assert_eq!(Compiler::default().check(&project), Ok(()));
+}
+
+#[test]
 fn an_edit_compiles_only_the_slices_that_it_touches() {
     let compiler = Compiler::default();
     compiler.check(&Project::new(SHADER)).unwrap();
