@@ -64,6 +64,7 @@ known! {
         MAIN "main" VOID "void" RETURN "return" STRUCT "struct" LAYOUT "layout"
         PRECISION "precision" PRECISE "precise" BINDING "binding"
         REGISTER "register" UNIFORM "uniform" BUFFER "buffer" RESULT "kiln_stub_result"
+        TASK_PAYLOAD "taskPayloadSharedEXT"
         // Those from here on can qualify a parameter.
         CONST "const" IN "in" OUT "out" INOUT "inout" LOWP "lowp" MEDIUMP "mediump" HIGHP "highp"
         COHERENT "coherent" VOLATILE "volatile" RESTRICT "restrict" READONLY "readonly"

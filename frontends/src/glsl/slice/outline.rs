@@ -105,7 +105,9 @@ impl<'a> Outline<'a> {
         let tokens = self.unit.tokens();
         // By the low bits of a token's number: spares most tokens the look-up.
         let mut notable = [false; 4096];
-        for token in self.names.keys().chain(&[Token::PRECISE, Token::DIRECTIVE]) {
+        for token in
+            self.names.keys().chain(&[Token::PRECISE, Token::TASK_PAYLOAD, Token::DIRECTIVE])
+        {
             notable[token.index() % notable.len()] = true;
         }
         for (index, item) in self.items.iter().enumerate() {

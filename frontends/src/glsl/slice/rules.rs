@@ -12,7 +12,7 @@ pub(super) enum Standing {
 
 /// Built-in functions such as `traceRayEXT` find these by location, or with no mention at all.
 const UNNAMED_OPERANDS: &[&str] =
-    &["rayPayload", "callableData", "hitAttribute", "hitObjectAttribute", "taskPayloadShared"];
+    &["rayPayload", "callableData", "hitAttribute", "hitObjectAttribute"];
 
 pub(super) fn standing(tokens: &[Token], declaration: &Item) -> Standing {
     let names = declaration.declared(tokens);
@@ -69,6 +69,8 @@ pub(super) fn parameter_types(tokens: &[Token], item: &Item) -> Option<Vec<Param
 pub(super) fn reaches_across(tokens: &[Token]) -> bool {
     match tokens {
         [Token::PRECISE, ..] => true,
+        // `EmitMeshTasksEXT` is given the payload only if earlier code in the module used it.
+        [Token::TASK_PAYLOAD, ..] => true,
         [Token::DIRECTIVE, Token::PRAGMA, word, ..] => {
             !matches!(word.text(), "unroll" | "nounroll" | "loop" | "optimize" | "debug")
         }

@@ -76,12 +76,12 @@ fn slices_give_what_the_whole_unit_does() {
 
 #[test]
 fn globals_that_a_function_uses_without_naming_them_are_in_its_slice() {
-    let mut project = Project::new(
-        "#extension GL_EXT_mesh_shader : require
-        layout(local_size_x = 1) in; taskPayloadSharedEXT float payload;
-        void launch() { EmitMeshTasksEXT(1, 1, 1); } void main() { payload = 1.0; launch(); }",
+    let mut project = Project::raw(
+        "#version 460\n#extension GL_EXT_ray_tracing : require
+        layout(location = 2) callableDataEXT float data;
+        void launch() { executeCallableEXT(0, 2); } void main() { launch(); }",
     );
-    (project.options.stage, project.options.env) = (Stage::Task, Env::Vulkan(2));
+    (project.options.stage, project.options.env) = (Stage::RayGen, Env::Vulkan(2));
     assert_eq!(Compiler::default().check(&project), Ok(()));
 }
 
