@@ -15,7 +15,7 @@ pub const TOKENS: usize = 16_000_000;
 pub const TOKEN_LENGTH: usize = 1024;
 /// Open brackets of all kinds.
 pub const NESTING: usize = 2_100;
-/// Operators that one expression applies in a row, each of which deepens glslang's recursion.
+/// Operators or `else if`s in a row, each of which deepens glslang's recursion.
 pub const OPERATOR_CHAIN: usize = 20_000;
 
 /// Finds the first token that nests deeper than glslang can safely follow.
@@ -25,6 +25,7 @@ pub(super) fn check_depth(tokens: &[Token]) -> Result<(), (usize, Diagnostic)> {
     let mut chain = 0;
     for (index, &token) in tokens.iter().enumerate().filter(|(_, token)| token.is(Kind::Punct)) {
         let (outer, is_list) = open.last().copied().unwrap_or_default();
+        let goes_on = || tokens.get(index + 1) == Some(&Token::ELSE);
         match token {
             Token::OPEN_PAREN | Token::OPEN_BRACKET | Token::OPEN_BRACE => {
                 let before = tokens[index.saturating_sub(1)];
@@ -38,7 +39,7 @@ pub(super) fn check_depth(tokens: &[Token]) -> Result<(), (usize, Diagnostic)> {
                     }
                     _ => false,
                 };
-                chain += usize::from(token == Token::OPEN_BRACKET);
+                chain += 1;
                 open.push((chain, is_list));
                 if open.len() > NESTING {
                     let message = format!("brackets nest more than {NESTING} deep");
@@ -48,14 +49,17 @@ pub(super) fn check_depth(tokens: &[Token]) -> Result<(), (usize, Diagnostic)> {
             Token::CLOSE_PAREN | Token::CLOSE_BRACKET | Token::CLOSE_BRACE => {
                 open.pop();
                 chain = outer;
+                if token == Token::CLOSE_BRACE && !goes_on() {
+                    chain = open.last().map_or(0, |&(chain, _)| chain);
+                }
             }
+            Token::SEMICOLON if goes_on() => {}
             Token::SEMICOLON => chain = outer,
             Token::COMMA if is_list => chain = outer,
             _ => chain += 1,
         }
         if chain > OPERATOR_CHAIN {
-            let message =
-                format!("an expression has more than {OPERATOR_CHAIN} operators in a row");
+            let message = format!("a statement has more than {OPERATOR_CHAIN} operators in a row");
             let error = Diagnostic::error(Code::Limit, message).help("split it into statements");
             return Err((index, error));
         }

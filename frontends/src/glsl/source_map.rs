@@ -88,6 +88,10 @@ impl<'a> SourceMap<'a> {
         let mut diagnostic = Diagnostic::error(Code::Source, text);
         diagnostic.severity = message.severity;
         diagnostic.help = help.or_else(|| self.hint(message, index?));
+        if message.text == "memory exhausted" {
+            diagnostic.code = Code::Limit;
+            diagnostic.message = "this nests deeper than glslang's parser can follow".into();
+        }
         if message.text.contains("Recursion detected") {
             diagnostic.code = Code::Recursion;
         }

@@ -186,7 +186,7 @@ impl Preprocessor<'_> {
             let operator = match std::mem::take(&mut hashes) {
                 0 => Operator::None,
                 1 if parameter.is_some() => Operator::Stringify,
-                2 => Operator::Paste,
+                count if count % 2 == 0 => Operator::Paste,
                 _ => return Err(self.error(placed.site, "`#` must be followed by a parameter")),
             };
             self.macros.bodies.push(Part { placed, parameter, operator });

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 
 use rustc_hash::FxHashMap;
-use shadekiln_ir::{Declaration, FingerprintSet, Global, Interface};
-use spirv::Capability;
+use shadekiln_ir::{Declaration, FingerprintSet, Global, Interface, TypeKind};
+use spirv::{Capability, StorageClass};
 
 use super::outline::{Cut, Declared, Outline, declared_names};
 use super::{Part, Whole};
@@ -62,8 +62,9 @@ pub(super) fn interface<P: Deref<Target = Part>>(
         let Interface { entry_points, globals, constants, features } = &part.interface;
         for declaration @ Declaration { global, .. } in globals {
             let key = (&**global.display_name(), global.class);
+            let is_local = may_be_local(global) && by_name.contains_key(&key);
             let (first, added) = by_name.entry(key).or_insert((global, false));
-            if *first != global {
+            if *first != global || is_local {
                 return Err(Whole::Disagreement);
             }
             if live && !std::mem::replace(added, true) {
@@ -99,6 +100,12 @@ pub(super) fn interface<P: Deref<Target = Part>>(
     merged.entry_points.push(entry);
     sort(&outline.names, &mut merged);
     Ok(merged)
+}
+
+/// glslang makes globals of local ray queries and hit objects, so equal names prove nothing.
+fn may_be_local(global: &Global) -> bool {
+    global.class == StorageClass::Private
+        && matches!(global.content.innermost().kind, TypeKind::RayQuery | TypeKind::Opaque { .. })
 }
 
 /// The stub of an overload that nothing calls can bring in a capability, such as `Float64`.

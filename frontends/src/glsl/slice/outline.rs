@@ -182,6 +182,7 @@ impl<'a> Outline<'a> {
                     Standing::Everywhere => self.in_every_slice.push(index),
                     Standing::WithMain => self.in_main_slice.push(index),
                     Standing::WhereUsed => {}
+                    Standing::WholeUnit => return Err(Whole::Entangled),
                 },
             }
         }

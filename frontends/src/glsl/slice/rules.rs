@@ -8,6 +8,8 @@ pub(super) enum Standing {
     Everywhere,
     WithMain,
     WhereUsed,
+    /// None can hold it.
+    WholeUnit,
 }
 
 /// Built-in functions such as `traceRayEXT` find these by location, or with no mention at all.
@@ -39,6 +41,11 @@ pub(super) fn standing(tokens: &[Token], declaration: &Item) -> Standing {
             }
             _ => {}
         }
+    }
+    // glslang takes `restrict Pointer p;` for a local of whichever function uses it first.
+    let first = tokens[declaration.tokens.start];
+    if !resource && (Token::COHERENT.index()..=Token::WRITEONLY.index()).contains(&first.index()) {
+        return Standing::WholeUnit;
     }
     // Layouts meet in one slice so that glslang sees clashes. A bindless array stays out,
     // because glslang gives it a size of 1 wherever nothing indexes it.

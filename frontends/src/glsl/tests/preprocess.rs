@@ -79,6 +79,31 @@ fn a_missing_include_hints_at_letter_case() {
 }
 
 #[test]
+fn glslang_survives_what_the_limits_let_through() {
+    let (chain, depth) = (limits::OPERATOR_CHAIN - 10, limits::NESTING - 10);
+    let bodies = [
+        format!("a = a{};", "+a".repeat(chain)),
+        format!("a = {}a;", "- ".repeat(chain)),
+        format!("a = {}a{};", "(".repeat(depth), ")".repeat(depth)),
+        format!("{}{}", "{".repeat(depth), "}".repeat(depth)),
+        "if (true) {} ".repeat(chain + 100),
+    ];
+    let compile = move || {
+        for (body, dialect) in
+            bodies.iter().flat_map(|it| [(it, Dialect::Glsl), (it, Dialect::Hlsl)])
+        {
+            let version = if dialect == Dialect::Glsl { "#version 450" } else { "" };
+            let mut project = Project::raw(&format!("{version}\nvoid main() {{ int a; {body} }}"));
+            project.options.dialect = dialect;
+            let response = glslang::run(&project.unit().request());
+            // Its own parser has limits too.
+            assert_eq!(response.words.is_some(), response.messages.is_empty());
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 20).spawn(compile).unwrap().join().unwrap();
+}
+
+#[test]
 fn runaway_input_meets_a_limit() {
     let doubling = (0..40).map(|n| format!("#define M{n} {}\n", format!("M{} ", n + 1).repeat(2)));
     let wide = format!("#define M40 {}\nM0", "x ".repeat(10_000));
@@ -88,6 +113,7 @@ fn runaway_input_meets_a_limit() {
         Project::new(&format!("#if {}1\n#endif", "(".repeat(300))),
         Project::new(&format!("int x = {};", "(".repeat(3000))),
         Project::new(&format!("int f(int a) {{ return a{}; }}", "+a".repeat(30_000))),
+        Project::new(&format!("void main() {{ {}; }}", "if (true); else ".repeat(30_000))),
         Project::new(&(doubling.collect::<String>() + &wide)),
     ] {
         assert_eq!(project.only_error().code, Code::Limit);

@@ -86,6 +86,16 @@ fn globals_that_a_function_uses_without_naming_them_are_in_its_slice() {
 }
 
 #[test]
+fn local_ray_queries_of_one_name_stay_apart() {
+    let project = Project::raw(
+        "#version 460\n#extension GL_EXT_ray_query : require
+        void f() { rayQueryEXT query; rayQueryProceedEXT(query); }
+        void main() { rayQueryEXT query; f(); rayQueryProceedEXT(query); }",
+    );
+    assert_eq!(Compiler::default().check(&project), Err(Whole::Disagreement));
+}
+
+#[test]
 fn bindless_arrays_are_sliced() {
     let project = Project::new(
         "#extension GL_EXT_nonuniform_qualifier : require
