@@ -5,6 +5,7 @@
 //! - What a target cannot express is an error that names it. There is no placeholder output.
 
 mod options;
+pub mod reflect;
 mod spirv;
 pub mod text;
 

@@ -1,0 +1,210 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::Target;
+
+/// An incremental shader compiler
+#[derive(Parser)]
+#[command(name = "kiln", version, arg_required_else_help = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Run as if started in this folder
+    #[arg(short = 'C', long, global = true, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+    /// How to report diagnostics and results
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    pub message_format: Format,
+    /// When to use colours
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN")]
+    pub color: clap::ColorChoice,
+    /// Print diagnostics only
+    #[arg(short, long, global = true)]
+    pub quiet: bool,
+    /// Fail if there are warnings
+    #[arg(long, global = true)]
+    pub deny_warnings: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    /// With source lines, on standard error
+    #[default]
+    Human,
+    /// One line each, on standard error
+    Short,
+    /// One event a line, on standard output
+    Json,
+    /// GitHub Actions annotations, on standard output
+    Github,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build the workspace
+    Build {
+        #[command(flatten)]
+        args: BuildArgs,
+        /// Write a Make rule that lists the files that manifest.json depends on
+        #[arg(long, value_name = "FILE")]
+        depfile: Option<PathBuf>,
+    },
+    /// Build the workspace, and again after every save
+    Watch {
+        #[command(flatten)]
+        args: BuildArgs,
+        /// Look at the files four times a second, where the system sends no events
+        #[arg(long)]
+        poll: bool,
+    },
+    /// Report what a build would, and write no outputs
+    Check(BuildArgs),
+    /// Compile one file, with no workspace and no cache
+    Compile(CompileArgs),
+    /// Make a workspace
+    Init {
+        /// Where to make it
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Say why an output was last rebuilt, or what a diagnostic's code means
+    Explain {
+        /// An output, a source or a code; with none, the codes are listed
+        subject: Option<String>,
+        #[command(flatten)]
+        place: CachePlace,
+    },
+    /// Show or clear the disk cache
+    Cache {
+        #[arg(value_enum, default_value_t)]
+        action: CacheAction,
+        #[command(flatten)]
+        place: CachePlace,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum CacheAction {
+    #[default]
+    Show,
+    #[value(alias = "clean")]
+    Clear,
+}
+
+#[derive(Args)]
+pub struct CachePlace {
+    /// Keep the disk cache here [default: .kiln/cache]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// Apply [profile.NAME] of workspace.toml
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+}
+
+#[derive(Args)]
+pub struct BuildArgs {
+    /// Write the outputs here [default: build]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// The number of threads [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+    /// Neither read nor write the disk cache
+    #[arg(long, conflicts_with = "cache_dir")]
+    pub no_cache: bool,
+    #[command(flatten)]
+    pub place: CachePlace,
+    /// Build part I of N, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<(usize, usize)>,
+    /// Build matching permutations first, as in 'pbr.frag,SHADOWS,QUALITY=HIGH,!FOG'
+    #[arg(long, value_name = "FILTER")]
+    pub focus: Option<String>,
+    /// Print where the time went, and with =FILE write a Chrome trace there
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    pub timings: Option<Option<PathBuf>>,
+    /// Refuse to run the programs that [compilers] names
+    #[arg(long)]
+    pub no_compilers: bool,
+    #[command(flatten)]
+    pub glslang: GlslangArgs,
+}
+
+#[derive(Args)]
+pub struct GlslangArgs {
+    /// Hand glslang whole units, not one function at a time
+    #[arg(long)]
+    pub whole_units: bool,
+    /// Run glslang in this process, where a crash in it ends the command
+    #[arg(long)]
+    pub in_process: bool,
+}
+
+#[derive(Args)]
+pub struct CompileArgs {
+    /// The input, or - for standard input
+    pub file: String,
+    /// What to write
+    #[arg(short, long, value_parser = target())]
+    pub target: Target,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// vulkan1.0 to vulkan1.4, or spv1.0 to spv1.6
+    #[arg(long)]
+    pub env: Option<String>,
+    /// The stage, where the file's name does not tell
+    #[arg(short = 'S', long)]
+    pub stage: Option<String>,
+    /// The entry point, where there are several
+    #[arg(short, long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// Define a macro, as 1 if no value is given
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Look for includes here too
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include: Vec<String>,
+    /// The input's language, where its name does not tell
+    #[arg(long, value_name = "LANGUAGE")]
+    pub from: Option<String>,
+    /// Allow OpenGL's uniforms outside blocks
+    #[arg(long)]
+    pub relaxed: bool,
+    /// Optimize
+    #[arg(short = 'O', long)]
+    pub optimize: bool,
+    /// Set a key of [target.NAME], as in version=6.2 or flip_y=true
+    #[arg(long = "option", value_name = "KEY=VALUE")]
+    pub options: Vec<String>,
+    /// Write a Make rule that lists the files that were read
+    #[arg(long, value_name = "FILE", requires = "output")]
+    pub depfile: Option<PathBuf>,
+    #[command(flatten)]
+    pub glslang: GlslangArgs,
+}
+
+fn target() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::ALL.iter().map(|target| target.name()))
+        .try_map(|name| name.parse::<Target>())
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let parts = text.split_once('/').and_then(|(i, n)| i.parse().ok().zip(n.parse().ok()));
+    parts
+        .filter(|(index, count)| (1..=*count).contains(index))
+        .ok_or("expected I/N, with I from 1 to N")
+}

@@ -1,0 +1,75 @@
+//! `kiln compile`.
+
+use std::io::{self, IsTerminal, Read};
+
+use shadekiln_ir::Code;
+
+use super::args::{CompileArgs, Format, Global};
+use super::printer::Printer;
+use super::{Status, print, write_file};
+use crate::{Compile, Target, depfile};
+
+fn configure(args: &CompileArgs) -> io::Result<Compile> {
+    let mut compile =
+        Compile::new(if args.file == "-" { "<stdin>" } else { &args.file }, args.target)
+            .relaxed(args.relaxed)
+            .optimize(args.optimize)
+            .whole_units(args.glslang.whole_units);
+    if args.file == "-" {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes)?;
+        compile = compile.contents(bytes);
+    }
+    compile = args.from.iter().fold(compile, |compile, name| compile.language(name));
+    compile = args.stage.iter().fold(compile, |compile, name| compile.stage(name));
+    compile = args.entry.iter().fold(compile, |compile, name| compile.entry(name));
+    compile = args.env.iter().fold(compile, |compile, name| compile.env(name));
+    compile = args.include.iter().fold(compile, |compile, folder| compile.include(folder));
+    for define in &args.defines {
+        let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+        compile = compile.define(name, value);
+    }
+    for option in &args.options {
+        let (key, value) = option.split_once('=').unwrap_or((option, "true"));
+        compile = compile.option(key, value);
+    }
+    Ok(args.glslang.worker().into_iter().fold(compile, Compile::glslang_worker))
+}
+
+pub fn run(args: CompileArgs, global: &Global, printer: &Printer) -> io::Result<Status> {
+    let file = args.output.as_deref().filter(|path| *path != "-");
+    let is_binary = matches!(args.target, Target::Spirv | Target::Dxbc);
+    if file.is_none()
+        && (global.message_format == Format::Json || is_binary && io::stdout().is_terminal())
+    {
+        printer.failure("this output cannot go to standard output; name a file with `-o`");
+        return Ok(Status::Usage);
+    }
+    if file.is_some_and(|file| same_file::is_same_file(file, &args.file).unwrap_or(false)) {
+        printer.failure("the output would overwrite the input");
+        return Ok(Status::Usage);
+    }
+
+    let compiled = configure(&args)?.leak().run();
+    printer.diagnostics(&compiled.diagnostics, "".as_ref());
+    if !compiled.ok || global.deny_warnings && !compiled.diagnostics.is_empty() {
+        printer.compiled(false);
+        let is_usage = compiled.diagnostics.iter().any(|it| it.code == Code::Config.name());
+        return Ok(if is_usage { Status::Usage } else { Status::of(false, &compiled.diagnostics) });
+    }
+    let [output] = &compiled.outputs[..] else {
+        let names: Vec<_> = compiled.outputs.iter().filter_map(|output| output.entry()).collect();
+        let (file, target, names) = (&args.file, args.target, names.join(", "));
+        return Err(io::Error::other(format!(
+            "`{file}` has several entry points, and `{target}` holds one; choose with `--entry` or `--stage` among: {names}"
+        )));
+    };
+    let Some(file) = file else { return print(output.bytes()) };
+    if let Some(path) = &args.depfile {
+        let inputs = compiled.inputs.iter().map(String::as_str).filter(|path| *path != "<stdin>");
+        write_file(path, depfile::print(&file.to_string_lossy(), inputs)?.as_bytes())?;
+    }
+    write_file(file, output.bytes())?;
+    printer.compiled(true);
+    Ok(Status::Success)
+}

@@ -1,0 +1,217 @@
+//! The `kiln` command: a thin layer over the library, and the only part that prints.
+
+mod args;
+mod compile;
+mod init;
+mod printer;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{CommandFactory, Parser};
+use shadekiln_ir::Code;
+
+use self::args::{BuildArgs, CacheAction, CachePlace, Cli, Command, GlslangArgs};
+use self::printer::Printer;
+use crate::{Builder, Diagnostic, Workspace, config, depfile, out};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Success = 0,
+    Errors = 1,
+    Usage = 2,
+    Bug = 70,
+}
+
+impl Status {
+    fn of(ok: bool, diagnostics: &[Diagnostic]) -> Status {
+        match ok {
+            true => Status::Success,
+            false if diagnostics.iter().any(Diagnostic::is_bug) => Status::Bug,
+            false => Status::Errors,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    if crate::serve_if_worker() {
+        return ExitCode::SUCCESS;
+    }
+    let Cli { command, global } = Cli::parse();
+    if let Ok(filter) = std::env::var("KILN_LOG") {
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).init();
+    }
+    // A panic is reported as a diagnostic, which lacks only the place.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|panic| {
+            panic
+                .location()
+                .inspect(|place| _ = writeln!(io::stderr(), "kiln: internal error at {place}"));
+        }));
+    }
+    let printer = Arc::new(Printer::new(&global));
+    let run = std::panic::AssertUnwindSafe(|| {
+        if let Some(folder) = &global.directory {
+            std::env::set_current_dir(folder).map_err(|error| about(folder, "enter", error))?;
+        }
+        run(command, &global, &printer)
+    });
+    let status = std::panic::catch_unwind(run).unwrap_or(Ok(Status::Bug)).unwrap_or_else(|error| {
+        printer.failure(&error.to_string());
+        Status::Errors
+    });
+    ExitCode::from(status as u8)
+}
+
+fn about(path: &Path, action: &str, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot {action} `{}`: {error}", path.display()))
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    out::write_file(path, bytes).map_err(|error| about(path, "write", error))
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+fn print(bytes: impl AsRef<[u8]>) -> io::Result<Status> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(Status::Success),
+    }
+}
+
+fn run(command: Command, global: &args::Global, printer: &Arc<Printer>) -> io::Result<Status> {
+    match command {
+        Command::Build { args, depfile } => {
+            let (workspace, _subscription) = open(&args, global, printer, true)?;
+            let build = workspace.build().map_err(io::Error::other)?;
+            depfile.map_or(Ok(()), |path| write_depfile(&workspace, &path))?;
+            Ok(finish(workspace, Status::of(build.ok, &build.diagnostics)))
+        }
+        Command::Check(args) => {
+            let (workspace, _subscription) = open(&args, global, printer, false)?;
+            let build = workspace.build().map_err(io::Error::other)?;
+            Ok(finish(workspace, Status::of(build.ok, &build.diagnostics)))
+        }
+        Command::Watch { args, poll } => {
+            let (workspace, _subscription) = open(&args, global, printer, true)?;
+            if !root()?.join(config::FILE).exists() {
+                let build = workspace.build().map_err(io::Error::other)?;
+                return Ok(Status::of(build.ok, &build.diagnostics));
+            }
+            if poll { workspace.poll(POLL_INTERVAL) } else { workspace.watch() }?.wait();
+            Ok(Status::Bug)
+        }
+        Command::Compile(args) => compile::run(args, global, printer),
+        Command::Init { folder } => init::run(&folder, printer),
+        Command::Explain { subject, place } => explain(subject, &place),
+        Command::Cache { action, place } => {
+            let workspace = builder(&place)?.open()?;
+            if let CacheAction::Clear = action {
+                workspace.clear_cache()?;
+            }
+            workspace
+                .cache_usage()
+                .map_or(Ok(Status::Success), |usage| print(printer.cache(&usage)))
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kiln", &mut script);
+            print(script)
+        }
+    }
+}
+
+/// The process is about to end, and freeing a large database takes longer than a small build.
+fn finish(workspace: Workspace, status: Status) -> Status {
+    std::mem::forget(workspace);
+    status
+}
+
+/// The nearest folder, from the current one up, that holds `workspace.toml`.
+fn root() -> io::Result<PathBuf> {
+    let here = std::env::current_dir()?;
+    let found = here.ancestors().find(|folder| folder.join(config::FILE).exists());
+    Ok(found.unwrap_or(&here).to_owned())
+}
+
+fn builder(place: &CachePlace) -> io::Result<Builder> {
+    let mut builder = Builder::on_disk(root()?).cache(true).keep_bytes(false);
+    if let Some(folder) = &place.cache_dir {
+        builder = builder.cache_dir(std::path::absolute(folder)?);
+    }
+    Ok(place.profile.iter().fold(builder, Builder::profile))
+}
+
+impl GlslangArgs {
+    fn worker(&self) -> Option<PathBuf> {
+        (!self.in_process).then(std::env::current_exe)?.ok()
+    }
+}
+
+fn open(
+    args: &BuildArgs,
+    global: &args::Global,
+    printer: &Arc<Printer>,
+    writes: bool,
+) -> io::Result<(Workspace, crate::Subscription)> {
+    let mut builder = builder(&args.place)?
+        .cache(!args.no_cache)
+        .threads(args.jobs.map_or(0, usize::from))
+        .whole_units(args.glslang.whole_units)
+        .deny_warnings(global.deny_warnings)
+        .allow_compilers(!args.no_compilers);
+    if let Some(folder) = &args.out {
+        builder = builder.out_dir(std::path::absolute(folder)?);
+    }
+    if let Some((index, count)) = args.shard {
+        builder = builder.shard(index, count);
+    }
+    builder = args.glslang.worker().into_iter().fold(builder, Builder::glslang_worker);
+    let workspace = builder.write_outputs(writes).open()?;
+    workspace.set_focus(args.focus.as_deref());
+    let view = printer::View { writes, timings: args.timings.clone(), root: root()? };
+    let printer = printer.clone();
+    let subscription = workspace.subscribe(move |event| printer.event(event, &view));
+    Ok((workspace, subscription))
+}
+
+fn write_depfile(workspace: &Workspace, path: &Path) -> io::Result<()> {
+    let engine = shadekiln_queries::lock(&workspace.0.engine);
+    let Some(manifest) = engine.manifest_path() else { return Ok(()) };
+    let (root, here) = (root()?, std::env::current_dir()?);
+    let shown =
+        |path: &Path| path.strip_prefix(&here).unwrap_or(path).to_string_lossy().into_owned();
+    let inputs: Vec<_> = engine.inputs().iter().map(|input| shown(&root.join(input))).collect();
+    write_file(
+        path,
+        depfile::print(&shown(&manifest), inputs.iter().map(String::as_str))?.as_bytes(),
+    )
+}
+
+fn explain(subject: Option<String>, place: &CachePlace) -> io::Result<Status> {
+    let Some(subject) = subject else {
+        let line = |code: &Code| format!("{:<16} {}\n", code.name(), code.explanation());
+        return print(Code::ALL.iter().map(line).collect::<String>());
+    };
+    if let Some(meaning) = crate::explain(&subject) {
+        return print(format!("{subject}: {meaning}\n"));
+    }
+    let workspace = builder(place)?.open()?;
+    let from_here = std::path::absolute(&subject)?;
+    let text = workspace.explain(&subject).or_else(|| workspace.explain(from_here.to_str()?));
+    print(text.ok_or_else(|| {
+        let code = shadekiln_queries::nearest(&subject, Code::ALL.iter().map(|code| code.name()));
+        io::Error::other(match code {
+            Some(code) => format!("there is no code `{subject}`; did you mean `{code}`?"),
+            None => format!(
+                "`{subject}` is no diagnostic code, and the last build with this cache did not write it"
+            ),
+        })
+    })?)
+}

@@ -1,0 +1,252 @@
+//! One file to one output, with no workspace, no cache and no thread pool.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use shadekiln_backends::Options;
+use shadekiln_ir::{Code, Diagnostic, Name, Shared, Stage};
+use shadekiln_queries::{
+    Contents, Database, Db, Fault, File, Language, Recorder, Request, Source, Unit, locate, parsed,
+    recipes, similar_path,
+};
+
+use crate::config::reader::suggest;
+use crate::config::targets::{Mistake, set_option};
+use crate::engine::{Content, STACK_SIZE};
+use crate::files::{Buffer, Files};
+use crate::out::names::output_path;
+use crate::report::Collector;
+use crate::worker::Workers;
+use crate::{Compiled, Output, Target, Variant, config};
+
+/// Compiles one file, as `kiln compile` does. It reads that file and its includes, and no other.
+///
+/// ```
+/// use shadekiln::{Compile, Target};
+///
+/// let compiled = Compile::new("tint.frag", Target::Spirv)
+///     .contents("#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = vec4(TINT); }")
+///     .define("TINT", "0.5")
+///     .run();
+/// assert!(compiled.ok);
+/// assert_eq!(compiled.outputs[0].bytes()[..4], 0x0723_0203_u32.to_le_bytes());
+/// ```
+#[must_use]
+pub struct Compile {
+    files: Files,
+    source: Source,
+    options: Options,
+    /// Settings that have no meaning. `run` reports them.
+    mistakes: Vec<Diagnostic>,
+    leaks: bool,
+}
+
+pub(crate) fn on_big_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)))
+    })
+}
+
+/// The paths of those files that exist, sorted.
+pub(crate) fn found_paths(db: &dyn Db, files: impl Iterator<Item = File>) -> Vec<String> {
+    let files: rustc_hash::FxHashSet<_> = files.collect();
+    let found = files.into_iter().filter(|file| *file.contents(db) != Contents::Missing);
+    let mut paths: Vec<_> = found.map(|file| file.path(db).to_string()).collect();
+    paths.sort();
+    paths
+}
+
+impl Compile {
+    /// A relative `path` starts at the current folder.
+    pub fn new(path: &str, target: Target) -> Compile {
+        let files = Files::on_disk(PathBuf::new());
+        let source = Source { path: files.name(path).into(), ..Source::default() };
+        Compile { files, source, options: target.options(), mistakes: Vec::new(), leaks: false }
+    }
+
+    fn mistake(&mut self, message: String, hint: Option<String>) {
+        let mut error = Diagnostic::error(Code::Config, message);
+        error.help = hint;
+        self.mistakes.push(error);
+    }
+
+    fn choose<T: Copy>(
+        &mut self,
+        what: &str,
+        name: &str,
+        all: &[T],
+        name_of: fn(T) -> &'static str,
+    ) -> Option<T> {
+        let found = all.iter().copied().find(|&choice| name_of(choice) == name);
+        if found.is_none() {
+            let names: Vec<_> = all.iter().copied().map(name_of).collect();
+            self.mistake(format!("there is no {what} `{name}`"), Some(suggest(name, &names)));
+        }
+        found
+    }
+
+    /// Compiles these bytes in place of the file's.
+    pub fn contents(self, contents: impl AsRef<[u8]>) -> Compile {
+        self.files.set_buffer(&self.source.path, Some(Buffer::Bytes(contents.as_ref().into())));
+        self
+    }
+
+    /// The language of the input, such as `hlsl`, where its name does not tell.
+    pub fn language(mut self, name: &str) -> Compile {
+        self.source.language = self.choose("language", name, Language::ALL, Language::name);
+        self
+    }
+
+    /// The stage, such as `fragment` or `frag`, where the file's name does not tell.
+    pub fn stage(mut self, name: &str) -> Compile {
+        self.source.stage =
+            Stage::named(name).or_else(|| self.choose("stage", name, Stage::ALL, Stage::name));
+        self
+    }
+
+    /// The entry point to compile, where there are several.
+    pub fn entry(mut self, name: &str) -> Compile {
+        self.source.entry = Some(name.into());
+        self
+    }
+
+    /// `vulkan1.0` to `vulkan1.4`, or `spv1.0` to `spv1.6`.
+    pub fn env(mut self, name: &str) -> Compile {
+        self.source.env = name.parse().map_err(|reason| self.mistake(reason, None)).ok();
+        self
+    }
+
+    /// Defines a macro. The last definition of a name holds.
+    pub fn define(mut self, name: &str, value: &str) -> Compile {
+        _ = config::check_define(name, value).map_err(|reason| self.mistake(reason, None));
+        self.source.defines.retain(|(other, _)| **other != *name);
+        self.source.defines.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a folder in which `#include` looks.
+    pub fn include(mut self, folder: &str) -> Compile {
+        self.source.include.push(self.files.name(folder).into());
+        self
+    }
+
+    /// Allows OpenGL's uniforms outside blocks.
+    pub fn relaxed(mut self, relaxed: bool) -> Compile {
+        self.source.relaxed = relaxed;
+        self
+    }
+
+    /// Runs the optimizer.
+    pub fn optimize(mut self, optimize: bool) -> Compile {
+        self.options.optimize = optimize;
+        self
+    }
+
+    /// Hands glslang the unit whole, not one function at a time.
+    pub fn whole_units(mut self, whole: bool) -> Compile {
+        self.source.whole_units = whole;
+        self
+    }
+
+    /// Sets a key of `[target.NAME]`, such as `version` or `shifts.textures`.
+    pub fn option(mut self, key: &str, value: &str) -> Compile {
+        if let Err(Mistake::Key(message, hint) | Mistake::Value(message, hint)) =
+            set_option(&mut self.options, key, value)
+        {
+            self.mistake(message, Some(hint));
+        }
+        self
+    }
+
+    /// See [`Builder::glslang_worker`](crate::Builder::glslang_worker).
+    pub fn glslang_worker(mut self, program: impl Into<PathBuf>) -> Compile {
+        self.files.workers = Some(Workers::new(program.into()));
+        self
+    }
+
+    /// Frees nothing, for a process that is about to end.
+    #[cfg(feature = "cli")]
+    pub(crate) fn leak(self) -> Compile {
+        Compile { leaks: true, ..self }
+    }
+
+    /// Gives one output, or one for each entry point where the target holds only one.
+    /// Settings that have no meaning give diagnostics with the code `config`.
+    pub fn run(mut self) -> Compiled {
+        if !self.mistakes.is_empty() {
+            return Compiled::failed(self.mistakes.iter().map(crate::Diagnostic::plain).collect());
+        }
+        self.options.env = self.options.env.or(self.source.env);
+        on_big_stack(|| self.run_here()).unwrap_or_else(|error| {
+            let error = Diagnostic::error(Code::Io, format!("cannot start a thread: {error}"));
+            Compiled::failed(vec![crate::Diagnostic::plain(&error)])
+        })
+    }
+
+    fn run_here(self) -> Compiled {
+        let variant = Variant::new(self.source.path.clone(), None, String::new(), Vec::new());
+        let files = Arc::new(self.files);
+        let db = Database::new(files.clone(), Recorder::totals(), Arc::default());
+        let request = Request { optimize: self.options.optimize, targets: vec![self.options] };
+        let unit = Unit::new(&db, Shared::new(self.source), Shared::new(request), None);
+
+        let (mut diagnostics, mut inputs) = (Vec::new(), Vec::new());
+        let outputs = db.contain(|| {
+            let parsed = parsed(&db, unit);
+            inputs = found_paths(&db, parsed.reads.iter().copied());
+            diagnostics.clone_from(&parsed.diagnostics);
+            parsed.module.as_ref()?;
+            let place = |faults: Vec<Fault>| {
+                diagnostics.extend(faults.iter().map(|f| locate(&db, unit, f)))
+            };
+            link_all(&db, unit, &variant).map_err(place).ok()
+        });
+        let outputs =
+            outputs.expect("nothing raises the flag").map_err(|bug| diagnostics.push(bug));
+        if let (Some(missing), []) = (diagnostics.first_mut(), &inputs[..]) {
+            let similar = similar_path(&*files, variant.source())
+                .map(|path| format!("did you mean `{path}`?"));
+            missing.help = missing.help.take().or(similar);
+        }
+        let mut collector = Collector::default();
+        diagnostics.iter().for_each(|diagnostic| collector.add(diagnostic, None));
+        let outputs = outputs.ok().flatten();
+        let diagnostics = collector.finish(&db, &[]);
+        if self.leaks {
+            std::mem::forget(db);
+        }
+        Compiled {
+            ok: outputs.is_some(),
+            outputs: outputs.unwrap_or_default(),
+            diagnostics,
+            inputs,
+        }
+    }
+}
+
+fn link_all(db: &dyn Db, unit: Unit, variant: &Variant) -> Result<Vec<Output>, Vec<Fault>> {
+    let recipes = recipes(db, unit).as_ref().map_err(Vec::clone)?;
+    let mut outputs = Vec::new();
+    for recipe in &recipes.list {
+        let heading = &recipe.heading;
+        let path: Name = output_path(
+            Target::of(heading.target),
+            variant.source(),
+            "",
+            heading.suffix.as_deref(),
+        )
+        .into();
+        let bytes = recipe.link(db, &path).map_err(|error| vec![error.into()])?;
+        outputs.push(Output::new(
+            path,
+            variant,
+            heading,
+            Content::of(&bytes),
+            Some(bytes.into()),
+            None,
+        ));
+    }
+    Ok(outputs)
+}

@@ -1,0 +1,433 @@
+//! Reads `workspace.toml`, and reports every mistake in it at once.
+
+use std::time::Duration;
+
+use shadekiln_ir::{Code, Diagnostic, Env, Name, Stage};
+use shadekiln_queries::Language;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::permutations::{Axis, Permutations, Rule, Value};
+use super::reader::{self, Item, Reader, error, suggest};
+use super::{Compiler, Config, Pins, Program, Settings, Shader};
+use crate::{Target, outside};
+
+/// The newest `version` that this release reads.
+const VERSION: u32 = 1;
+
+const TOP: &[&str] =
+    &["version", "workspace", "target", "profile", "compilers", "shader", "program"];
+const FOLDERS: &[&str] = &["out", "cache_dir", "cache_size_mb"];
+const SETTINGS: &[&str] = &[
+    "targets", "target", "include", "defines", "relaxed", "optimize", "env", "language", "stage",
+    "entry", "compiler",
+];
+const PERMUTATIONS: &[&str] = &["permutations", "exclude", "variants"];
+
+type Toml<'a> = &'a reader::Value<'a>;
+
+pub fn parse(text: &str, profile: Option<&str>) -> Result<Config, Vec<Diagnostic>> {
+    let document = DeTable::parse(text).map_err(|problem| {
+        let message = format!("this is not valid TOML: {}", problem.message());
+        let invalid = error(message, problem.span().unwrap_or_default(), "here");
+        vec![match problem.message().contains("escape") || problem.message().contains("unicode") {
+            true => invalid.help("write a path with `/`, or between 'single quotes'"),
+            false => invalid,
+        }]
+    })?;
+    let mut reader = Reader::default();
+    let config = reader.config(&reader::items(document.get_ref()), profile);
+    if reader.errors.is_empty() { Ok(config) } else { Err(reader.errors) }
+}
+
+/// Why `name` cannot be defined as `text`, if so. A define is one line of the source.
+pub fn check_define(name: &str, text: &str) -> Result<(), String> {
+    let is_identifier = |word: &str| {
+        word.starts_with(|c: char| !c.is_ascii_digit())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let is_name = match name.strip_suffix(')').and_then(|name| name.split_once('(')) {
+        Some((name, "")) => is_identifier(name),
+        Some((name, list)) => {
+            is_identifier(name) && list.split(',').all(|p| is_identifier(p.trim()))
+        }
+        None => is_identifier(name),
+    };
+    if !is_name {
+        Err(format!("`{name}` is not a name that a macro can have"))
+    } else if text.contains(['\n', '\r', '\0']) || text.ends_with('\\') {
+        Err(format!("the value of `{name}` must be one line"))
+    } else {
+        Ok(())
+    }
+}
+
+fn owned(text: Spanned<&str>) -> Spanned<String> {
+    Spanned::new(text.span(), text.into_inner().to_owned())
+}
+
+impl Reader {
+    fn config(&mut self, top: &[Item], profile: Option<&str>) -> Config {
+        let mut config = Config {
+            out: "build".into(),
+            cache_dir: super::DEFAULT_CACHE_DIR.into(),
+            cache_size: super::DEFAULT_CACHE_SIZE,
+            defaults: Settings { targets: vec![Target::Spirv], ..Settings::default() },
+            shaders: Vec::new(),
+            programs: Vec::new(),
+            compilers: Vec::new(),
+        };
+        let get = |key: &str| top.iter().find(|item| item.key == key).map(|item| item.value);
+        if let Some(value) = get("version")
+            && let Some(version) = self.number(value).filter(|&version| version > VERSION)
+        {
+            let message = format!("version {version} of this file needs a newer shadekiln");
+            self.errors.push(error(message, value.span(), &format!("this one reads {VERSION}")));
+            return config;
+        }
+        for &item in top.iter().filter(|item| !TOP.contains(&item.key)) {
+            self.unknown_key(item, "the top level", &[TOP]);
+            if FOLDERS.contains(&item.key) || SETTINGS.contains(&item.key) {
+                let misplaced = self.errors.last_mut().expect("one was just added");
+                misplaced.help = Some("it belongs under `[workspace]`".into());
+            }
+        }
+
+        for item in get("compilers").map(|value| self.table(value)).unwrap_or_default() {
+            config.compilers.push(self.compiler(item));
+        }
+        if let Some(value) = get("workspace") {
+            self.layer(&mut config, value, "`[workspace]`");
+        }
+        if let Some(value) = get("target") {
+            self.target_tables(&mut config.defaults.options, value);
+        }
+        let profiles = get("profile").map(|value| self.table(value)).unwrap_or_default();
+        for item in &profiles {
+            // A profile that is not chosen is still checked.
+            let Config { out, cache_dir, cache_size, defaults, .. } = &config;
+            let before = (out.clone(), cache_dir.clone(), *cache_size, defaults.clone());
+            self.layer(&mut config, item.value, "a profile");
+            if profile != Some(item.key) {
+                (config.out, config.cache_dir, config.cache_size, config.defaults) = before;
+            }
+        }
+        let names: Vec<_> = profiles.iter().map(|item| item.key).collect();
+        if let Some(name) = profile.filter(|name| !names.contains(name)) {
+            let message = format!("`{}` has no `[profile.{name}]`", super::FILE);
+            self.errors.push(Diagnostic::error(Code::Config, message).help(suggest(name, &names)));
+        }
+
+        for value in get("shader").map(|value| self.list(value)).unwrap_or_default() {
+            config.shaders.push(self.shader(value, &config.defaults));
+        }
+        for value in get("program").map(|value| self.list(value)).unwrap_or_default() {
+            config.programs.push(self.program(value));
+        }
+        self.check_compiler_names(&config);
+        self.errors.sort_by_key(|error| error.labels.first().map(|label| label.place.clone()));
+        self.errors.dedup();
+        config
+    }
+
+    fn check_compiler_names(&mut self, config: &Config) {
+        let mut names: Vec<_> = config.compilers.iter().map(|compiler| &*compiler.name).collect();
+        names.push(outside::BUILT_IN);
+        let settings = config.shaders.iter().map(|shader| &shader.settings);
+        for name in settings.chain([&config.defaults]).flat_map(|settings| &settings.compiler) {
+            if !names.contains(&name.get_ref().as_str()) {
+                let unknown =
+                    error(format!("there is no `[compilers.{name}]`"), name.span(), "unknown");
+                self.errors.push(unknown.help(suggest(name.get_ref(), &names)));
+            }
+        }
+    }
+
+    fn layer(&mut self, config: &mut Config, value: Toml, place: &str) {
+        for item in self.table(value) {
+            let mut folder = |slot: &mut String| {
+                *slot = self.string(item.value).unwrap_or_default().replace('\\', "/");
+            };
+            match item.key {
+                "out" => folder(&mut config.out),
+                "cache_dir" => folder(&mut config.cache_dir),
+                "cache_size_mb" => {
+                    config.cache_size = u64::from(self.number(item.value).unwrap_or(0)) << 20;
+                }
+                _ if self.setting(&mut config.defaults, item) => {}
+                _ => self.unknown_key(item, place, &[FOLDERS, SETTINGS]),
+            }
+        }
+    }
+
+    /// Applies `item` if it is one of [`SETTINGS`].
+    fn setting(&mut self, settings: &mut Settings, Item { key, value, .. }: Item) -> bool {
+        match key {
+            "targets" => {
+                let all: Vec<_> = Target::ALL.iter().map(|&t| (t.name(), t)).collect();
+                let list = self.list(value).iter();
+                settings.targets = list.filter_map(|v| self.choice(v, "target", &all)).collect();
+                settings.targets.sort();
+                settings.targets.dedup();
+            }
+            "target" => self.target_tables(&mut settings.options, value),
+            "include" => {
+                let folders = self.strings(value).into_iter().map(|s| s.into_inner().to_owned());
+                settings.include.splice(..0, folders);
+            }
+            "defines" => {
+                for item in self.table(value) {
+                    let define = self.define(item, item.value);
+                    settings.defines.extend(define.map(|define| (item.key.into(), define)));
+                }
+            }
+            "relaxed" => settings.relaxed = self.boolean(value).unwrap_or_default(),
+            "optimize" => settings.optimize = self.boolean(value).unwrap_or_default(),
+            "env" => {
+                settings.env = self.string(value).and_then(|text| match text.parse::<Env>() {
+                    Ok(env) => Some(env),
+                    Err(reason) => self.fail(error(reason, value.span(), "unknown")),
+                });
+            }
+            "language" => {
+                let all: Vec<_> = Language::ALL.iter().map(|&l| (l.name(), l)).collect();
+                settings.language = self.choice(value, "language", &all);
+            }
+            "stage" => settings.stage = self.stage(value),
+            "entry" => settings.entry = self.string(value).map(Name::from),
+            "compiler" => {
+                settings.compiler =
+                    self.string(value).map(|s| Spanned::new(value.span(), s.into()));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn stage(&mut self, value: Toml) -> Option<Stage> {
+        let all: Vec<_> = Stage::ALL.iter().map(|&stage| (stage.name(), stage)).collect();
+        let named = value.get_ref().as_str().and_then(Stage::named);
+        named.or_else(|| self.choice(value, "stage", &all))
+    }
+
+    fn define(&mut self, item: Item, value: Toml) -> Option<Value> {
+        let text = match value.get_ref() {
+            DeValue::Boolean(on) => {
+                self.checked_define(item, value, "")?;
+                return Some(if *on { Value::On } else { Value::Off });
+            }
+            DeValue::String(text) => text.to_string(),
+            DeValue::Integer(n) => match i128::from_str_radix(n.as_str(), n.radix()) {
+                Ok(number) => number.to_string(),
+                Err(_) => return self.fail(error("the number is too large", value.span(), "here")),
+            },
+            DeValue::Float(x) if x.as_str().parse().is_ok_and(f64::is_finite) => x.as_str().into(),
+            _ => return self.expected("a string, a finite number or a boolean", value),
+        };
+        self.checked_define(item, value, &text)?;
+        Some(Value::Text(text.into()))
+    }
+
+    fn checked_define(&mut self, item: Item, value: Toml, text: &str) -> Option<()> {
+        match (check_define(item.key, ""), check_define(item.key, text)) {
+            (Err(reason), _) => self.fail(error(reason, item.key_span(), "here")),
+            (_, Err(reason)) => self.fail(error(reason, value.span(), "here")),
+            _ => Some(()),
+        }
+    }
+
+    fn shader(&mut self, value: Toml, defaults: &Settings) -> Shader {
+        let items = self.table(value);
+        let mut shader = Shader {
+            paths: Vec::new(),
+            settings: defaults.clone(),
+            entries: Vec::new(),
+            permutations: self.permutations(&items),
+        };
+        let before = self.errors.len();
+        for item in items {
+            match item.key {
+                "path" => shader.paths = self.strings(item.value).into_iter().map(owned).collect(),
+                "entries" => {
+                    for entry in self.table(item.value) {
+                        let stage = self.stage(entry.value);
+                        shader.entries.extend(stage.map(|stage| (entry.key.into(), stage)));
+                    }
+                }
+                key if PERMUTATIONS.contains(&key) || self.setting(&mut shader.settings, item) => {}
+                _ => {
+                    let known = [&["path", "entries"], SETTINGS, PERMUTATIONS];
+                    self.unknown_key(item, "`[[shader]]`", &known);
+                }
+            }
+        }
+        if shader.paths.is_empty() && self.errors.len() == before {
+            let missing = error("this shader has no `path`", value.span(), "here");
+            self.errors.push(missing.help("add a line such as `path = \"shaders/*.frag\"`"));
+        }
+        shader
+    }
+
+    fn program(&mut self, value: Toml) -> Program {
+        let items = self.table(value);
+        let permutations = self.permutations(&items);
+        let (mut stages, mut pins) = (Vec::new(), Pins::default());
+        let before = self.errors.len();
+        for item in items {
+            match item.key {
+                "stages" => stages = self.strings(item.value).into_iter().map(owned).collect(),
+                "bindings" => pins.bindings = self.pins(item.value, Self::binding),
+                "offsets" => pins.offsets = self.pins(item.value, |r, value| r.number(value)),
+                "locations" => pins.locations = self.pins(item.value, |r, value| r.number(value)),
+                key if PERMUTATIONS.contains(&key) => {}
+                _ => {
+                    let known = [&["stages", "bindings", "offsets", "locations"], PERMUTATIONS];
+                    self.unknown_key(item, "`[[program]]`", &known);
+                }
+            }
+        }
+        if stages.is_empty() && self.errors.len() == before {
+            let missing = error("this program has no `stages`", value.span(), "here");
+            self.errors
+                .push(missing.help("add a line such as `stages = [\"a.vert\", \"a.frag\"]`"));
+        }
+        Program { stages, permutations, pins }
+    }
+
+    fn pins<'a, T>(
+        &mut self,
+        value: Toml<'a>,
+        read: impl Fn(&mut Self, Toml<'a>) -> Option<T>,
+    ) -> Vec<(Name, Spanned<T>)> {
+        let items = self.table(value).into_iter();
+        let pin = |item: Item<'a>| {
+            let at = item.key_span().start..item.value.span().end.max(item.key_span().end);
+            Some((item.key.into(), Spanned::new(at, read(self, item.value)?)))
+        };
+        items.filter_map(pin).collect()
+    }
+
+    /// `3`, or `{ set = 1, binding = 3 }`.
+    fn binding(&mut self, value: Toml) -> Option<(u32, u32)> {
+        if !value.get_ref().is_table() {
+            return Some((0, self.number(value)?));
+        }
+        let (mut set, mut binding) = (Some(0), None);
+        let before = self.errors.len();
+        for item in self.table(value) {
+            match item.key {
+                "set" => set = self.number(item.value),
+                "binding" => binding = self.number(item.value),
+                _ => self.unknown_key(item, "a pinned binding", &[&["set", "binding"]]),
+            }
+        }
+        if binding.is_none() && self.errors.len() == before {
+            return self.fail(error("this pin has no `binding`", value.span(), "here"));
+        }
+        set.zip(binding)
+    }
+
+    fn permutations(&mut self, items: &[Item]) -> Permutations {
+        let get = |key: &str| items.iter().find(|item| item.key == key).map(|item| item.value);
+        let table = get("permutations").map(|value| self.table(value)).unwrap_or_default();
+        let axes: Vec<_> = table.into_iter().filter_map(|item| self.axis(item)).collect();
+        let mut rules = |value| self.list(value).iter().map(|v| self.rule(v, &axes)).collect();
+        let exclude = get("exclude").map(&mut rules).unwrap_or_default();
+        let variants = get("variants").map(&mut rules);
+        Permutations { axes, exclude, variants }
+    }
+
+    fn axis(&mut self, item: Item) -> Option<Axis> {
+        if item.key.contains('(') {
+            return self.fail(error("an axis takes no parameters", item.key_span(), "here"));
+        }
+        let list = self.list(item.value);
+        if list.is_empty() {
+            return self.fail(error("an axis needs a value", item.value.span(), "this is empty"));
+        }
+        let mut values = Vec::new();
+        for element in list {
+            let value = self.define(item, element)?;
+            if values.contains(&value) {
+                let message = format!("`{}` lists `{value}` twice", item.key);
+                return self.fail(error(message, element.span(), "again"));
+            }
+            values.push(value);
+        }
+        Some(Axis { name: item.key.into(), values })
+    }
+
+    fn rule(&mut self, value: Toml, axes: &[Axis]) -> Rule {
+        let mut rule = Rule::new();
+        for item in self.table(value) {
+            let Some(axis) = axes.iter().find(|axis| &*axis.name == item.key) else {
+                let names: Vec<_> = axes.iter().map(|axis| &*axis.name).collect();
+                self.unknown_key(item, "`permutations`", &[&names]);
+                continue;
+            };
+            let mut values = Vec::new();
+            for element in self.list(item.value) {
+                let Some(text) = self.define(item, element).map(|v| v.to_string()) else {
+                    continue;
+                };
+                match axis.find(&text) {
+                    Some(index) => values.push(axis.values[index].clone()),
+                    None => {
+                        let (message, help) = axis.lacks(&text);
+                        self.errors.push(error(message, element.span(), "unknown").help(help));
+                    }
+                }
+            }
+            rule.push((axis.name.clone(), values));
+        }
+        rule
+    }
+
+    fn compiler(&mut self, table: Item) -> Compiler {
+        let mut compiler = Compiler {
+            name: table.key.into(),
+            at: table.key_span(),
+            extensions: vec![table.key.to_lowercase()],
+            command: Vec::new(),
+            version: Vec::new(),
+            timeout: Duration::from_secs(60),
+        };
+        let before = self.errors.len();
+        for item in self.table(table.value) {
+            let mut words = || match item.value.get_ref().is_array() {
+                true => {
+                    self.strings(item.value).into_iter().map(|s| s.into_inner().into()).collect()
+                }
+                false => {
+                    self.expected("an array of strings", item.value).unwrap_or(Vec::<String>::new())
+                }
+            };
+            match item.key {
+                "command" => compiler.command = words(),
+                "version" => compiler.version = words(),
+                "extensions" => {
+                    let plain = |word: &String| word.trim_start_matches('.').to_lowercase();
+                    compiler.extensions = words().iter().map(plain).collect();
+                }
+                "timeout_s" => {
+                    compiler.timeout =
+                        Duration::from_secs(self.number(item.value).unwrap_or(0).into());
+                }
+                _ => {
+                    let known = ["command", "version", "extensions", "timeout_s"];
+                    self.unknown_key(item, "a compiler", &[&known]);
+                }
+            }
+        }
+        if self.errors.len() == before
+            && let Err(reason) = outside::check_command(&compiler.command)
+        {
+            self.errors.push(error(reason, table.key_span(), "in this compiler"));
+        }
+        if compiler.version.is_empty() {
+            compiler.version = compiler.command.iter().take(1).cloned().collect();
+            compiler.version.push("--version".into());
+        }
+        compiler
+    }
+}

@@ -1,0 +1,147 @@
+//! The keys of `[target.NAME]`, which `kiln compile --option` takes too.
+
+use std::collections::BTreeMap;
+
+use shadekiln_backends::{DepthRange, Options};
+use shadekiln_ir::Env;
+use toml::de::DeValue;
+
+use super::reader::{Item, Reader, Value, error, suggest};
+use crate::Target;
+
+const KEYS: &[&str] = &[
+    "version",
+    "flip_y",
+    "depth_range",
+    "argument_buffers",
+    "shifts.uniform_buffers",
+    "shifts.storage_buffers",
+    "shifts.textures",
+    "shifts.samplers",
+    "shifts.images",
+];
+
+/// Which half of `key = value` is wrong, with a message and a hint.
+pub enum Mistake {
+    Key(String, String),
+    Value(String, String),
+}
+
+fn choose<T: Copy>(key: &str, text: &str, all: &[(&str, T)]) -> Result<T, Mistake> {
+    let found = all.iter().find(|(name, _)| *name == text).map(|&(_, choice)| choice);
+    found.ok_or_else(|| {
+        let names: Vec<_> = all.iter().map(|&(name, _)| name).collect();
+        Mistake::Value(
+            format!("`{key}` cannot be `{text}`"),
+            format!("expected one of: {}", names.join(", ")),
+        )
+    })
+}
+
+fn set_version(options: &mut Options, text: &str) -> Result<(), Mistake> {
+    let target = Target::of(options.target);
+    let known: &[&str] = match target {
+        Target::Spirv => &["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"],
+        Target::Glsl => &["450", "460"],
+        Target::Gl => &["330", "400", "410", "420", "430", "440", "450", "460"],
+        Target::Essl => &["300", "310", "320"],
+        Target::Hlsl => {
+            &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"]
+        }
+        Target::Msl => &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
+        _ => return Err(Mistake::Key(format!("`{target}` has no versions"), "remove this".into())),
+    };
+    // 6.2, 6_2 and 62 are one version, and so are 300 and "300 es".
+    let number = |text: &str| text.replace(['.', '_'], "").parse::<u32>().ok();
+    let wanted = number(text.trim_end_matches("es").trim_end_matches("core").trim_end());
+    let Some(version) = wanted.filter(|_| known.iter().any(|known| number(known) == wanted)) else {
+        let hint = format!("expected one of: {}", known.join(", "));
+        return Err(Mistake::Value(format!("`{target}` has no version `{text}`"), hint));
+    };
+    match target {
+        Target::Spirv => options.env = Some(Env::Spirv((version % 10) as u8)),
+        _ => options.version = Some(version),
+    }
+    Ok(())
+}
+
+pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mistake> {
+    let flag = || choose(key, text, &[("true", true), ("false", false)]);
+    let number = || {
+        let mistake =
+            || Mistake::Value(format!("`{key}` cannot be `{text}`"), "expected 0 to 65535".into());
+        text.parse::<u16>().map(u32::from).map_err(|_| mistake())
+    };
+    match key {
+        "version" => set_version(options, text)?,
+        "flip_y" => options.flip_y = flag()?,
+        "depth_range" => {
+            let all = [
+                ("keep", DepthRange::Keep),
+                ("zero_to_one", DepthRange::ToZeroOne),
+                ("minus_one_to_one", DepthRange::ToMinusOneOne),
+            ];
+            options.depth = choose(key, text, &all)?;
+        }
+        "argument_buffers" if Target::of(options.target) != Target::Msl => {
+            return Err(Mistake::Key(
+                "only `msl` has argument buffers".into(),
+                "remove this".into(),
+            ));
+        }
+        "argument_buffers" => options.argument_buffers = flag()?,
+        "shifts.uniform_buffers" => options.shifts.uniform_buffers = number()?,
+        "shifts.storage_buffers" => options.shifts.storage_buffers = number()?,
+        "shifts.textures" => options.shifts.textures = number()?,
+        "shifts.samplers" => options.shifts.samplers = number()?,
+        "shifts.images" => options.shifts.images = number()?,
+        _ => return Err(Mistake::Key(format!("a target has no key `{key}`"), suggest(key, KEYS))),
+    }
+    Ok(())
+}
+
+impl Reader {
+    pub fn target_tables(&mut self, all: &mut BTreeMap<Target, Options>, value: &Value) {
+        for table in self.table(value) {
+            let Ok(target) = table.key.parse::<Target>() else {
+                let names: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
+                let unknown = error(
+                    format!("there is no target `{}`", table.key),
+                    table.key_span(),
+                    "unknown",
+                );
+                self.errors.push(unknown.help(suggest(table.key, &names)));
+                continue;
+            };
+            let options = all.entry(target).or_insert_with(|| target.options());
+            self.table(table.value)
+                .into_iter()
+                .for_each(|item| self.target_option(options, "", item));
+        }
+    }
+
+    fn target_option(&mut self, options: &mut Options, prefix: &str, item: Item) {
+        let key = format!("{prefix}{}", item.key);
+        let text = match item.value.get_ref() {
+            DeValue::Table(_) => {
+                let (items, prefix) = (self.table(item.value), key + ".");
+                return items
+                    .into_iter()
+                    .for_each(|item| self.target_option(options, &prefix, item));
+            }
+            DeValue::String(text) => Some(text.to_string()),
+            DeValue::Float(number) => Some(number.as_str().to_owned()),
+            DeValue::Integer(_) => self.number(item.value).map(|number| number.to_string()),
+            DeValue::Boolean(flag) => Some(flag.to_string()),
+            _ => self.expected("a string, a number or a boolean", item.value),
+        };
+        self.errors.extend(text.and_then(|text| set_option(options, &key, &text).err()).map(
+            |mistake| match mistake {
+                Mistake::Key(message, hint) => error(message, item.key_span(), "here").help(hint),
+                Mistake::Value(message, hint) => {
+                    error(message, item.value.span(), "here").help(hint)
+                }
+            },
+        ));
+    }
+}

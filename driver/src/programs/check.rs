@@ -1,0 +1,271 @@
+//! Checks the stages of a program against each other, in each permutation.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shadekiln_backends::reflect::type_name;
+use shadekiln_ir::{Code, Declaration, Global, Interface, Name, Type, TypeKind, layout};
+use shadekiln_queries::{Layout, binding_name, nearest};
+use spirv::{Decoration, StorageClass};
+
+use super::{Member, Problem, Program, Side};
+
+/// A member with its layout applied.
+struct Placed<'a> {
+    index: usize,
+    member: &'a Member<'a>,
+    interface: &'a Interface,
+}
+
+pub fn programs(
+    members: &[Member],
+    programs: &[Program],
+    boundaries: &[(Side, Side)],
+    layouts: &BTreeMap<usize, Layout>,
+) -> Vec<Problem> {
+    let mut problems: Vec<Problem> = Vec::new();
+    // Members with equal interfaces are checked once, as the first of them.
+    let mut placed = FxHashMap::default();
+    for (index, member) in members.iter().enumerate() {
+        placed.entry((member.family, member.interface)).or_insert_with(|| {
+            let mut interface = Interface::clone(member.interface);
+            if let Err(diagnostic) = layouts[&member.family].apply(&mut interface, member.language)
+            {
+                problems.push(Problem {
+                    diagnostic,
+                    owners: vec![Some(index)],
+                    affected: vec![index],
+                });
+            }
+            (index, interface)
+        });
+    }
+    let place = |index: usize| {
+        let member = &members[index];
+        let (index, interface) = &placed[&(member.family, member.interface)];
+        Placed { index: *index, member, interface }
+    };
+
+    let mut pairs: Vec<(usize, usize)> = Vec::new();
+    for families in programs.iter().map(|program| program.families) {
+        let later = |a: usize| families.iter().filter(move |&&b| b >= a).map(move |&b| (a, b));
+        pairs.extend(families.iter().copied().flat_map(later));
+    }
+    pairs.sort();
+    pairs.dedup();
+    for (a, b) in pairs {
+        let mut verdicts: FxHashMap<(usize, usize), Vec<usize>> = FxHashMap::default();
+        for (left, right) in agreeing(members, a, b) {
+            let (left, right) = (by_interface(&left, place), by_interface(&right, place));
+            for ((x, xs), (y, ys)) in left.iter().flat_map(|x| right.iter().map(move |y| (x, y))) {
+                let found = verdicts.entry((x.index, y.index)).or_insert_with(|| {
+                    let found = check_pair(x, y, boundaries).into_iter();
+                    found.map(|problem| merge(&mut problems, problem)).collect()
+                });
+                found.iter().for_each(|&n| problems[n].affected.extend(xs.iter().chain(ys)));
+            }
+        }
+    }
+    for problem in &mut problems {
+        problem.affected.sort();
+        problem.affected.dedup();
+    }
+    problems
+}
+
+/// The position of `problem` among `problems`, to which it is added if it is new.
+fn merge(problems: &mut Vec<Problem>, problem: Problem) -> usize {
+    let same = |known: &Problem| known.diagnostic.message == problem.diagnostic.message;
+    problems.iter().position(same).unwrap_or_else(|| {
+        problems.push(problem);
+        problems.len() - 1
+    })
+}
+
+fn by_interface<'a>(
+    indices: &[usize],
+    place: impl Fn(usize) -> Placed<'a>,
+) -> Vec<(Placed<'a>, Vec<usize>)> {
+    let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    indices.iter().for_each(|&index| groups.entry(place(index).index).or_default().push(index));
+    groups.into_iter().map(|(first, all)| (place(first), all)).collect()
+}
+
+/// The members of two families that can run together: those that agree on the axes of both.
+fn agreeing(members: &[Member], a: usize, b: usize) -> Vec<(Vec<usize>, Vec<usize>)> {
+    let axes = |family| -> FxHashSet<_> {
+        let first = members.iter().find(|member| member.family == family);
+        first.into_iter().flat_map(|m| m.variant.choices()).map(|(name, _)| name).collect()
+    };
+    let shared = &axes(a) & &axes(b);
+    let mut groups: BTreeMap<Vec<_>, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
+    for (index, member) in members.iter().enumerate().filter(|(_, m)| [a, b].contains(&m.family)) {
+        let choices = member.variant.choices().iter().filter(|(name, _)| shared.contains(name));
+        let mut key: Vec<_> = choices.map(|(name, value)| (name, value.definition())).collect();
+        key.sort();
+        let (left, right) = groups.entry(key).or_default();
+        left.extend((member.family == a).then_some(index));
+        right.extend((member.family == b).then_some(index));
+    }
+    groups.into_values().collect()
+}
+
+fn check_pair(x: &Placed, y: &Placed, boundaries: &[(Side, Side)]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    if x.member.family != y.member.family {
+        resources(x, y, &mut problems);
+    }
+    for &(output, input) in boundaries {
+        for (producer, consumer) in [(x, y), (y, x)] {
+            if (output.0, input.0) == (producer.member.family, consumer.member.family) {
+                varyings((producer, output), (consumer, input), &mut problems);
+            }
+        }
+    }
+    problems
+}
+
+/// Whether two types hold the same values, whatever their parts are called.
+fn same_shape(a: &Type, b: &Type) -> bool {
+    a == b
+        || match (&a.kind, &b.kind) {
+            (TypeKind::Array { element: x, .. }, TypeKind::Array { element: y, .. }) => {
+                layout::default_length(a) == layout::default_length(b) && same_shape(x, y)
+            }
+            (TypeKind::Struct { members: x, .. }, TypeKind::Struct { members: y, .. }) => {
+                x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same_shape(&x.ty, &y.ty))
+            }
+            (TypeKind::Pointer { .. }, TypeKind::Pointer { .. }) => true,
+            _ => a.kind == b.kind,
+        }
+}
+
+/// How two declarations of one resource differ. A stage may leave out members of a block.
+fn difference(a: &Global, b: &Global) -> Option<(String, String)> {
+    let (x, y) = (a.content.innermost(), b.content.innermost());
+    if a.class != b.class {
+        let kind = |global: &Global| match global.class {
+            StorageClass::Uniform => "a uniform buffer",
+            StorageClass::StorageBuffer => "a storage buffer",
+            _ => "no buffer",
+        };
+        return Some((format!("this is {}", kind(a)), format!("this is {}", kind(b))));
+    }
+    if !(x.is_block() && y.is_block()) {
+        let show = |global: &Global| format!("this is `{}`", type_name(&global.content));
+        return (!same_shape(&a.content, &b.content)).then(|| (show(a), show(b)));
+    }
+    x.members().iter().filter(|member| !member.name.is_empty()).find_map(|m| {
+        let n = y.members().iter().find(|other| other.name == m.name)?;
+        let show = |member: &shadekiln_ir::Member| {
+            let (ty, offset) = (type_name(&member.ty), member.offset().unwrap_or(0));
+            format!("here `{}` is `{ty}` at offset {offset}", member.name)
+        };
+        (m.offset() != n.offset() || !same_shape(&m.ty, &n.ty)).then(|| (show(m), show(n)))
+    })
+}
+
+fn resources(x: &Placed, y: &Placed, problems: &mut Vec<Problem>) {
+    let shared = |placed: &Placed| -> Vec<_> {
+        let is_shared = |d: &&Declaration| {
+            d.global.is_resource() || d.global.class == StorageClass::PushConstant
+        };
+        let describe = |Declaration { global, placement }: &Declaration| {
+            let bound = binding_name(global, placed.member.language);
+            (
+                placed.member.name(global),
+                bound,
+                placement.set.zip(placement.binding),
+                global.clone(),
+            )
+        };
+        placed.interface.globals.iter().filter(is_shared).map(describe).collect()
+    };
+    let (left, right) = (shared(x), shared(y));
+    for (name, bound, slot, a) in left.iter().filter(|(name, ..)| !name.is_empty()) {
+        if let Some((.., b)) = right.iter().find(|other| other.0 == *name) {
+            let Some((here, there)) = difference(a, b) else { continue };
+            let message = format!("the stages of a program disagree about the type of `{name}`");
+            problems.push(
+                Problem::new(Code::Mismatch, message).at(y.index, b, there).at(x.index, a, here),
+            );
+            continue;
+        }
+        // Two names that one stage puts at one binding are aliases on purpose.
+        let is_rival =
+            |(other, other_bound, other_slot, _): &&(Name, Name, Option<(u32, u32)>, Global)| {
+                other_slot == slot
+                    && other_bound != bound
+                    && !other.is_empty()
+                    && left.iter().all(|own| own.0 != *other)
+            };
+        if let Some(((other, .., b), (set, binding))) = right.iter().find(is_rival).zip(*slot) {
+            let is_free = |n: &u32| left.iter().chain(&right).all(|own| own.2 != Some((set, *n)));
+            let free = (0..).find(is_free).unwrap_or(0);
+            let message = format!("`{other}` and `{name}` share set {set}, binding {binding}");
+            problems.push(
+                Problem::new(Code::BindingClash, message)
+                    .at(y.index, b, "this asks for a binding that is taken")
+                    .at(x.index, a, format!("`{name}` has it here"))
+                    .help(format!("binding {free} is free in both stages; if they are one resource, give them one name")),
+            );
+        }
+    }
+}
+
+fn varyings(producer: (&Placed, Side), consumer: (&Placed, Side), problems: &mut Vec<Problem>) {
+    let side = |(placed, (_, stage, class)): (&Placed, Side)| {
+        let entry = placed.interface.entry_points.iter().find(|entry| entry.stage() == stage)?;
+        let is_here = |global: &Global| {
+            global.class == class && global.is_varying() && entry.globals.contains(global)
+        };
+        let describe = |d: &Declaration| {
+            let location = d.locations(stage).first().map_or(0, |range| range.start);
+            let slot = (location, d.global.decorations.word(Decoration::Component).unwrap_or(0));
+            (placed.member.name(&d.global), slot, d.global.clone())
+        };
+        let list = placed.interface.globals.iter().filter(|d| is_here(&d.global)).map(describe);
+        Some((list.collect::<Vec<_>>(), entry.function.name.clone()))
+    };
+    let (Some((outputs, main)), Some((inputs, _))) = (side(producer), side(consumer)) else {
+        return;
+    };
+    let ((from, (_, from_stage, _)), (to, (_, to_stage, _))) = (producer, consumer);
+    let (writer, reader) = (from.member.variant.source(), to.member.variant.source());
+    for (name, slot, input) in &inputs {
+        let wanted = input.varying_type(to_stage);
+        let shown = input.display_name();
+        let Some((.., output)) = outputs.iter().find(|output| output.1 == *slot) else {
+            let message = format!("`{reader}` takes `{shown}`, which `{writer}` does not give");
+            let problem = Problem::new(Code::Mismatch, message);
+            let similar = nearest(name, outputs.iter().map(|output| &*output.0));
+            problems.push(match outputs.iter().find(|output| Some(&*output.0) == similar) {
+                Some((other, (location, _), output)) if other == name => problem
+                    .at(to.index, input, format!("this is at location {}", slot.0))
+                    .at(from.index, output, format!("this is at location {location}"))
+                    .help("give both the same location, or leave both open"),
+                Some((other, _, output)) => problem
+                    .at(to.index, input, "no output matches this")
+                    .at(from.index, output, "this one is named alike")
+                    .help(format!("did you mean `{other}`?")),
+                None => problem
+                    .at(to.index, input, "no output matches this")
+                    .at_name(from.index, &main, format!("this stage has no output `{shown}`"))
+                    .help(format!("add an output `{} {shown}` to `{writer}`", type_name(wanted))),
+            });
+            continue;
+        };
+        let given = output.varying_type(from_stage);
+        if !same_shape(given, wanted) {
+            let (given, wanted) = (type_name(given), type_name(wanted));
+            let message =
+                format!("`{reader}` takes `{shown}` as `{wanted}`, but `{writer}` gives `{given}`");
+            problems.push(
+                Problem::new(Code::Mismatch, message)
+                    .at(to.index, input, format!("this is `{wanted}`"))
+                    .at(from.index, output, format!("this is `{given}`"))
+                    .help("give both the same type"),
+            );
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Programs: stages that are checked together, and that share one layout in all permutations.
+
+mod assign;
+mod check;
+
+use std::ops::Range;
+
+use shadekiln_ir::{
+    Code, Declaration, Diagnostic, EntryPoint, Global, Interface, Label, Name, Place, Shared, Stage,
+};
+use shadekiln_queries::{Language, Layout, link_name};
+use spirv::StorageClass;
+
+use crate::Variant;
+use crate::config::Pins;
+
+/// One listed variant of one stage.
+pub struct Member<'a> {
+    /// Which source it is a variant of.
+    pub family: usize,
+    pub variant: &'a Variant,
+    pub interface: &'a Shared<Interface>,
+    pub language: Language,
+}
+
+/// A `[[program]]`, with its stages as families.
+pub struct Program<'a> {
+    pub families: &'a [usize],
+    pub pins: &'a Pins,
+}
+
+/// An error whose labels lie in different units.
+#[derive(Clone)]
+pub struct Problem {
+    pub diagnostic: Diagnostic,
+    /// For each label, the member in which its place is to be looked up.
+    pub owners: Vec<Option<usize>>,
+    pub affected: Vec<usize>,
+}
+
+/// The one side of one stage of one family.
+type Side = (usize, Stage, StorageClass);
+
+impl Member<'_> {
+    fn name(&self, global: &Global) -> Name {
+        link_name(global, self.language)
+    }
+
+    fn varyings<'a>(
+        &'a self,
+        entry: &'a EntryPoint,
+        class: StorageClass,
+    ) -> impl Iterator<Item = &'a Declaration> {
+        let is_varying = move |global: &Global| global.class == class && global.is_varying();
+        let globals = self.interface.globals.iter();
+        globals.filter(move |d| is_varying(&d.global) && entry.globals.contains(&d.global))
+    }
+}
+
+impl Problem {
+    fn new(code: Code, message: String) -> Problem {
+        let diagnostic = Diagnostic::error(code, message);
+        Problem { diagnostic, owners: Vec::new(), affected: Vec::new() }
+    }
+
+    fn at(self, member: usize, global: &Global, text: impl Into<String>) -> Problem {
+        self.at_name(member, global.display_name(), text)
+    }
+
+    fn at_name(mut self, member: usize, name: &Name, text: impl Into<String>) -> Problem {
+        let place = Place::Declaration(name.clone());
+        self.diagnostic.labels.push(Label { place, text: text.into() });
+        self.owners.push(Some(member));
+        self
+    }
+
+    fn at_pin(mut self, at: Range<usize>, text: impl Into<String>) -> Problem {
+        self.diagnostic = self.diagnostic.label(crate::config::reader::span(at), text);
+        self.owners.push(None);
+        self
+    }
+
+    fn help(mut self, text: impl Into<String>) -> Problem {
+        self.diagnostic = self.diagnostic.help(text);
+        self
+    }
+}
+
+/// The stages of a program that hand varyings on, each pair as an output and an input side.
+fn boundaries(members: &[Member], program: &Program) -> Vec<(Side, Side)> {
+    let mut stages: Vec<(Stage, usize)> = Vec::new();
+    for member in members.iter().filter(|member| program.families.contains(&member.family)) {
+        let entries = member.interface.entry_points.iter();
+        stages.extend(entries.map(|entry| (entry.stage(), member.family)));
+    }
+    // A task shader hands on a payload, not varyings.
+    stages.retain(|&(stage, _)| stage <= Stage::Fragment && stage != Stage::Task);
+    stages.sort();
+    stages.dedup();
+    let kinds: Vec<_> = stages.chunk_by(|a, b| a.0 == b.0).collect();
+    let mut found = Vec::new();
+    for (index, producers) in kinds.iter().enumerate() {
+        let next = kinds[index + 1..].iter().find(|kind| kind[0].0 != Stage::Mesh);
+        for &(stage, family) in *producers {
+            let inputs = next.into_iter().flat_map(|kind| *kind);
+            let output = (family, stage, StorageClass::Output);
+            found.extend(
+                inputs.map(|&(stage, family)| (output, (family, stage, StorageClass::Input))),
+            );
+        }
+    }
+    found
+}
+
+/// The layout of each family of programs that share stages, or what is wrong with them.
+pub fn link(
+    members: &[Member],
+    programs: &[Program],
+) -> Result<Vec<(usize, Shared<Layout>)>, Vec<Problem>> {
+    let boundaries: Vec<_> = programs.iter().flat_map(|p| boundaries(members, p)).collect();
+    let (layouts, mut problems) = assign::layouts(members, programs, &boundaries);
+    if problems.is_empty() {
+        problems = check::programs(members, programs, &boundaries, &layouts);
+    }
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    Ok(layouts.into_iter().map(|(family, layout)| (family, Shared::new(layout))).collect())
+}

@@ -1,0 +1,174 @@
+//! Files as inputs. One that is missing is an input too, so that its arrival is noticed.
+
+use std::hash::{Hash, Hasher};
+use std::io;
+use std::sync::{Arc, OnceLock, PoisonError};
+
+use salsa::Setter;
+use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result};
+
+use crate::{Database, Db, Host};
+
+#[salsa::input]
+pub struct File {
+    pub path: Name,
+    pub contents: Contents,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Contents {
+    Found(Arc<Data>),
+    Missing,
+    /// Holds the system's reason.
+    Unreadable(Name),
+}
+
+/// The bytes of a file.
+pub struct Data {
+    pub bytes: Vec<u8>,
+    pub fingerprint: Fingerprint,
+    text: OnceLock<Name>,
+}
+
+impl Data {
+    /// What spans count bytes in.
+    pub fn text(&self) -> &Name {
+        self.text.get_or_init(|| shadekiln_frontends::source::decode(&self.bytes))
+    }
+}
+
+impl PartialEq for Data {
+    fn eq(&self, other: &Data) -> bool {
+        self.fingerprint == other.fingerprint
+    }
+}
+
+impl Eq for Data {}
+
+impl Hash for Data {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fingerprint.hash(state);
+    }
+}
+
+impl Contents {
+    pub fn read(host: &dyn Host, path: &str) -> Contents {
+        use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+        match host.read(path) {
+            Ok(bytes) => {
+                let fingerprint = Fingerprint::of_bytes(&bytes);
+                Contents::Found(Arc::new(Data { bytes, fingerprint, text: OnceLock::new() }))
+            }
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => {
+                Contents::Missing
+            }
+            Err(error) => Contents::Unreadable(error.to_string().into()),
+        }
+    }
+}
+
+impl File {
+    pub fn data(self, db: &dyn Db) -> Result<&Arc<Data>> {
+        let reason = match self.contents(db) {
+            Contents::Found(data) => return Ok(data),
+            Contents::Missing => "there is no such file",
+            Contents::Unreadable(reason) => reason,
+        };
+        Err(Diagnostic::error(Code::Io, format!("cannot read `{}`: {reason}", self.path(db))))
+    }
+}
+
+impl dyn Db + '_ {
+    /// The input for a path that [`join`] made. The file is read on first use.
+    pub fn file(&self, path: &str) -> File {
+        self.known_file(path).unwrap_or_else(|| {
+            let contents = Contents::read(&*self.context().host, path);
+            let mut files = self.context().files.write().unwrap_or_else(PoisonError::into_inner);
+            *files.entry(path.into()).or_insert_with(|| File::new(self, path.into(), contents))
+        })
+    }
+
+    pub fn known_file(&self, path: &str) -> Option<File> {
+        self.context().files.read().unwrap_or_else(PoisonError::into_inner).get(path).copied()
+    }
+}
+
+impl Database {
+    /// Every path that was asked for so far, in no order.
+    pub fn paths(&self) -> Vec<Name> {
+        let files = self.context().files.read().unwrap_or_else(PoisonError::into_inner);
+        files.keys().cloned().collect()
+    }
+
+    pub fn path_count(&self) -> usize {
+        self.context().files.read().unwrap_or_else(PoisonError::into_inner).len()
+    }
+
+    /// Reads a file again, and says whether it changed.
+    pub fn refresh(&mut self, file: File) -> bool {
+        let contents = Contents::read(&*self.context().host, file.path(self));
+        let changed = contents != *file.contents(self);
+        if changed {
+            file.set_contents(self).to(contents);
+        }
+        changed
+    }
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || std::path::Path::new(path).is_absolute()
+}
+
+/// The one spelling of `path` as seen from `folder`: with `/`, and with no needless `.` or `..`.
+pub fn join(host: &dyn Host, folder: &str, path: &str) -> String {
+    let path = path.replace('\\', "/");
+    let mut joined = String::from(match is_absolute(&path) {
+        true => &path[..path.len() - path.trim_start_matches('/').len()],
+        false => folder,
+    });
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        let (parent, last) = split(&joined);
+        if part == ".." && !matches!(last, "" | "..") && !host.is_link(&joined) {
+            joined.truncate(parent.len());
+            continue;
+        }
+        if !joined.is_empty() && !joined.ends_with('/') {
+            joined.push('/');
+        }
+        joined.push_str(part);
+    }
+    joined
+}
+
+/// The folder and the name of a path that [`join`] made.
+pub fn split(path: &str) -> (&str, &str) {
+    match path.rsplit_once('/') {
+        Some(("", name)) => ("/", name),
+        Some(parts) => parts,
+        None => ("", path),
+    }
+}
+
+/// A file that exists, and whose path is spelt nearly as the missing `path` is.
+pub fn similar_path(host: &dyn Host, path: &str) -> Option<String> {
+    let mut found = String::new();
+    for part in path.split_inclusive('/') {
+        let name = part.trim_end_matches('/');
+        let names = host.names(&join(host, "", &found));
+        found += match name {
+            "" | "." | ".." => name,
+            _ => nearest(name, names.iter().map(String::as_str))?,
+        };
+        found += &part[name.len()..];
+    }
+    (found != path).then_some(found)
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let folded = word.to_lowercase();
+    let distance = |other: &str| strsim::osa_distance(&folded, &other.to_lowercase());
+    let ranked = candidates.into_iter().map(|other| (distance(other), other != word, other));
+    let (distance, _, best) = ranked.min()?;
+    (distance <= word.chars().count().div_ceil(3).min(3)).then_some(best)
+}

@@ -1,0 +1,150 @@
+//! GLSL and HLSL: our preprocessor, then glslang.
+
+use std::cell::RefCell;
+
+use shadekiln_frontends::glsl::glslang::{self, Message, Request, Response};
+use shadekiln_frontends::glsl::{self, Dialect, Lexed, Options, SourceMap};
+use shadekiln_frontends::spirv;
+use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Stage, Symbol, codec};
+
+use super::{Pieces, Reading, name_the_file};
+use crate::{Db, File, Language, Phase, Source, Subject, join, similar_path};
+
+/// Holds no positions, so an edit of a comment stops here.
+#[salsa::tracked]
+fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
+    if *file.contents(db) == crate::Contents::Missing {
+        return Ok(None);
+    }
+    Ok(Some(glsl::lex(file.data(db)?.text())))
+}
+
+struct Includes<'a, 'db> {
+    db: &'db dyn Db,
+    reading: RefCell<&'a mut Reading<'db>>,
+    /// Why a file that may be there was not opened.
+    refusal: RefCell<Option<String>>,
+}
+
+impl<'a, 'db> Includes<'a, 'db> {
+    fn new(reading: &'a mut Reading<'db>) -> Self {
+        Includes { db: reading.db, reading: RefCell::new(reading), refusal: RefCell::default() }
+    }
+}
+
+impl glsl::Files for Includes<'_, '_> {
+    fn open(&self, path: &str) -> Option<(Name, Lexed)> {
+        let host = &*self.db.context().host;
+        let path = join(host, "", path);
+        if !host.may_include(&path) {
+            self.refusal
+                .replace(Some(format!("`{path}` is outside the folders that the host allows")));
+            return None;
+        }
+        let file = self.reading.borrow_mut().file(&path);
+        let lexed = lexed(self.db, file).as_ref();
+        let lexed = lexed.map_err(|error| self.refusal.replace(Some(error.message.clone())));
+        Some((file.path(self.db).clone(), lexed.ok()?.clone()?))
+    }
+
+    fn text(&self, name: &str) -> Name {
+        self.db.file(name).data(self.db).map(|data| data.text().clone()).unwrap_or_default()
+    }
+
+    fn other_case(&self, path: &str) -> Option<Name> {
+        let similar = similar_path(&*self.db.context().host, path)?;
+        (similar.to_lowercase() == path.to_lowercase()).then(|| similar.into())
+    }
+}
+
+fn options(source: &Source, language: Language) -> Result<Options> {
+    let stage = source.stage()?;
+    // Vulkan 1.1 brings subgroups, and the newest stages need SPIR-V 1.4.
+    let is_new = stage.is_ray() || matches!(stage, Stage::Task | Stage::Mesh);
+    Ok(Options {
+        dialect: if language == Language::Hlsl { Dialect::Hlsl } else { Dialect::Glsl },
+        stage,
+        env: source.env.unwrap_or(Env::Vulkan(if is_new { 2 } else { 1 })),
+        relaxed: source.relaxed,
+        entry: source.entry.clone(),
+        defines: source.defines.clone(),
+        include: source.include.clone(),
+    })
+}
+
+pub(super) fn serve(request: &[u8]) -> Option<Vec<u8>> {
+    Some(codec::to_bytes(&glslang::run(&codec::from_bytes(request)?)))
+}
+
+/// Every call of glslang: from the disk cache, in a worker process, or here.
+fn run_glslang(db: &dyn Db, subject: Subject, request: &Request) -> Result<Response> {
+    let run = || match db.context().host.call_worker(&|| codec::to_bytes(request)) {
+        None => Ok(glslang::run(request)),
+        Some(response) => codec::from_bytes(&response?)
+            .ok_or_else(|| Diagnostic::error(Code::Bug, "glslang's process gave a damaged answer")),
+    };
+    db.stored("glslang", (glslang::VERSION, request), || db.step(Phase::Glslang, subject, run))
+}
+
+/// Permutations whose defines make no difference are one value.
+#[salsa::interned]
+struct Tokens<'db> {
+    unit: glsl::Unit,
+    path: Name,
+}
+
+/// What glslang said of a whole unit, and the module if it made one.
+#[salsa::tracked]
+fn whole<'db>(db: &'db dyn Db, tokens: Tokens<'db>) -> Result<(Vec<Message>, Option<Pieces>)> {
+    let (unit, path) = (tokens.unit(db), tokens.path(db));
+    let Response { words, messages } = run_glslang(db, path.into(), &unit.request())?;
+    let split =
+        words.map(|words| db.step(Phase::Parse, path, || spirv::split(&words))).transpose()?;
+    let mut pieces = split.map(super::spirv::pieces);
+    pieces.iter_mut().for_each(|(interface, _)| glsl::arrange(unit, interface));
+    Ok((messages, pieces))
+}
+
+pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> {
+    let (db, source) = (reading.db, reading.source);
+    let (path, options) = (&source.path, options(source, language)?);
+    let includes = Includes::new(reading);
+    let preprocess = || glsl::preprocess(&includes, path, &options);
+    let glsl::Preprocessed { unit, mut diagnostics } =
+        db.context().recorder.time(Phase::Preprocess, path.into(), preprocess);
+    let mut pieces = None;
+    if let Some(unit) = unit {
+        db.stop_if_cancelled();
+        let compiled = whole(db, Tokens::new(db, unit, path.clone())).as_ref();
+        let (messages, compiled) =
+            compiled.map_err(|error| name_the_file(source, error.clone(), None))?;
+        if !messages.is_empty() {
+            diagnostics.extend(SourceMap::new(&includes, path, &options).diagnostics(messages));
+        }
+        pieces = compiled.clone();
+    }
+    if let Some(refusal) = includes.refusal.into_inner() {
+        let missing = diagnostics.iter_mut().filter(|it| it.code == Code::MissingInclude);
+        missing.for_each(|diagnostic| diagnostic.help = Some(refusal.clone()));
+    }
+    let last_error =
+        diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
+    reading.diagnostics.extend(diagnostics);
+    last_error.map_or_else(|| Ok(pieces.expect("a unit without errors has a module")), Err)
+}
+
+pub(super) fn locate(
+    reading: &mut Reading,
+    language: Language,
+    diagnostic: Diagnostic,
+    function: Option<&Symbol>,
+) -> Diagnostic {
+    let (db, source) = (reading.db, reading.source);
+    let Ok(options) = options(source, language) else { return diagnostic };
+    let failed = Response { words: None, messages: Vec::new() };
+    let run = |request: &Request| {
+        run_glslang(db, (&source.path).into(), request).unwrap_or(failed.clone())
+    };
+    SourceMap::new(&Includes::new(reading), &source.path, &options)
+        .locate(diagnostic, function, &run)
+}

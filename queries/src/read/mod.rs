@@ -1,0 +1,237 @@
+//! From a unit's files to its module: an interface, and a key for each function.
+//!
+//! A front end plugs in here with an arm in [`read`], an arm in [`locate`], and if its functions
+//! are not SPIR-V or IR, a kind of [`Body`].
+
+#[cfg(any(feature = "glsl", feature = "hlsl"))]
+mod glsl;
+mod spirv;
+#[cfg(feature = "wgsl")]
+mod wgsl;
+
+use rustc_hash::FxHashSet;
+use shadekiln_frontends::spirv::RawFunction;
+use shadekiln_ir::{
+    Code, Diagnostic, Fingerprint, Function, Interface, Place, Result, Shared, Span, Symbol,
+};
+
+use crate::{Db, File, Language, Source, Subject, Unit};
+
+/// A function before it is decoded. Equal bodies are compiled once.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Body {
+    Spirv(RawFunction),
+    Ir(Shared<Function>),
+}
+
+impl Body {
+    pub fn symbol(&self) -> &Symbol {
+        match self {
+            Body::Spirv(raw) => &raw.symbol,
+            Body::Ir(function) => &function.symbol,
+        }
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        match self {
+            Body::Spirv(raw) => raw.fingerprint(),
+            Body::Ir(function) => function.fingerprint(),
+        }
+    }
+
+    pub(crate) fn decode(&self) -> Result<Function> {
+        match self {
+            Body::Spirv(raw) => shadekiln_frontends::spirv::decode(raw),
+            Body::Ir(function) => Ok(Function::clone(function)),
+        }
+    }
+}
+
+impl<'a> From<&'a Body> for Subject<'a> {
+    fn from(body: &'a Body) -> Self {
+        Subject { name: &body.symbol().name, body: Some(body.fingerprint()) }
+    }
+}
+
+/// What a front end makes of a unit. Its hash is the same in every process.
+#[derive(Hash)]
+pub struct Module {
+    pub language: Language,
+    /// Open bindings and locations are still open.
+    pub interface: Shared<Interface>,
+    pub functions: Vec<Body>,
+}
+
+#[derive(PartialEq)]
+pub struct Parsed {
+    /// The files that were asked for, found or not. They decide when the unit is read again.
+    pub reads: Vec<File>,
+    /// Absent after an error.
+    pub module: Option<Shared<Module>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// An error from after the front end, whose places are not yet looked up.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Fault {
+    pub diagnostic: Diagnostic,
+    /// The function that [`Place::Inst`] counts in.
+    pub function: Option<Body>,
+}
+
+impl From<Diagnostic> for Fault {
+    fn from(diagnostic: Diagnostic) -> Fault {
+        Fault { diagnostic, function: None }
+    }
+}
+
+type Pieces = (Interface, Vec<Body>);
+
+/// One run of a front end. It opens files through this alone.
+struct Reading<'db> {
+    db: &'db dyn Db,
+    source: &'db Source,
+    seen: FxHashSet<File>,
+    reads: Vec<File>,
+    /// All but the error that ends the reading.
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl<'db> Reading<'db> {
+    fn new(db: &'db dyn Db, unit: Unit) -> Self {
+        let source = unit.source(db);
+        Reading {
+            db,
+            source,
+            seen: FxHashSet::default(),
+            reads: Vec::new(),
+            diagnostics: Vec::new(),
+        }
+    }
+
+    fn file(&mut self, path: &str) -> File {
+        let file = self.db.file(path);
+        self.reads.extend(self.seen.insert(file).then_some(file));
+        file
+    }
+
+    fn main_file(&mut self) -> Result<(File, Language)> {
+        let path = &self.source.path;
+        if !self.db.context().host.may_include(path) {
+            let message = format!("`{path}` is outside the folders that the host allows");
+            return Err(Diagnostic::error(Code::Io, message));
+        }
+        let file = self.file(path);
+        let by_magic = magic(self.db, file).clone()?;
+        // What an outside compiler makes of the file is SPIR-V, whatever the file is.
+        let by_compiler = self.source.compiler.as_ref().map(|_| Language::Spirv);
+        Ok((file, by_compiler.or(by_magic).map_or_else(|| self.source.named_language(), Ok)?))
+    }
+}
+
+/// A query of its own, so that a unit need not depend on the bytes of its file.
+#[salsa::tracked]
+fn magic(db: &dyn Db, file: File) -> Result<Option<Language>> {
+    crate::language::of_contents(file.path(db), &file.data(db)?.bytes)
+}
+
+#[salsa::tracked]
+pub fn parsed(db: &dyn Db, unit: Unit) -> Parsed {
+    let mut reading = Reading::new(db, unit);
+    let module = read(&mut reading).map_err(|error| reading.diagnostics.push(error));
+    Parsed { reads: reading.reads, module: module.ok(), diagnostics: reading.diagnostics }
+}
+
+fn read(reading: &mut Reading) -> Result<Shared<Module>> {
+    let (file, language) = reading.main_file()?;
+    let source = reading.source;
+    let (mut interface, functions) = match language {
+        Language::Spirv | Language::Spvasm => spirv::read(reading, file, language)?,
+        #[cfg(feature = "glsl")]
+        Language::Glsl => glsl::read(reading, language)?,
+        #[cfg(feature = "hlsl")]
+        Language::Hlsl => glsl::read(reading, language)?,
+        #[cfg(feature = "wgsl")]
+        Language::Wgsl => wgsl::read(reading, file)?,
+        _ => {
+            let message = format!("this build of shadekiln cannot read `{}`", language.name());
+            return Err(source.wrong_file(message));
+        }
+    };
+    choose_entry(source, &mut interface)?;
+    Ok(Shared::new(Module { language, interface: Shared::new(interface), functions }))
+}
+
+/// Keeps the entry points that have the name and the stage that were asked for.
+fn choose_entry(source: &Source, interface: &mut Interface) -> Result<()> {
+    // An outside compiler was told already, and may have renamed what it made.
+    if source.entry.is_none() && source.stage.is_none() || source.compiler.is_some() {
+        return Ok(());
+    }
+    let all = std::mem::take(&mut interface.entry_points);
+    let wanted = all.iter().filter(|entry| {
+        source.entry.as_ref().is_none_or(|name| *name == entry.name)
+            && source.stage.is_none_or(|stage| stage == entry.stage())
+    });
+    interface.entry_points = wanted.cloned().collect();
+    if !interface.entry_points.is_empty() {
+        return Ok(());
+    }
+    let stage = source.stage.map(|stage| format!("{stage} ")).unwrap_or_default();
+    let name = source.entry.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
+    let found: Vec<_> = all.iter().map(|e| format!("`{}` ({})", e.name, e.stage())).collect();
+    let found = if found.is_empty() { "none".into() } else { found.join(", ") };
+    let message = format!("`{}` has no {stage}entry point{name}", source.path);
+    Err(Diagnostic::error(Code::Unresolved, message).help(format!("it has: {found}")))
+}
+
+/// Turns the places of a fault into spans. This may run the front end again.
+pub fn locate(db: &dyn Db, unit: Unit, fault: &Fault) -> Diagnostic {
+    let mut reading = Reading::new(db, unit);
+    let mut diagnostic = fault.diagnostic.clone();
+    let function = fault.function.as_ref().map(Body::symbol);
+    if let Some(symbol) = function {
+        diagnostic = diagnostic.or_at(Place::Declaration(symbol.name.clone()));
+    }
+    let is_placed = |label: &shadekiln_ir::Label| matches!(label.place, Place::Source(_));
+    if let Some((file, language)) =
+        reading.main_file().ok().filter(|_| !diagnostic.labels.iter().all(is_placed))
+    {
+        diagnostic = match language {
+            Language::Spirv | Language::Spvasm => {
+                spirv::locate(&mut reading, file, language, diagnostic, function)
+            }
+            #[cfg(any(feature = "glsl", feature = "hlsl"))]
+            Language::Glsl | Language::Hlsl => {
+                glsl::locate(&mut reading, language, diagnostic, function)
+            }
+            #[cfg(feature = "wgsl")]
+            Language::Wgsl => wgsl::locate(&reading, file, diagnostic, function),
+            _ => diagnostic,
+        };
+    }
+    name_the_file(reading.source, diagnostic, function)
+}
+
+/// Where no better place is known, the file and the function are named.
+fn name_the_file(
+    source: &Source,
+    mut diagnostic: Diagnostic,
+    function: Option<&Symbol>,
+) -> Diagnostic {
+    diagnostic.labels.retain(|label| matches!(label.place, Place::Source(_)));
+    if !diagnostic.labels.is_empty() || diagnostic.code == Code::Io {
+        return diagnostic;
+    }
+    let name = function.map(|symbol| symbol.display_name()).filter(|name| !name.is_empty());
+    let text = name.map(|name| format!("in `{name}`")).unwrap_or_default();
+    diagnostic.label(Span::new(source.path.clone(), 0..0), text)
+}
+
+/// Answers a request that [`Host::call_worker`](crate::Host::call_worker) sent.
+pub fn serve(request: &[u8]) -> Option<Vec<u8>> {
+    #[cfg(any(feature = "glsl", feature = "hlsl"))]
+    return glsl::serve(request);
+    #[cfg(not(any(feature = "glsl", feature = "hlsl")))]
+    request.is_empty().then(Vec::new)
+}

@@ -1,0 +1,248 @@
+//! A unit's walk over its call graph, which gathers the pieces of each of its outputs.
+//!
+//! Linking is no query. An output is large, and cheap to make again from its recipe.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use shadekiln_backends::{self as backends, Entry, Fragment, Options, Plan, Target};
+use shadekiln_ir::{
+    Declaration, Diagnostic, Fingerprint, FingerprintMap, Interface, Name, Result, Shared, Stage,
+    Summary, Symbol, call_order,
+};
+use spirv::StorageClass;
+
+use crate::function::{Checked, Func, Node, fragment, summarized, verified};
+use crate::{Db, Fault, Module, Phase, Unit, parsed};
+
+/// How many of one unit's functions may have their errors reported.
+const MAX_FAULTS: usize = 16;
+
+/// What is known of an output before it is linked.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub struct Heading {
+    pub target: Target,
+    /// Its entry point, if it has exactly one.
+    pub entry: Option<(Name, Stage)>,
+    /// Tells it from the unit's other outputs for the same target.
+    pub suffix: Option<Name>,
+    /// Equal keys link to equal bytes.
+    pub key: Fingerprint,
+    /// Stands for all that the host has to know in order to bind it.
+    pub interface: Fingerprint,
+}
+
+pub struct Recipe {
+    pub heading: Heading,
+    interface: Shared<Interface>,
+    /// Positions among the interface's entry points.
+    entries: Vec<(usize, Summary)>,
+    plan: Plan,
+    fragments: Vec<Fragment>,
+}
+
+pub struct Recipes {
+    pub list: Vec<Recipe>,
+    /// The bodies that they hold.
+    pub functions: Vec<Fingerprint>,
+}
+
+fn entries<'a>(interface: &'a Interface, chosen: &'a [(usize, Summary)]) -> Vec<Entry<'a>> {
+    chosen
+        .iter()
+        .map(|(index, summary)| Entry { point: &interface.entry_points[*index], summary })
+        .collect()
+}
+
+impl Recipe {
+    pub fn link(&self, db: &dyn Db, name: &Name) -> Result<Vec<u8>> {
+        let entries = entries(&self.interface, &self.entries);
+        let fragments: Vec<_> = self.fragments.iter().collect();
+        db.step(Phase::Link, name, || {
+            backends::link(&self.plan, &self.interface, &entries, &fragments)
+        })
+    }
+}
+
+/// A unit's functions among their callees.
+struct Graph<'db> {
+    db: &'db dyn Db,
+    nodes: FingerprintMap<&'db Symbol, (Node<'db>, &'db (Checked, Summary))>,
+    /// The functions that the entry points reach, each after all that it calls.
+    order: Vec<Node<'db>>,
+}
+
+fn fault<'db>(db: &'db dyn Db, func: Func<'db>, diagnostic: &Diagnostic) -> Fault {
+    Fault { diagnostic: diagnostic.clone(), function: Some(func.body(db).clone()) }
+}
+
+/// All the values, or the first few errors.
+fn gather<T, C: FromIterator<T>>(
+    results: impl Iterator<Item = Result<T, Fault>>,
+) -> Result<C, Vec<Fault>> {
+    let mut faults = Vec::new();
+    let mut note = |fault: Fault| {
+        let is_new =
+            faults.iter().all(|known: &Fault| known.diagnostic.message != fault.diagnostic.message);
+        faults.extend((is_new && faults.len() < MAX_FAULTS).then_some(fault));
+    };
+    let values = results.filter_map(|result| result.map_err(&mut note).ok()).collect();
+    if faults.is_empty() { Ok(values) } else { Err(faults) }
+}
+
+impl<'db> Graph<'db> {
+    fn new(db: &'db dyn Db, module: &'db Module, optimize: bool) -> Result<Self, Vec<Fault>> {
+        let checked: FingerprintMap<_, _> = gather(module.functions.iter().map(|body| {
+            db.stop_if_cancelled();
+            let func = Func::new(db, body);
+            let checked = verified(db, func).as_ref().map_err(|error| fault(db, func, error))?;
+            Ok((body.symbol(), (func, checked)))
+        }))?;
+        let mut roots: Vec<_> = module.interface.entry_points.iter().map(|e| &e.function).collect();
+        if roots.is_empty() {
+            roots.extend(module.functions.iter().map(|body| body.symbol()));
+        }
+        let order =
+            call_order(roots.iter().copied(), |symbol| Some(&checked.get(symbol)?.1.callees[..]));
+        let order = order.map_err(|error| vec![error.into()])?;
+
+        let mut graph = Graph { db, nodes: FingerprintMap::default(), order: Vec::new() };
+        graph.nodes.reserve(order.len());
+        for symbol in order {
+            let (func, checked) = checked[symbol];
+            let summary = |callee: &Symbol| (callee.clone(), graph.summary(callee).clone());
+            let node = Node::new(
+                db,
+                func,
+                checked.callees.iter().map(summary).collect::<shadekiln_ir::Callees>(),
+                optimize,
+            );
+            let summarized =
+                summarized(db, node).as_ref().map_err(|error| vec![fault(db, func, error)])?;
+            graph.nodes.insert(symbol, (node, summarized));
+            graph.order.push(node);
+        }
+        if optimize {
+            graph.order = graph.reached(roots);
+        }
+        Ok(graph)
+    }
+
+    fn summary(&self, symbol: &Symbol) -> &'db Summary {
+        &self.nodes[symbol].1.1
+    }
+
+    fn reached(&self, roots: impl IntoIterator<Item = &'db Symbol>) -> Vec<Node<'db>> {
+        let order = call_order(roots, |symbol| Some(&self.nodes.get(symbol)?.1.0.callees[..]));
+        let order = order.expect("a part of a graph that was walked without error");
+        order.into_iter().map(|symbol| self.nodes[symbol].0).collect()
+    }
+
+    /// For all the entry points, or for the `only` one.
+    fn recipe(
+        &self,
+        module: &'db Module,
+        interface: &Shared<Interface>,
+        options: &Options,
+        only: Option<usize>,
+    ) -> Result<Recipe, Vec<Fault>> {
+        let (db, points) = (self.db, &module.interface.entry_points);
+        let indices = only.map_or(0..points.len(), |index| index..index + 1);
+        let chosen: Vec<_> =
+            indices.map(|n| (n, self.summary(&points[n].function).clone())).collect();
+        let entries = entries(interface, &chosen);
+        let plan = db.step(Phase::Plan, &Name::from(options.target.name()), || {
+            backends::plan(options, interface, &entries)
+        });
+        let plan = plan.map_err(|error| vec![error.into()])?;
+
+        let reached = only.map(|index| self.reached([&points[index].function]));
+        let fragments: Vec<_> =
+            gather(reached.as_ref().unwrap_or(&self.order).iter().map(|&node| {
+                db.stop_if_cancelled();
+                let fragment = fragment(db, node, plan.clone()).as_ref();
+                fragment.cloned().map_err(|error| fault(db, node.func(db), error))
+            }))?;
+
+        let suffix = only.map(|index| {
+            let point = &points[index];
+            // SPIR-V lets two stages have one name.
+            let has_twin =
+                points.iter().filter(|other| other.name.eq_ignore_ascii_case(&point.name)).count()
+                    > 1;
+            if has_twin {
+                format!("{}.{}", point.name, point.stage().extension()).into()
+            } else {
+                point.name.clone()
+            }
+        });
+        let heading = Heading {
+            target: options.target,
+            entry: if let [Entry { point, .. }] = entries[..] {
+                Some((point.name.clone(), point.stage()))
+            } else {
+                None
+            },
+            suffix,
+            key: Fingerprint::of(&(&plan, interface, &chosen, &fragments)),
+            interface: bound_by_host(options, interface, &entries),
+        };
+        Ok(Recipe { heading, interface: interface.clone(), entries: chosen, plan, fragments })
+    }
+}
+
+fn bound_by_host(options: &Options, interface: &Interface, entries: &[Entry]) -> Fingerprint {
+    let is_bound = |declaration: &&Declaration| {
+        let global = &declaration.global;
+        global.is_resource() || global.is_varying() || global.class == StorageClass::PushConstant
+    };
+    let declared: Vec<_> = interface.globals.iter().filter(is_bound).collect();
+    // Vulkan goes by what is declared. Elsewhere a resource has a slot only if it is used.
+    let goes_by_use = options.optimize || !matches!(options.target, Target::Spirv | Target::Glsl);
+    let used = entries.iter().filter(|_| goes_by_use).flat_map(|entry| &entry.summary.globals);
+    let used: Vec<_> =
+        used.map(|it| &it.global).filter(|it| it.is_resource() && !it.loose).collect();
+    let points: Vec<_> = entries
+        .iter()
+        .map(|it| (&it.point.name, it.point.model, &it.point.workgroup_size))
+        .collect();
+    Fingerprint::of(&(
+        declared,
+        used,
+        points,
+        &interface.constants,
+        options.shifts,
+        options.argument_buffers,
+    ))
+}
+
+/// The errors are empty if the front end failed: it has reported its own.
+#[salsa::tracked(no_eq)]
+pub fn recipes(db: &dyn Db, unit: Unit) -> Result<Arc<Recipes>, Vec<Fault>> {
+    let module = parsed(db, unit).module.as_ref().ok_or_else(Vec::new)?;
+    let request = unit.request(db);
+    let graph = Graph::new(db, module, request.optimize)?;
+
+    let mut interface = Interface::clone(&module.interface);
+    match unit.layout(db) {
+        Some(layout) => {
+            layout.apply(&mut interface, module.language).map_err(|e| vec![e.into()])?
+        }
+        None => interface.assign_missing(),
+    }
+    let interface = Shared::new(interface);
+
+    let count = interface.entry_points.len();
+    let (mut list, mut faults) = (Vec::new(), Vec::new());
+    for options in &request.targets {
+        let is_split = count > 1 && options.target.holds_one_entry();
+        for only in (0..if is_split { count } else { 1 }).map(|n| is_split.then_some(n)) {
+            match graph.recipe(module, &interface, options, only) {
+                Ok(recipe) => list.push(recipe),
+                Err(found) => faults.extend(found),
+            }
+        }
+    }
+    let functions = graph.order.iter().map(|node| node.func(db).body(db).fingerprint()).collect();
+    if faults.is_empty() { Ok(Arc::new(Recipes { list, functions })) } else { Err(faults) }
+}

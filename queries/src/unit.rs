@@ -1,0 +1,79 @@
+//! A unit: one source file under one set of defines, and what is to be made of it.
+
+use std::time::Duration;
+
+use salsa::Setter;
+use shadekiln_backends::Options;
+use shadekiln_ir::{Diagnostic, Env, Name, Result, Shared, Stage};
+
+use crate::{Database, Language, Layout};
+
+#[salsa::input]
+pub struct Unit {
+    pub source: Shared<Source>,
+    pub request: Shared<Request>,
+    /// The slots that the unit shares with the rest of its program.
+    pub layout: Option<Shared<Layout>>,
+}
+
+/// All that a front end is told, apart from the contents of files.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Source {
+    pub path: Name,
+    /// When it is not given, the file's first bytes or its name tell.
+    pub language: Option<Language>,
+    pub stage: Option<Stage>,
+    /// The one entry point to keep, or for HLSL the function to start from.
+    pub entry: Option<Name>,
+    pub env: Option<Env>,
+    pub defines: Vec<(Name, Name)>,
+    pub include: Vec<Name>,
+    pub relaxed: bool,
+    /// Compile GLSL as one piece, not in slices.
+    pub whole_units: bool,
+    pub compiler: Option<Shared<Compiler>>,
+}
+
+/// All that the back ends are told.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Request {
+    pub targets: Vec<Options>,
+    pub optimize: bool,
+}
+
+/// An outside program that turns a source into SPIR-V.
+#[derive(Clone, Debug, Hash)]
+pub struct Compiler {
+    pub name: Name,
+    /// The program and its arguments, with placeholders.
+    pub command: Vec<String>,
+    /// What the program says its version is, so that an upgrade misses the cache.
+    pub version: String,
+    pub timeout: Duration,
+}
+
+/// What an outside compiler left.
+pub struct Compiled {
+    pub spirv: Result<Vec<u8>>,
+    pub warnings: Vec<Diagnostic>,
+    /// The paths in its depfile.
+    pub reads: Vec<String>,
+}
+
+impl Unit {
+    /// Changes what differs. salsa's own setters do not compare.
+    pub fn update(self, db: &mut Database, source: &Shared<Source>, request: &Shared<Request>) {
+        if self.source(db) != source {
+            self.set_source(db).to(source.clone());
+        }
+        if self.request(db) != request {
+            self.set_request(db).to(request.clone());
+        }
+    }
+
+    pub fn update_layout(self, db: &mut Database, layout: Option<&Shared<Layout>>) {
+        if self.layout(db).as_ref() != layout {
+            self.set_layout(db).to(layout.cloned());
+        }
+    }
+}
