@@ -69,7 +69,7 @@ impl SourceMap<'_> {
     }
 
     /// What has no declaration of its own, such as a built-in, is found at its first use.
-    fn declaration(&self, name: &str) -> Option<usize> {
+    pub(super) fn declaration(&self, name: &str) -> Option<usize> {
         let name = name.trim_start_matches('@').split(['(', '.', '[']).next()?;
         let wanted = Spellings::read().find(name)?;
         let items = items::split(&self.tokens, self.options.dialect);

@@ -70,8 +70,8 @@ impl<'a> SourceMap<'a> {
     /// glslang reports where its parser stood, which is often just past the token that it names.
     fn token_of(&self, message: &Message) -> Option<usize> {
         let Some(line) = message.line else {
-            let about_version = message.text.contains("version");
-            return (about_version && self.tokens.len() > 2).then_some(2);
+            let about_version = message.text.contains("version") && self.tokens.len() > 2;
+            return if about_version { Some(2) } else { self.declaration(&message.subject) };
         };
         let at = self.token_on_line(line)?;
         let named = |index: &usize| self.tokens[*index].text() == message.subject;

@@ -4,6 +4,7 @@
 
 mod bindings;
 mod ffi;
+mod handles;
 mod log;
 mod resources;
 
@@ -81,6 +82,21 @@ pub fn run(request: &Request) -> Response {
         messages.push(Message { line: None, severity: Severity::Error, subject, text });
     }
     let words = words.filter(|_| !failed).map(|words| bindings::reopen(&words, &request.bound));
+    let words = match words {
+        Some(words) if request.settings.dialect == Dialect::Hlsl => handles::remove_copies(&words)
+            .map_err(|subject| {
+                let text = "the built-in HLSL reader can keep a texture or sampler only in a \
+                    parameter, or in a local variable that is assigned once";
+                messages.push(Message {
+                    line: None,
+                    severity: Severity::Error,
+                    subject,
+                    text: text.into(),
+                });
+            })
+            .ok(),
+        words => words,
+    };
     Response { words, messages }
 }
 

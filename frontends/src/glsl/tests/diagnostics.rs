@@ -85,6 +85,33 @@ fn hlsl_has_includes_registers_and_an_entry_name() {
 }
 
 #[test]
+fn hlsl_handles_are_passed_without_copies_or_refused() {
+    let with_body = |body: &str| {
+        hlsl(&format!(
+            "Texture2D maps[2]; SamplerState smp;
+            float4 fetch(Texture2D t, SamplerState s) {{ return t.Sample(s, float2(0, 0)); }}
+            float4 shade(float x : X) : SV_Target {{ Texture2D map = maps[1]; {body} return fetch(map, smp); }}"
+        ))
+    };
+    let words = glslang::run(&with_body("").unit().request()).words.unwrap();
+    let module = crate::spirv::split(&words).unwrap();
+    let fetch = module.functions.iter().find(|it| it.symbol.display_name() == "fetch").unwrap();
+    let is_global = |ty: &shadekiln_ir::Type| {
+        matches!(
+            ty.kind,
+            shadekiln_ir::TypeKind::Pointer { class: spirv::StorageClass::UniformConstant, .. }
+        )
+    };
+    assert!(fetch.symbol.params.iter().all(is_global));
+    for function in &module.functions {
+        let function = shadekiln_ir::structurize(&crate::spirv::decode(function).unwrap()).unwrap();
+        shadekiln_ir::verify(&function).unwrap();
+    }
+    let project = with_body("if (x > 0) map = maps[0];");
+    assert_eq!(project.labels(&project.only_error()), ["a.frag:3 map"]);
+}
+
+#[test]
 fn hlsl_errors_have_spans() {
     let project = hlsl("float4 shade() : SV_Target {\n return missing; }");
     assert_eq!(project.labels(&project.only_error()), ["a.frag:2 missing"]);
