@@ -1,5 +1,6 @@
 //! WGSL, through naga's parser, validator and SPIR-V writer.
 
+mod layouts;
 mod locate;
 mod overrides;
 #[cfg(test)]
@@ -54,7 +55,8 @@ impl Source<'_> {
         };
         let words = spv::write_vec(&module, &info, &options, None)
             .map_err(|error| self.error(Code::Unsupported, &error))?;
-        Ok(overrides::specialize(words, &constants))
+        layouts::confine(&overrides::specialize(words, &constants))
+            .map_err(|error| self.label(error, None))
     }
 
     fn parse(&self, text: &str) -> Result<(naga::Module, ModuleInfo)> {

@@ -63,3 +63,20 @@ fn places_in_the_ir_lead_back_to_the_source() {
     let start = text.find("dpdx").unwrap();
     assert_eq!(located.labels[0].place, Span::new("a.wgsl", start..start + 4).into());
 }
+
+#[test]
+fn only_buffers_have_a_layout() {
+    let text = "struct Row { cells: array<f32, 2>, sum: f32 }
+        @group(0) @binding(0) var<storage, read_write> kept: Row; var<workgroup> scratch: Row;
+        @compute @workgroup_size(1) fn main() { scratch = kept; scratch.sum = 1; kept = scratch; }";
+    for env in [Env::Vulkan(0), Env::Vulkan(3)] {
+        let module = split(&compile("a.wgsl", text, env).unwrap()).unwrap();
+        let offset = |name: &str| {
+            let declaration = module.interface.globals.iter().find(|it| *it.global.name == *name);
+            declaration.unwrap().global.content.members()[0].offset()
+        };
+        assert_eq!((offset("kept"), offset("scratch")), (Some(0), None));
+        let function = crate::spirv::decode(&module.functions[0]).unwrap();
+        shadekiln_ir::verify(&shadekiln_ir::structurize(&function).unwrap()).unwrap();
+    }
+}
