@@ -127,6 +127,10 @@ impl<'a> SourceMap<'a> {
         }
         match text.as_str() {
             "undeclared identifier" => (format!("`{subject}` is not declared"), None),
+            "Expected" if subject.starts_with(char::is_alphabetic) => {
+                (format!("expected: {subject}"), None)
+            }
+            "Expected" => (format!("expected `{subject}`"), None),
             _ if subject.is_empty() => (text.clone(), None),
             _ => (format!("`{subject}`: {text}"), None),
         }

@@ -7,7 +7,7 @@ use shadekiln_frontends::glsl::{self, Dialect, Lexed, Options, SourceMap};
 use shadekiln_frontends::spirv;
 use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Stage, Symbol, codec};
 
-use super::{Pieces, Reading, name_the_file};
+use super::{Body, Pieces, Reading, name_the_file};
 use crate::{Db, File, Language, Phase, Source, Subject, join, similar_path};
 
 /// Holds no positions, so an edit of a comment stops here.
@@ -105,6 +105,29 @@ fn whole<'db>(db: &'db dyn Db, tokens: Tokens<'db>) -> Result<(Vec<Message>, Opt
     Ok((messages, pieces))
 }
 
+#[salsa::interned]
+struct Slice<'db> {
+    slice: glsl::Slice,
+}
+
+/// A slice that fails says nothing: the whole unit is asked next.
+#[salsa::tracked]
+fn part<'db>(db: &'db dyn Db, slice: Slice<'db>) -> Option<glsl::Part> {
+    let slice = slice.slice(db);
+    let name = Name::from(slice.name());
+    let response = run_glslang(db, (&name).into(), &slice.request()).ok()?;
+    db.step(Phase::Parse, &name, || Ok(glsl::Part::new(slice, &response))).ok()?
+}
+
+fn sliced(db: &dyn Db, unit: &glsl::Unit) -> Option<(Vec<Message>, Option<Pieces>)> {
+    let compile = |slice| part(db, Slice::new(db, slice)).as_ref();
+    let glsl::Sliced { interface, parts, warnings } = glsl::compile_sliced(unit, compile)
+        .inspect_err(|reason| tracing::debug!(?reason, "compiling a unit whole"))
+        .ok()?;
+    let functions = parts.iter().filter_map(|part| part.function.clone()).map(Body::Spirv);
+    Some((warnings, Some((interface, functions.collect()))))
+}
+
 pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> {
     let (db, source) = (reading.db, reading.source);
     let (path, options) = (&source.path, options(source, language)?);
@@ -115,13 +138,17 @@ pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> 
     let mut pieces = None;
     if let Some(unit) = unit {
         db.stop_if_cancelled();
-        let compiled = whole(db, Tokens::new(db, unit, path.clone())).as_ref();
-        let (messages, compiled) =
-            compiled.map_err(|error| name_the_file(source, error.clone(), None))?;
+        let (messages, compiled) = match (!source.whole_units).then(|| sliced(db, &unit)).flatten()
+        {
+            Some(compiled) => compiled,
+            None => whole(db, Tokens::new(db, unit, path.clone()))
+                .clone()
+                .map_err(|error| name_the_file(source, error, None))?,
+        };
         if !messages.is_empty() {
-            diagnostics.extend(SourceMap::new(&includes, path, &options).diagnostics(messages));
+            diagnostics.extend(SourceMap::new(&includes, path, &options).diagnostics(&messages));
         }
-        pieces = compiled.clone();
+        pieces = compiled;
     }
     if let Some(refusal) = includes.refusal.into_inner() {
         let missing = diagnostics.iter_mut().filter(|it| it.code == Code::MissingInclude);

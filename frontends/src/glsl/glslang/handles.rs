@@ -53,7 +53,7 @@ impl Copies {
     fn find(words: &[u32]) -> Result<Copies, String> {
         let mut copies = Copies { pointers: FxHashSet::default(), sources: FxHashMap::default() };
         let (mut names, mut loads) = (FxHashMap::default(), FxHashMap::default());
-        let mut handles = FxHashSet::default();
+        let (mut handles, mut buffers) = (FxHashSet::default(), FxHashSet::default());
         // Structs that hold handles, and pointers that no rewriting makes legal.
         let mut hopeless = FxHashSet::default();
         let (mut locals, mut read_only) = (Vec::new(), FxHashSet::default());
@@ -80,6 +80,10 @@ impl Copies {
                         || (is_handle && class == StorageClass::Private as u32)
                     {
                         hopeless.insert(id);
+                    } else if class == StorageClass::StorageBuffer as u32
+                        || class == StorageClass::Uniform as u32
+                    {
+                        buffers.insert(id);
                     }
                 }
                 (Some(Op::Variable), [ty, id, ..]) if copies.pointers.contains(ty) => {
@@ -93,6 +97,9 @@ impl Copies {
                 (Some(Op::Variable | Op::Function | Op::Select), [ty, id, ..])
                     if hopeless.contains(ty) || handles.contains(ty) =>
                 {
+                    culprit.get_or_insert(*id);
+                }
+                (Some(Op::FunctionParameter), [ty, id]) if buffers.contains(ty) => {
                     culprit.get_or_insert(*id);
                 }
                 (Some(Op::Load), [ty, id, from, ..]) if handles.contains(ty) => {

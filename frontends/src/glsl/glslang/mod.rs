@@ -86,7 +86,7 @@ pub fn run(request: &Request) -> Response {
         Some(words) if request.settings.dialect == Dialect::Hlsl => handles::remove_copies(&words)
             .map_err(|subject| {
                 let text = "the built-in HLSL reader can keep a texture or sampler only in a \
-                    parameter, or in a local variable that is assigned once";
+                    parameter, or in a local variable that is assigned once, and a buffer only in a global";
                 messages.push(Message {
                     line: None,
                     severity: Severity::Error,
