@@ -4,6 +4,7 @@
 //! - A fragment depends on its function, its callees' summaries and the plan, and nothing else.
 //! - What a target cannot express is an error that names it. There is no placeholder output.
 
+mod glsl;
 mod options;
 pub mod reflect;
 mod spirv;
@@ -111,4 +112,5 @@ macro_rules! backends {
 
 backends! {
     Target::Spirv => Spirv(spirv::Spirv),
+    Target::Glsl | Target::Gl | Target::Essl => Glsl(glsl::Glsl<'static>),
 }

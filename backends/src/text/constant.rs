@@ -53,15 +53,20 @@ impl<L: Language> Emitter<'_, L> {
         self.constant(&Const::splat(ty, bits))
     }
 
-    /// Defines the constant at file scope, unless that has been done.
-    pub fn constant_name(&mut self, constant: &Const) -> Result<Ident> {
+    /// The name of a constant at file scope, whether or not it has been defined.
+    pub fn name_of_constant(&mut self, constant: &Const) -> Ident {
         let name = match (constant.name.as_deref(), &constant.kind) {
             (Some(name), _) if !name.is_empty() => name.to_owned(),
             (_, ConstKind::Spec { id, .. }) => format!("constant_{id}"),
             _ if constant.ty.is_array() => "table".into(),
             _ => "constant".into(),
         };
-        let name = self.writer.global(constant, &name);
+        self.writer.global(constant, &name)
+    }
+
+    /// Defines the constant at file scope, unless that has been done.
+    pub fn constant_name(&mut self, constant: &Const) -> Result<Ident> {
+        let name = self.name_of_constant(constant);
         if self.writer.is_new(name) {
             let (statements, text) = self.collect(|e| L::define_constant(e, constant, name))?;
             if !statements.is_empty() {

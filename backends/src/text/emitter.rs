@@ -189,6 +189,20 @@ impl<'f, L: Language> Emitter<'f, L> {
         }
     }
 
+    /// Runs `lower` with a value held in a temporary that has none of the value's decorations.
+    pub fn with_plain_copy<T>(
+        &mut self,
+        value: Value,
+        lower: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let text = self.value(&value.into())?;
+        let copy = Lowered::Expr(self.temporary(self.function.ty(value), text)?);
+        let original = std::mem::replace(&mut self.lowered[value], copy);
+        let result = lower(self);
+        self.lowered[value] = original;
+        result
+    }
+
     /// As `stable`, for any expression.
     pub fn keep(&mut self, ty: &Type, value: Expr) -> Result<Expr> {
         if value.is_simple() { Ok(value) } else { self.temporary(ty, value) }

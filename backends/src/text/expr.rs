@@ -176,6 +176,11 @@ impl Expr {
         &self.text
     }
 
+    /// Whether it is nothing but one [`Ident`](super::Ident).
+    pub fn is_name(&self) -> bool {
+        self.text.len() == 4 && self.text.chars().count() == 1
+    }
+
     /// Whether it is a name, a literal or a path of members: nothing is computed.
     pub fn is_simple(&self) -> bool {
         self.precedence >= Precedence::Prefix && !self.text.contains(['(', ' '])

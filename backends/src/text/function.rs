@@ -6,6 +6,8 @@ use std::rc::Rc;
 use shadekiln_ir::{Access, Code, Const, Decorations, Diagnostic, Place, Result, Symbol, Type};
 use spirv::StorageClass;
 
+use crate::{Entry, Target};
+
 use super::emitter::Lowered;
 use super::statement::{Statement, ends_in_jump, print};
 use super::{Base, Declared, Emitter, Expr, Handle, Ident, Language, Pointer, Section, Site, list};
@@ -236,4 +238,14 @@ impl<L: Language> Emitter<'_, L> {
         let helper = self.helper(name, site.op, &params, site.ty, |e, p| body(e, p).map(Some))?;
         Ok(Expr::call(helper, self.values(operands())?))
     }
+}
+
+/// The entry point of an output that holds exactly one.
+pub fn only_entry<'a>(target: Target, entries: &[Entry<'a>]) -> Result<Entry<'a>> {
+    let message = match entries {
+        [entry] => return Ok(*entry),
+        [] => format!("`{target}` cannot express a module with no entry point"),
+        _ => format!("a `{target}` output holds one entry point: choose it with `--entry`"),
+    };
+    Err(Diagnostic::error(Code::Unsupported, message))
 }

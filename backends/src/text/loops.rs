@@ -141,6 +141,21 @@ impl<'f, L: Language> Emitter<'f, L> {
         self.statements.push(Statement::Continue);
     }
 
+    /// Emits `do { … } while (condition);` around what `body` emits.
+    pub fn repeat_while(
+        &mut self,
+        condition: Expr,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (body, ()) = self.collect(body)?;
+        let shape = match L::SYNTAX.wgsl_statements {
+            true => Shape::Continuing { statements: Vec::new(), until: Some(condition.negated()) },
+            false => Shape::DoWhile(condition),
+        };
+        self.statements.push(Statement::Loop(Box::new(Loop { attribute: None, shape, body })));
+        Ok(())
+    }
+
     /// Emits `for (uint i = 0; i < count; i++) { … }` around what `body` emits, given `i`.
     pub fn count_to(
         &mut self,

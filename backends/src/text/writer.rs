@@ -141,6 +141,17 @@ impl Writer {
         self.pieces.push(piece);
     }
 
+    /// Gives a global that another fragment defines the first claim to its name.
+    pub fn claim(&mut self, global: Ident) {
+        let mut piece = self.spell(
+            Fingerprint::of(&("claim", self.key(global))),
+            Section::Types,
+            &global.to_string(),
+        );
+        (piece.text, piece.relocations) = Default::default();
+        self.pieces.push(piece);
+    }
+
     /// Adds text that defines no name, such as a `layout` line. An output holds equal ones once.
     pub fn add(&mut self, section: Section, text: &str) {
         let mut piece = self.spell(Fingerprint::of(&()), section, text);

@@ -1,0 +1,165 @@
+//! GLSL in three dialects: for Vulkan, for desktop OpenGL, and for OpenGL ES and WebGL 2.
+
+mod atomic;
+mod block;
+mod builtin;
+mod call;
+mod feature;
+mod global;
+mod image;
+mod instruction;
+mod language;
+mod link;
+mod packing;
+mod ray;
+mod reserved;
+mod stage;
+mod subgroup;
+mod types;
+mod varying;
+mod vendor;
+
+use serde::{Deserialize, Serialize};
+use shadekiln_ir::{
+    Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
+    Result, Root, Stage, Summary, Type,
+};
+use spirv::{Capability, MemoryModel};
+
+use crate::text::{self, Emitter, Fragment};
+use crate::{Backend, DepthRange, Entry, Options, Shifts, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Dialect {
+    Vulkan,
+    Desktop,
+    Es,
+}
+
+impl Dialect {
+    /// Those that we write, lowest first.
+    fn versions(self) -> &'static [u32] {
+        match self {
+            Dialect::Vulkan => &[450, 460],
+            Dialect::Desktop => &[330, 400, 410, 420, 430, 440, 450, 460],
+            Dialect::Es => &[300, 310, 320],
+        }
+    }
+}
+
+#[derive(Debug, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    dialect: Dialect,
+    version: Option<u32>,
+    stage: Stage,
+    shifts: Shifts,
+    flip_y: bool,
+    depth: DepthRange,
+    drops_unused: bool,
+    /// Ray tracing is that of `GL_NV_ray_tracing`, which cannot be mixed with the later one.
+    has_nv_rays: bool,
+    /// The source says at each access who must see it. GLSL says so where it declares.
+    is_all_coherent: bool,
+    /// The textures whose use contradicts their type about being compared.
+    mistyped_shadows: Vec<Global>,
+    /// Without Vulkan a texture stands for its pair with its first sampler. These are its others.
+    extra_pairs: Vec<(Global, Global)>,
+}
+
+pub struct Glsl<'p> {
+    plan: &'p Plan,
+    /// What is done through each parameter of the function.
+    params: &'p [Access],
+    /// A constant is being defined, where no function may be called.
+    is_in_constant: bool,
+    type_keys: FingerprintMap<Type, Fingerprint>,
+}
+
+type Writer<'f, 'p> = Emitter<'f, Glsl<'p>>;
+
+impl<'p> Glsl<'p> {
+    fn new(plan: &'p Plan, params: &'p [Access]) -> Self {
+        Glsl { plan, params, is_in_constant: false, type_keys: FingerprintMap::default() }
+    }
+}
+
+impl<'p> Writer<'_, 'p> {
+    fn plan(&self) -> &'p Plan {
+        self.language.plan
+    }
+
+    fn is_vulkan(&self) -> bool {
+        self.plan().dialect == Dialect::Vulkan
+    }
+
+    fn is_es(&self) -> bool {
+        self.plan().dialect == Dialect::Es
+    }
+}
+
+impl Backend for Glsl<'_> {
+    type Plan = Plan;
+    type Fragment = Fragment;
+
+    fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
+        let entry = text::only_entry(options.target, entries)?;
+        let dialect = match options.target {
+            Target::Gl => Dialect::Desktop,
+            Target::Essl => Dialect::Es,
+            _ => Dialect::Vulkan,
+        };
+        if let Some(version) = options.version.filter(|it| !dialect.versions().contains(it)) {
+            let message = format!("`{}` has no version {version}", options.target);
+            let known = format!("its versions are {}", text::list(dialect.versions()));
+            return Err(Diagnostic::error(Code::Config, message).help(known));
+        }
+        let mistyped_shadows = entry.summary.globals.iter().filter(|used| {
+            let image = used.global.content.innermost().image();
+            image.is_some_and(|image| call::is_shadow(image, used.access) != (image.depth == 1))
+        });
+        let mut pairs: Vec<(Global, Global)> = Vec::new();
+        let mut extra_pairs = Vec::new();
+        for pair in entry.summary.pairs.iter().filter(|_| dialect != Dialect::Vulkan) {
+            if let (Root::Global(image), Root::Global(sampler)) = pair {
+                let is_extra = pairs.iter().any(|(earlier, _)| earlier == image);
+                if is_extra { &mut extra_pairs } else { &mut pairs }
+                    .push((image.clone(), sampler.clone()));
+            }
+        }
+        let has = |capability| interface.features.capabilities.contains(&capability);
+        Ok(Plan {
+            dialect,
+            version: options.version,
+            stage: entry.point.stage(),
+            shifts: options.shifts,
+            flip_y: options.flip_y,
+            depth: options.depth,
+            drops_unused: options.optimize,
+            has_nv_rays: has(Capability::RayTracingNV) && !has(Capability::RayTracingKHR),
+            is_all_coherent: interface.features.memory == MemoryModel::Vulkan,
+            mistyped_shadows: mistyped_shadows.map(|used| used.global.clone()).collect(),
+            extra_pairs,
+        })
+    }
+
+    fn emit(
+        plan: &Plan,
+        function: &Function,
+        summary: &Summary,
+        callees: &Callees,
+    ) -> Result<Fragment> {
+        let mut e = Emitter::new(Glsl::new(plan, &summary.params), function, callees);
+        let params = e.parameters(&summary.params);
+        e.define_function(|e, name| e.function_head(name, &params, summary))?;
+        e.finish()
+    }
+
+    fn link(
+        plan: &Plan,
+        interface: &Interface,
+        entries: &[Entry],
+        fragments: &[&Fragment],
+    ) -> Result<Vec<u8>> {
+        link::link(plan, interface, entries[0], fragments)
+    }
+}
