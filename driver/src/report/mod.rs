@@ -59,7 +59,7 @@ pub struct Label {
     pub text: String,
     /// Bytes of the file's text as UTF-8 with no byte-order mark, or of a binary as it is.
     pub bytes: Range<usize>,
-    /// Where the place begins. A binary has no lines.
+    /// Where the place begins. It is absent in a binary, and for a file as a whole.
     pub start: Option<Position>,
     /// Just past the place.
     pub end: Option<Position>,
@@ -93,7 +93,9 @@ impl Position {
 
 impl Label {
     fn resolve(db: &dyn Db, span: &Span, text: &str) -> Label {
-        let data = db.file(&span.file).data(db).ok().filter(|data| !is_binary(&data.bytes));
+        // An empty span at the start stands for the file as a whole.
+        let data =
+            db.file(&span.file).data(db).ok().filter(|it| span.end > 0 && !is_binary(&it.bytes));
         let mut label = Label {
             file: span.file.to_string(),
             text: text.to_owned(),

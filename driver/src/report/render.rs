@@ -48,7 +48,8 @@ impl Diagnostic {
 
     /// What follows the source: places that cannot be quoted, includes and permutations.
     fn notes(&self, quoted: impl Fn(&Label) -> bool) -> Vec<String> {
-        let places = self.labels.iter().filter(|label| !quoted(label));
+        let is_said = |label: &Label| label.bytes.end == 0 && self.message.contains(&label.file);
+        let places = self.labels.iter().filter(|label| !quoted(label) && !is_said(label));
         let mut notes: Vec<_> = places
             .map(|label| match &*label.text {
                 "" | "here" => format!("at {label}"),

@@ -1,0 +1,4 @@
+//! End-to-end tests, as one binary.
+
+mod files;
+mod support;
