@@ -5,6 +5,7 @@
 //! - What a target cannot express is an error that names it. There is no placeholder output.
 
 mod glsl;
+mod host;
 mod options;
 pub mod reflect;
 mod spirv;
@@ -46,6 +47,11 @@ trait Backend {
         entries: &[Entry],
         fragments: &[&Self::Fragment],
     ) -> Result<Vec<u8>>;
+
+    /// Where the output has each resource, for reflection.
+    fn slots(_: &Options, _: &Interface, _: &[Entry]) -> Vec<reflect::Slot> {
+        Vec::new()
+    }
 }
 
 macro_rules! backends {
@@ -72,6 +78,13 @@ macro_rules! backends {
                     return Err(Diagnostic::error(Code::Unsupported, message));
                 }
             })))
+        }
+
+        fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<reflect::Slot> {
+            match options.target {
+                $($targets => <$backend>::slots(options, interface, entries),)*
+                _ => Vec::new(),
+            }
         }
 
         /// Takes a verified, structured function.
@@ -112,5 +125,7 @@ macro_rules! backends {
 
 backends! {
     Target::Spirv => Spirv(spirv::Spirv),
+    Target::Reflect => Reflect(reflect::Reflect),
+    Target::C | Target::Rust => Host(host::Host),
     Target::Glsl | Target::Gl | Target::Essl => Glsl(glsl::Glsl<'static>),
 }

@@ -47,6 +47,11 @@ impl Target {
         Target::ALL.iter().copied().find(|target| target.name() == name)
     }
 
+    /// Whether an output is made from the interface alone, and holds no function.
+    pub fn describes(self) -> bool {
+        matches!(self, Target::Reflect | Target::C | Target::Rust)
+    }
+
     /// Whether an output holds a single entry point, so that a unit with several has several.
     pub fn holds_one_entry(self) -> bool {
         use Target::{Essl, Gl, Glsl, Hlsl, Msl, Wgsl};
@@ -75,6 +80,8 @@ pub struct Options {
     pub argument_buffers: bool,
     /// Leaves out the resources and variables that no entry point uses.
     pub optimize: bool,
+    /// For reflection: the targets whose slots it lists. With none, it lists them all.
+    pub siblings: Vec<Options>,
 }
 
 impl Options {
@@ -88,6 +95,7 @@ impl Options {
             depth: DepthRange::Keep,
             argument_buffers: false,
             optimize: false,
+            siblings: Vec::new(),
         }
     }
 }

@@ -55,6 +55,8 @@ pub use compile::Compile;
 pub use files::FileSystem;
 pub use outcome::{Build, Cancelled, Compiled, Event, Output, Timing};
 pub use report::{Diagnostic, Label, Position, Severity, Style, explain};
+#[doc(inline)]
+pub use shadekiln_backends::reflect::schema as reflect;
 pub use target::Target;
 pub use variant::Variant;
 pub use watch::Watcher;

@@ -9,6 +9,7 @@ use shadekiln_queries::{Heading, Step, Total};
 
 use crate::engine::Content;
 use crate::out::manifest::Entry;
+use crate::reflect::Reflection;
 use crate::{Diagnostic, Target, Variant};
 
 /// One variant in one target. Cheap to clone.
@@ -77,6 +78,11 @@ impl Output {
     /// version before, so that a pipeline's layout must be made again. It is `true` for a new one.
     pub fn interface_changed(&self) -> bool {
         self.interface_changed
+    }
+
+    /// The values in an output of [`Target::Reflect`].
+    pub fn reflection(&self) -> Option<Reflection> {
+        (self.target() == Target::Reflect).then(|| serde_json::from_slice(self.bytes()).ok())?
     }
 
     pub(crate) fn or_interface_changed(mut self, changed: bool) -> Output {

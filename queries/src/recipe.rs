@@ -156,7 +156,10 @@ impl<'db> Graph<'db> {
         });
         let plan = plan.map_err(|error| vec![error.into()])?;
 
-        let reached = only.map(|index| self.reached([&points[index].function]));
+        let reached = match only {
+            _ if options.target.describes() => Some(Vec::new()),
+            only => only.map(|index| self.reached([&points[index].function])),
+        };
         let fragments: Vec<_> =
             gather(reached.as_ref().unwrap_or(&self.order).iter().map(|&node| {
                 db.stop_if_cancelled();
@@ -198,7 +201,8 @@ fn bound_by_host(options: &Options, interface: &Interface, entries: &[Entry]) ->
     };
     let declared: Vec<_> = interface.globals.iter().filter(is_bound).collect();
     // Vulkan goes by what is declared. Elsewhere a resource has a slot only if it is used.
-    let goes_by_use = options.optimize || !matches!(options.target, Target::Spirv | Target::Glsl);
+    let is_vulkan = matches!(options.target, Target::Spirv | Target::Glsl);
+    let goes_by_use = options.optimize || !(is_vulkan || options.target.describes());
     let used = entries.iter().filter(|_| goes_by_use).flat_map(|entry| &entry.summary.globals);
     let used: Vec<_> =
         used.map(|it| &it.global).filter(|it| it.is_resource() && !it.loose).collect();

@@ -69,6 +69,10 @@ impl Backend for Spirv {
         emit::emit(function)
     }
 
+    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<crate::reflect::Slot> {
+        crate::reflect::Slot::descriptors(options, interface)
+    }
+
     fn link(
         options: &Options,
         interface: &Interface,

@@ -297,10 +297,14 @@ fn request(settings: &Settings, choices: &Choices) -> Shared<Request> {
         Options { env: options.env.or(settings.env), optimize: settings.optimize, ..options }
     };
     let targets = choices.targets.as_ref().unwrap_or(&settings.targets);
-    Shared::new(Request {
-        targets: targets.iter().map(options).collect(),
-        optimize: settings.optimize,
-    })
+    let mut targets: Vec<_> = targets.iter().map(options).collect();
+    let shaders: Vec<_> = targets.iter().filter(|it| !it.target.describes()).cloned().collect();
+    if let Some(reflect) =
+        targets.iter_mut().find(|it| crate::Target::of(it.target) == crate::Target::Reflect)
+    {
+        reflect.siblings = shaders;
+    }
+    Shared::new(Request { targets, optimize: settings.optimize })
 }
 
 fn resolve_compiler(

@@ -1,0 +1,39 @@
+//! Host structs: a shader's buffers and bindings as C and as Rust.
+//!
+//! All padding is spelt out, and each offset and size is asserted when the host is compiled.
+
+mod c;
+mod model;
+mod names;
+mod rust;
+
+use shadekiln_ir::{Callees, Function, Interface, Result, Summary};
+
+use self::model::Model;
+use crate::{Backend, Entry, Options, Target};
+
+pub(crate) struct Host;
+
+impl Backend for Host {
+    type Plan = Options;
+    type Fragment = ();
+
+    fn plan(options: &Options, _: &Interface, _: &[Entry]) -> Result<Options> {
+        Ok(options.clone())
+    }
+
+    fn emit(_: &Options, _: &Function, _: &Summary, _: &Callees) -> Result<()> {
+        Ok(())
+    }
+
+    fn link(
+        options: &Options,
+        interface: &Interface,
+        entries: &[Entry],
+        _: &[&()],
+    ) -> Result<Vec<u8>> {
+        let model = Model::new(options, interface, entries)?;
+        Ok(if options.target == Target::C { c::print(&model) } else { rust::print(&model) }
+            .into_bytes())
+    }
+}
