@@ -81,16 +81,18 @@ fn compare_slices(unit: &Unit, parts: &mut Parts) -> Result<String, String> {
     let whole = response.words.as_ref().and_then(|words| spirv::split(words).ok());
     let sliced =
         glsl::compile_sliced(unit, |slice| parts.entry(slice).or_insert_with_key(compile).clone());
-    let (sliced, mut whole) = match (sliced, whole) {
-        (Ok(sliced), Some(whole)) => (sliced, whole),
-        (Ok(_), None) => return Err("only the whole unit has an error".into()),
+    let sliced = sliced.map(|sliced| (sliced.module, sliced.messages));
+    let ((ours, parts), messages, mut whole) = match (sliced, whole) {
+        (Ok((Some(module), messages)), Some(whole)) => (module, messages, whole),
+        (Ok((None, _)), None) => return Ok("refused".into()),
+        (Ok(_), _) => return Err("only one way has an error".into()),
         (Err(_), None) => return Ok("refused".into()),
         (Err(glsl::Whole::NothingToShare), _) => return Ok("only main".into()),
         (Err(reason), _) => return Ok(format!("fallback: {reason:?}")),
     };
     glsl::arrange(unit, &mut whole.interface);
-    let (ours, theirs) = (&sliced.interface, &whole.interface);
-    let functions: Vec<_> = sliced.parts.iter().flat_map(|part| part.function.clone()).collect();
+    let theirs = &whole.interface;
+    let functions: Vec<_> = parts.iter().flat_map(|part| part.function.clone()).collect();
     let agreements = [
         ("globals", ours.globals == theirs.globals),
         ("constants", ours.constants == theirs.constants),
@@ -100,7 +102,7 @@ fn compare_slices(unit: &Unit, parts: &mut Parts) -> Result<String, String> {
             "functions",
             functions.iter().map(spirv::decode).eq(whole.functions.iter().map(spirv::decode)),
         ),
-        ("warnings", sliced.warnings == response.messages),
+        ("warnings", messages == response.messages),
     ];
     match agreements.iter().find(|(_, same)| !same) {
         Some((what, _)) => Err(format!("the {what} differ")),

@@ -1,11 +1,12 @@
 //! Leads from glslang's lines and from the IR back to the author's text.
 
+use rustc_hash::FxHashSet;
 use shadekiln_ir::{Code, Diagnostic, Severity};
 
 use super::glslang::Message;
 use super::preprocess::trace;
 use super::sites::{Provenance, Sites};
-use super::token::{Kind, Token};
+use super::token::{Kind, Spellings, Token};
 use super::{Files, Options, unit};
 
 /// How far from a message's token we look for the one that it names.
@@ -40,7 +41,7 @@ impl<'a> SourceMap<'a> {
                 let statement = index.map(|index| self.statement_start(index));
                 let is_echo = (statement.is_some() && statement == last_statement)
                     || undeclared.contains(&&message.subject)
-                    || (message.text.starts_with("syntax error") && errors > 0);
+                    || (message.is_syntax_error() && errors > 0);
                 last_statement = statement;
                 if is_echo || errors == MOST_ERRORS {
                     continue;
@@ -115,7 +116,7 @@ impl<'a> SourceMap<'a> {
                 return (format!("stray {:?} in the source", token.text()), None);
             }
         }
-        if text.starts_with("syntax error") && at_end {
+        if message.is_syntax_error() && at_end {
             return ("the source ends in the middle of a declaration".into(), None);
         }
         if let (Some(token), Some(rest)) = (token, text.strip_prefix("syntax error")) {
@@ -148,12 +149,16 @@ impl<'a> SourceMap<'a> {
             let first = extensions.split_whitespace().find(|word| word.starts_with("GL_"))?;
             return Some(format!("add `#extension {first} : require`"));
         }
-        if text != "undeclared identifier" && !text.starts_with("no matching overloaded") {
+        if !message.is_unknown_name() {
             return None;
         }
-        let earlier = self.tokens[..index].iter().filter(|token| token.is_word());
-        let distances =
-            earlier.rev().map(|token| (strsim::osa_distance(token.text(), subject), token.text()));
+        let (spellings, mut seen) = (Spellings::read(), FxHashSet::default());
+        let earlier =
+            self.tokens[..index].iter().rev().filter(|it| it.is_word() && seen.insert(**it));
+        let distances = earlier
+            .map(|&token| spellings.text(token))
+            .filter(|word| word.len().abs_diff(subject.len()) <= subject.len() / 3)
+            .map(|word| (strsim::osa_distance(word, subject), word));
         let (distance, nearest) = distances.min_by_key(|&(distance, _)| distance)?;
         (distance > 0 && distance <= subject.len() / 3)
             .then(|| format!("did you mean `{nearest}`?"))

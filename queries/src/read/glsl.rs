@@ -110,7 +110,7 @@ struct Slice<'db> {
     slice: glsl::Slice,
 }
 
-/// A slice that fails says nothing: the whole unit is asked next.
+/// Without a part, the whole unit is asked next, and that reports what went wrong.
 #[salsa::tracked]
 fn part<'db>(db: &'db dyn Db, slice: Slice<'db>) -> Option<glsl::Part> {
     let slice = slice.slice(db);
@@ -121,11 +121,13 @@ fn part<'db>(db: &'db dyn Db, slice: Slice<'db>) -> Option<glsl::Part> {
 
 fn sliced(db: &dyn Db, unit: &glsl::Unit) -> Option<(Vec<Message>, Option<Pieces>)> {
     let compile = |slice| part(db, Slice::new(db, slice)).as_ref();
-    let glsl::Sliced { interface, parts, warnings } = glsl::compile_sliced(unit, compile)
+    let glsl::Sliced { module, messages } = glsl::compile_sliced(unit, compile)
         .inspect_err(|reason| tracing::debug!(?reason, "compiling a unit whole"))
         .ok()?;
-    let functions = parts.iter().filter_map(|part| part.function.clone()).map(Body::Spirv);
-    Some((warnings, Some((interface, functions.collect()))))
+    let body = |part: &glsl::Part| part.function.clone().map(Body::Spirv);
+    let pieces =
+        module.map(|(interface, parts)| (interface, parts.into_iter().filter_map(body).collect()));
+    Some((messages, pieces))
 }
 
 pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> {

@@ -64,6 +64,17 @@ pub struct Message {
     pub text: String,
 }
 
+impl Message {
+    pub(super) fn is_syntax_error(&self) -> bool {
+        self.text.starts_with("syntax error")
+    }
+
+    /// Whether the subject is a variable or function that was not found.
+    pub(super) fn is_unknown_name(&self) -> bool {
+        self.text == "undeclared identifier" || self.text.starts_with("no matching overloaded")
+    }
+}
+
 /// Compiles in this thread, which needs a large stack.
 ///
 /// The first call for each language version builds glslang's tables of built-ins, under a lock.

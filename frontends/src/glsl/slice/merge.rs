@@ -1,9 +1,9 @@
-//! Puts the interfaces and warnings of a unit's slices together.
+//! Puts the interfaces and messages of a unit's slices together.
 
 use std::collections::BTreeSet;
 use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::{Declaration, FingerprintSet, Global, Interface, TypeKind};
 use spirv::{Capability, StorageClass};
 
@@ -131,33 +131,35 @@ fn check_idle_stubs<P: Deref<Target = Part>>(
     if doubtful.iter().all(is_surely_needed) { Ok(()) } else { Err(Whole::Disagreement) }
 }
 
-pub(super) fn warnings<P: Deref<Target = Part>>(
+pub(super) fn messages<P: Deref<Target = Part>>(
     outline: &Outline,
     compiled: &[(Cut, P)],
 ) -> Vec<Message> {
-    if compiled.iter().all(|(_, part)| part.warnings.is_empty()) {
+    if compiled.iter().all(|(_, part)| part.messages.is_empty()) {
         return Vec::new();
     }
     let line_starts = unit::line_starts(outline.unit.tokens());
-    let mut warnings = Vec::new();
+    let line_of = |token| line_starts.partition_point(|&start| start <= token) as u32;
+    let (mut messages, mut seen) = (Vec::new(), FxHashSet::default());
     for (cut, part) in compiled {
-        for (token, warning) in &part.warnings {
-            let line = token.map(|token| {
-                let after = cut.items.partition_point(|&(_, offset)| offset <= token);
-                let (item, offset) = cut.items[after - 1];
-                outline.items[item].tokens.start + token - offset
-            });
-            let line =
-                line.map(|token| line_starts.partition_point(|&start| start <= token) as u32);
-            warnings.push(Message { line, ..warning.clone() });
-        }
+        let own = part.messages.iter().map(|(token, message)| Message {
+            line: token.map(|token| line_of(outline.in_unit(cut, token))),
+            ..message.clone()
+        });
+        messages.extend(own.filter(|message| seen.insert(message.clone())));
     }
-    warnings.sort_by(|a, b| (a.line.is_none(), a).cmp(&(b.line.is_none(), b)));
-    warnings.dedup();
-    // glslang says this once in a shader.
+    // Within an item, glslang's order stays: causes come before their effects.
+    let item_of = |line: u32| {
+        outline.items.partition_point(|item| item.tokens.start <= line_starts[line as usize - 1])
+    };
+    messages.sort_by_key(|message| message.line.map_or(usize::MAX, item_of));
+    // glslang reads no further than a syntax error, and warns of default precisions once.
+    messages.truncate(
+        messages.iter().position(Message::is_syntax_error).map_or(usize::MAX, |at| at + 1),
+    );
     let mut said = false;
-    warnings.retain(|warning| {
-        !warning.text.starts_with("all default precisions") || !std::mem::replace(&mut said, true)
+    messages.retain(|message| {
+        !message.text.starts_with("all default precisions") || !std::mem::replace(&mut said, true)
     });
-    warnings
+    messages
 }

@@ -2,8 +2,9 @@
 //!
 //! A function's slice is a small valid shader: the function, the declarations that it uses in
 //! their first order, stubs for its callees and an empty `main`. It is equal in every unit that
-//! agrees on those. Whatever slices cannot settle is left to the whole unit, errors included.
+//! agrees on those. Whatever slices cannot settle is left to the whole unit.
 
+mod errors;
 mod merge;
 mod outline;
 mod part;
@@ -57,18 +58,18 @@ pub enum Whole {
     TooLarge,
     /// It has a construct that reaches across functions, such as `precise`.
     Entangled,
-    /// A slice did not compile. Only the whole unit can say whether that is the author's error.
+    /// A slice did not compile, and only the whole unit can say whether the author is at fault.
     SliceFailed,
     /// Slices disagree, as they do on the size of an implicitly sized array.
     Disagreement,
 }
 
 pub struct Sliced<P> {
-    pub interface: Interface,
-    /// Those of the functions that `main` reaches, in the order of the source, `main` first.
-    pub parts: Vec<P>,
+    /// The interface, and the parts of the functions that `main` reaches: `main`, and then the
+    /// others in the order of the source. Absent after an error.
+    pub module: Option<(Interface, Vec<P>)>,
     /// As if they were the messages for the whole unit's request.
-    pub warnings: Vec<Message>,
+    pub messages: Vec<Message>,
 }
 
 /// Compiles a unit slice by slice. `compile` is where the caller shares work between units.
@@ -82,18 +83,25 @@ pub fn compile_sliced<P: Deref<Target = Part>>(
     // Functions that nothing calls are compiled too, for their errors.
     let slices = outline.function_slices()?;
     let mut compiled = slices.into_iter().map(&mut run).collect::<Result<Vec<_>, Whole>>()?;
-    let mut live = reachable(&compiled);
+    let failed = compiled.iter().any(|(_, part)| part.failed);
+    let mut live = if failed { vec![true; compiled.len()] } else { reachable(&compiled) };
 
     let live_cuts = compiled.iter().zip(&live).filter(|(_, live)| **live);
     for slice in outline.leftover_slices(live_cuts.map(|((cut, _), _)| cut))? {
         compiled.push(run(slice)?);
         live.push(true);
     }
+    let messages = merge::messages(&outline, &compiled);
+    let mut failures = compiled.iter().filter(|(_, part)| part.failed).peekable();
+    if failures.peek().is_some() {
+        let certain = failures.all(|failure| errors::are_certain(&outline, failure));
+        return certain.then_some(Sliced { module: None, messages }).ok_or(Whole::SliceFailed);
+    }
     let interface = merge::interface(&outline, &compiled, &live)?;
-    let warnings = merge::warnings(&outline, &compiled);
+    let parts = compiled.into_iter().zip(live);
     let parts =
-        compiled.into_iter().zip(live).filter(|((_, part), live)| *live && part.function.is_some());
-    Ok(Sliced { interface, parts: parts.map(|((_, part), _)| part).collect(), warnings })
+        parts.filter_map(|((_, part), live)| (live && part.function.is_some()).then_some(part));
+    Ok(Sliced { module: Some((interface, parts.collect())), messages })
 }
 
 /// Follows the calls that glslang really made, since a name alone may mean any overload.

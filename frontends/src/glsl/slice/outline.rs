@@ -28,6 +28,8 @@ const EMPTY_MAIN: [Token; 6] = [
 
 /// What a slice holds of its unit.
 pub(super) struct Cut {
+    /// The item that the slice is for.
+    pub root: usize,
     /// In order, each with the index of its first token in the slice.
     pub items: Vec<(usize, usize)>,
     /// The slice's functions in glslang's order, as indices of the unit's, where `main` is 0.
@@ -208,6 +210,15 @@ impl<'a> Outline<'a> {
         left.chunk_by(|a, b| a + 1 == *b).map(|run| self.slice(run)).collect()
     }
 
+    /// The index in the unit of a slice's token. That of a stub's body is only near.
+    pub fn in_unit(&self, cut: &Cut, token: usize) -> usize {
+        let after = cut.items.partition_point(|&(_, offset)| offset <= token);
+        let (item, offset) = cut.items[after - 1];
+        let range = &self.items[item].tokens;
+        // What lies past the item, such as the empty `main`, is ours and must not pass for it.
+        if token - offset < range.len() { range.start + token - offset } else { range.start }
+    }
+
     /// The items that `roots` need, in order. Only the body of the first root is followed.
     fn closure(&mut self, roots: &[usize]) -> Vec<(usize, usize)> {
         self.slices += 1;
@@ -236,7 +247,8 @@ impl<'a> Outline<'a> {
 
     fn slice(&mut self, roots: &[usize]) -> Result<(Cut, Slice), Whole> {
         let (source, root) = (self.unit.tokens(), roots[0]);
-        let mut cut = Cut { items: self.closure(roots), functions: SmallVec::from_elem(0, 1) };
+        let mut cut =
+            Cut { root, items: self.closure(roots), functions: SmallVec::from_elem(0, 1) };
         let mut tokens = Vec::with_capacity(self.items[root].tokens.len() + 16 * cut.items.len());
         let (mut focus, mut has_main) = (None, false);
         for (index, offset) in &mut cut.items {

@@ -57,14 +57,21 @@ impl Compiler {
         let (unit, text) = (project.unit(), &project.files[0].1);
         let sliced = self.compile(&unit)?;
         let response = glslang::run(&unit.request());
-        let words = response.words.unwrap_or_else(|| panic!("{text}\n{:?}", response.messages));
+        let map = project.map();
+        assert_eq!(
+            map.diagnostics(&sliced.messages),
+            map.diagnostics(&response.messages),
+            "{text}"
+        );
+        assert_eq!(sliced.module.is_some(), response.words.is_some(), "{text}");
+        let Some(((interface, parts), words)) = sliced.module.zip(response.words) else {
+            return Ok(());
+        };
         let mut whole = split(&words).unwrap();
         arrange(&unit, &mut whole.interface);
-        assert!(sliced.interface == whole.interface, "{text}");
-        let functions: Vec<_> =
-            sliced.parts.iter().flat_map(|part| part.function.clone()).collect();
+        assert!(interface == whole.interface, "{text}");
+        let functions: Vec<_> = parts.iter().flat_map(|part| part.function.clone()).collect();
         assert!(functions == whole.functions, "{text}");
-        assert_eq!(sliced.warnings, response.messages, "{text}");
         Ok(())
     }
 }
@@ -124,6 +131,15 @@ fn an_edit_compiles_only_the_slices_that_it_touches() {
 }
 
 #[test]
+fn typos_are_settled_without_the_whole_unit() {
+    for (old, new) in [("x * x", "x * y"), ("dFdxFine", "dFdxFin"), ("0.25;", "0.25")] {
+        let project = Project::new(&SHADER.replace(old, new));
+        assert_eq!(Compiler::default().check(&project), Ok(()));
+        assert!(project.only_error().is_error());
+    }
+}
+
+#[test]
 fn warnings_come_once_and_at_the_same_place() {
     let project = Project::new(&format!("#extension GL_unknown : enable\nfloat a__b;{SHADER}"));
     assert_eq!(Compiler::default().check(&project), Ok(()));
@@ -141,8 +157,9 @@ fn what_slices_cannot_settle_is_left_to_the_whole_unit() {
             Whole::Disagreement,
         ),
         ("void f(double d) {} void f(float x) {} void main() { f(1.0); }", Whole::Disagreement),
-        ("void uncalled() { typo = 1; } void main() {}", Whole::SliceFailed),
+        ("void uncalled() { int a = 1.5; } void main() {}", Whole::SliceFailed),
         ("void f(mat2 a) {} void f(mat2x2 b) {} void main() {}", Whole::SliceFailed),
+        ("struct S { int a; } f() { S s; return s; } void main() { S s; }", Whole::SliceFailed),
         ("int twice; void f() {} int twice; void main() {}", Whole::SliceFailed),
         ("int f; void f() {} void main() {}", Whole::SliceFailed),
         (
@@ -161,11 +178,11 @@ fn what_slices_cannot_settle_is_left_to_the_whole_unit() {
 #[test]
 fn a_damaged_shader_is_never_sliced_into_something_else() {
     let (compiler, mut sliced) = (Compiler::default(), 0);
-    for seed in 0..1000 {
+    for seed in 0..1500 {
         let project = Project::new(&damage(&mut Rng::with_seed(seed), SHADER));
         if project.preprocess().unit.is_some() {
             sliced += usize::from(compiler.check(&project).is_ok());
         }
     }
-    assert!(sliced > 10, "only {sliced} stayed valid");
+    assert!(sliced > 10, "only {sliced} were settled");
 }
