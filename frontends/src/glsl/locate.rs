@@ -3,6 +3,7 @@
 use shadekiln_ir::{Diagnostic, Label, Place, Symbol};
 
 use super::glslang::{Request, Response, Settings};
+use super::sites::Provenance;
 use super::token::{Spellings, Token};
 use super::{SourceMap, items, unit};
 use crate::words::line_of;
@@ -58,7 +59,8 @@ impl SourceMap<'_> {
         let first = self.tokens[..token].iter().rposition(is_boundary).map_or(0, |at| at + 1);
         let last = token + self.tokens[token..].iter().position(is_boundary).unwrap_or(0);
         let span = |index: usize| self.sites.span(self.provenance[index].used);
-        let mut diagnostic = self.sites.point(diagnostic, self.provenance[token], text);
+        let used = Provenance::direct(self.provenance[token].used);
+        let mut diagnostic = self.sites.point(diagnostic, used, text);
         if let (Some(first), Some(last)) = (span(first), span(last))
             && let Some(Label { place: Place::Source(span), .. }) = diagnostic.labels.last_mut()
             && (&first.file, &last.file) == (&span.file, &span.file)

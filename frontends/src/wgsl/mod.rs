@@ -1,5 +1,6 @@
 //! WGSL, through naga's parser, validator and SPIR-V writer.
 
+mod depth;
 mod layouts;
 mod locate;
 mod overrides;
@@ -15,9 +16,6 @@ use shadekiln_ir::{Code, Diagnostic, Env, Result, Span};
 
 pub use locate::locate;
 
-/// Operators in a row, each of which deepens naga's recursion.
-pub const OPERATOR_CHAIN: usize = 4_000;
-
 /// Writes one module with all the entry points. `path` only names the file in diagnostics.
 pub fn compile(path: &str, text: &str, env: Env) -> Result<Vec<u32>> {
     Source { path, text }.compile(env, None)
@@ -30,7 +28,7 @@ struct Source<'a> {
 
 impl Source<'_> {
     fn compile(&self, env: Env, debug_info: Option<spv::DebugInfo>) -> Result<Vec<u32>> {
-        self.check_depth()?;
+        depth::check(self.path, self.text)?;
         let (mut module, mut info) = self.parse(self.text)?;
         let constants = overrides::specializable(&module, self)?;
         if !constants.is_empty() {
@@ -92,30 +90,6 @@ impl Source<'_> {
 
     fn error(&self, code: Code, error: &dyn Error) -> Diagnostic {
         self.label(Diagnostic::error(code, with_causes(error)), None)
-    }
-
-    /// naga bounds nesting itself, but not the length of `a + b + c + …`.
-    fn check_depth(&self) -> Result<()> {
-        let (mut chain, mut outer, mut start) = (0, Vec::new(), 0);
-        for line in self.text.split_inclusive('\n') {
-            let code = line.split("//").next().unwrap_or_default();
-            for (offset, byte) in code.bytes().enumerate() {
-                match byte {
-                    b'(' | b'[' => outer.push(chain + usize::from(byte == b'[')),
-                    b')' | b']' => chain = outer.pop().unwrap_or(0),
-                    b',' | b';' => chain = outer.last().copied().unwrap_or(0),
-                    _ => chain += usize::from(b"+-*/%&|^<>.".contains(&byte)),
-                }
-                if chain > OPERATOR_CHAIN {
-                    let message =
-                        format!("an expression has more than {OPERATOR_CHAIN} operators in a row");
-                    let place = Span::new(self.path, start + offset..start + offset + 1);
-                    return Err(Diagnostic::error(Code::Limit, message).label(place, "here"));
-                }
-            }
-            start += line.len();
-        }
-        Ok(())
     }
 }
 

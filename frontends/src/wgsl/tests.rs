@@ -46,8 +46,28 @@ fn errors_point_at_the_text() {
     assert!(text.starts_with("override n"));
     let (error, text) = error_and_text("var<uniform> unbound: f32;");
     assert!(error.message.contains("unbound") && text.contains("unbound"), "{error}");
-    let chain = format!("fn f(a: f32) -> f32 {{ return a{}; }}", "+a".repeat(5000));
-    assert_eq!(error_and_text(&chain).0.code, Code::Limit);
+}
+
+#[test]
+fn chains_compile_up_to_the_limit_and_are_refused_past_it() {
+    let sources = |length: usize| {
+        [
+            format!("fn f(a: f32) -> f32 {{ return a{}; }}", "+ /* ; */ a".repeat(length)),
+            format!("fn f(a: bool) -> bool {{ return {}a; }}", "!".repeat(length)),
+            format!("fn f(a: bool) {{ {}{{}} }}", "if (a) { return; } else ".repeat(length)),
+        ]
+    };
+    let check = move || {
+        for text in sources(depth::OPERATOR_CHAIN - 10) {
+            // naga has limits of its own, so an error will do, but it must not be ours.
+            let error = compile("a.wgsl", &text, Env::Vulkan(1)).err();
+            assert!(error.is_none_or(|error| error.code != Code::Limit));
+        }
+        for text in sources(depth::OPERATOR_CHAIN + 10) {
+            assert_eq!(error_and_text(&text).0.code, Code::Limit);
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 20).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]

@@ -106,10 +106,8 @@ impl Copies {
                     loads.insert(*id, *from);
                 }
                 (Some(Op::Store), [to, value, ..]) if loads.contains_key(value) => {
-                    if read_only.contains(to) || copies.sources.insert(*to, loads[value]).is_some()
-                    {
-                        culprit.get_or_insert(*to);
-                    }
+                    let again = copies.sources.insert(*to, loads[value]).is_some();
+                    culprit = culprit.or((again || read_only.contains(to)).then_some(*to));
                 }
                 _ => {}
             }

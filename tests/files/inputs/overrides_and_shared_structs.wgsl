@@ -1,0 +1,38 @@
+struct Row { cells: array<f32, 2>, sum: f32 }
+@id(3) override gain: f32 = 2.0;
+@group(0) @binding(0) var<storage, read_write> kept: Row;
+var<private> scratch: Row;
+@compute @workgroup_size(1) fn main() {
+    scratch = kept;
+    kept.sum = scratch.cells[1] * gain;
+}
+--- glsl
+#version 450
+
+struct Row {
+    float cells[2];
+    float sum;
+};
+
+const Row constant = Row(float[2](0.0, 0.0), 0.0);
+layout(constant_id = 3) const float gain = 2.0;
+
+layout(local_size_x = 1) in;
+
+layout(set = 0, binding = 0, std430) buffer Block {
+    Row m0;
+} kept;
+
+Row scratch;
+
+void main_g2() {
+    Row _1 = kept.m0;
+    float _2[2] = _1.cells;
+    scratch = Row(float[2](_2[0], _2[1]), _1.sum);
+    kept.m0.sum = scratch.cells[1] * gain;
+}
+
+void main() {
+    scratch = constant;
+    main_g2();
+}
