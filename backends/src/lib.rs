@@ -13,7 +13,7 @@ pub mod text;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Callees, Code, Diagnostic, EntryPoint, Function, Interface, Result, Shared, Summary,
+    Callees, Code, Diagnostic, EntryPoint, Function, Interface, Result, Shared, Summary, conversion,
 };
 
 pub use options::{DepthRange, Options, Shifts, Target};
@@ -94,6 +94,10 @@ macro_rules! backends {
             summary: &Summary,
             callees: &Callees,
         ) -> Result<Fragment> {
+            // Only SPIR-V can state how a conversion rounds.
+            let states_rounding = matches!(*plan.0, AnyPlan::Spirv(_));
+            let lowered = if states_rounding { None } else { conversion::lower(function) };
+            let function = lowered.as_ref().unwrap_or(function);
             Ok(Fragment(Shared::new(match &*plan.0 {
                 $(AnyPlan::$name(plan) => {
                     AnyFragment::$name(<$backend>::emit(plan, function, summary, callees)?)

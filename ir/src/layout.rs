@@ -2,14 +2,12 @@
 
 use spirv::Decoration;
 
-use crate::{Const, ConstKind, Decorations, Type, TypeKind};
+use crate::eval::Datum;
+use crate::{Const, Decorations, Type, TypeKind};
 
 /// A count before specialization, or one if it is an expression that cannot be evaluated.
 pub fn default_count(count: &Const) -> u32 {
-    match count.kind {
-        ConstKind::Scalar(bits) | ConstKind::Spec { default: bits, .. } => bits as u32,
-        _ => 1,
-    }
+    Datum::of(count).as_ref().and_then(Datum::bits).map_or(1, |bits| bits as u32)
 }
 
 /// The length of an array before specialization, or zero if it is sized at run time.

@@ -3,13 +3,16 @@
 //! - No salsa, no I/O and no knowledge of any source language.
 //! - Equal input gives equal output: hash order and addresses never reach a result.
 
+mod build;
 mod calls;
 pub mod codec;
 mod constant;
+pub mod conversion;
 mod decoration;
 mod diagnostic;
 mod display;
 mod env;
+pub mod eval;
 mod fingerprint;
 pub mod float;
 mod function;
@@ -20,15 +23,18 @@ mod interface;
 pub mod layout;
 pub mod limits;
 mod op;
+pub mod optimize;
 mod placement;
 mod recursive;
 pub mod rewrite;
 mod shared;
+mod specialize;
 mod structurize;
 mod summary;
 mod types;
 mod verify;
 
+pub use build::Builder;
 pub use calls::call_order;
 pub use constant::{Const, ConstData, ConstKind, sign_extend};
 pub use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
@@ -41,9 +47,11 @@ pub use global::{Global, GlobalData, Symbol, SymbolData};
 pub use image_operands::ImageOperands;
 pub use interface::{Declaration, EntryPoint, Features, Interface, LooseBlock, Placement};
 pub use op::{Access, Class, Effects, Encoding, Isolation, Op, Row};
+pub use optimize::optimize;
 pub use placement::take_free_range;
 pub use recursive::Pointee;
 pub use shared::Shared;
+pub use specialize::Specialization;
 pub use structurize::structurize;
 pub use summary::{Callees, GlobalUse, Root, Roots, Summary, SummaryData, summarize};
 pub use types::{Image, Member, Type, TypeData, TypeKind};

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
-use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use crate::recursive::Pointee;
 use crate::{Const, Decorations, Fingerprint, Name, Operand, Shared};
@@ -68,7 +68,7 @@ pub enum TypeKind {
     },
     /// A SPIR-V type that only the SPIR-V back end can write.
     Opaque {
-        opcode: spirv::Op,
+        opcode: Op,
         operands: Vec<Operand>,
     },
 }
@@ -296,7 +296,7 @@ impl Type {
     pub fn class(&self) -> Option<StorageClass> {
         match &self.kind {
             TypeKind::Pointer { class, .. } => Some(*class),
-            TypeKind::Opaque { opcode: spirv::Op::TypeUntypedPointerKHR, operands } => {
+            TypeKind::Opaque { opcode: Op::TypeUntypedPointerKHR, operands } => {
                 StorageClass::from_u32(operands.first()?.imm()?)
             }
             _ => None,
@@ -353,6 +353,16 @@ impl Type {
             | TypeKind::Array { element, .. }
             | TypeKind::CooperativeMatrix { element, .. } => Some(element),
             TypeKind::Struct { members, .. } => Some(&members.get(index as usize)?.ty),
+            TypeKind::Opaque {
+                opcode: Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeCooperativeMatrixNV,
+                operands,
+            } => {
+                if let Some(Operand::Type(element)) = operands.first() {
+                    Some(element)
+                } else {
+                    None
+                }
+            }
             _ => None,
         }
     }

@@ -64,6 +64,12 @@ pub fn verified<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Checked> {
 pub fn summarized<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<(Checked, Summary)> {
     let (func, callees) = (node.func(db), node.callees(db));
     let function = verified(db, func).as_ref().map_err(Clone::clone)?.function.clone();
+    let function = if node.optimize(db) {
+        let optimize = || Ok(Arc::new(ir::optimize(&function, callees)));
+        db.stored("optimized", node.key(db), || db.step(Phase::Optimize, func.body(db), optimize))?
+    } else {
+        function
+    };
     let summarize =
         || db.step(Phase::Summarize, func.body(db), || Ok(ir::summarize(&function, callees)));
     let summary = db.stored("summary", node.key(db), summarize)?;

@@ -11,7 +11,9 @@ mod isolated;
 mod loops;
 mod scopes;
 
-use crate::{Block, Function, Inst, Op, Result};
+use rustc_hash::FxHashSet;
+
+use crate::{Block, Function, Inst, Op, Result, optimize, verify};
 use cfg::Cfg;
 
 /// The result is a single block, with no branch, `Scope` or `Guard` in it.
@@ -21,20 +23,30 @@ pub fn structurize(function: &Function) -> Result<Function> {
         return Ok(function.clone());
     }
     let cfg = Cfg::new(function)?;
-    let Structured { mut variables, insts } = match annotated::structure(&cfg, &mut out) {
+    let Structured { variables, insts } = match annotated::structure(&cfg, &mut out) {
         Some(structured) => structured,
         None => general::structure(&cfg, &mut out),
     };
     out.blocks.push(Block { params: function.params().to_vec(), insts });
     isolated::inline(&mut out)?;
+    declare(&mut out, variables);
     if function.blocks.len() > 1 {
-        variables.extend(scopes::close(&mut out));
+        let spills = scopes::close(&mut out);
+        let pointers: FxHashSet<_> = spills.iter().filter_map(Inst::result).collect();
+        declare(&mut out, spills);
+        // Values are better than variables wherever they do not make the function grow.
+        if !pointers.is_empty() && verify(&out).is_ok() {
+            optimize::promote_only(&mut out, &|variable| pointers.contains(&variable));
+        }
     }
-    let body = &mut out.blocks[0].insts;
-    let declared = body.iter().take_while(|inst| inst.op == Op::Variable).count();
-    body.splice(declared..declared, variables);
     out.renumber();
     Ok(out)
+}
+
+fn declare(function: &mut Function, variables: Vec<Inst>) {
+    let body = &mut function.blocks[0].insts;
+    let declared = body.iter().take_while(|inst| inst.op == Op::Variable).count();
+    body.splice(declared..declared, variables);
 }
 
 /// A body, and the variables that structuring it took.
