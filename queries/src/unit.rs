@@ -27,6 +27,8 @@ pub struct Source {
     pub entry: Option<Name>,
     pub env: Option<Env>,
     pub defines: Vec<(Name, Name)>,
+    /// Values for specialization constants, by name or by id.
+    pub specialize: Vec<(Name, Name)>,
     pub include: Vec<Name>,
     pub relaxed: bool,
     /// Compile GLSL as one piece, not in slices.

@@ -1,13 +1,16 @@
 //! Decodes one raw function into blocks with parameters.
 
 use rustc_hash::FxHashMap;
+use shadekiln_ir::conversion::Conversion;
 use shadekiln_ir::{
-    Block, Cases, Code, Const, Diagnostic, Function, Inst, Op, Operand, Origin, Result, Type,
-    TypeKind, Value,
+    Block, Builder, Cases, Code, Const, Diagnostic, Function, Inst, Op, Operand, Origin, Result,
+    Type, TypeKind, Value,
 };
 use spirv::{Op as Spv, StorageClass};
 
 use super::grammar::op_for;
+use super::imports::Builtin;
+use super::module::is_imported;
 use super::raw::{Raw, RawFunction, tag};
 
 /// One instruction of a raw function.
@@ -184,15 +187,13 @@ impl Decoder<'_> {
                 self.locals[id as usize].as_ref().is_some_and(|it| it.value().is_none())
             });
             if raw.op != Spv::Phi && !is_alias {
-                let inst = self.instruction(&raw, block)?;
+                let mut inst = self.instruction(&raw, block)?;
+                self.expand_builtin(&raw, &mut inst, block)?;
                 open.take_if(|_| inst.op.ends_block());
                 self.function.blocks[block as usize].insts.push(inst);
             }
         }
-        let linkage = self.function.decorations.get(spirv::Decoration::LinkageAttributes);
-        let is_imported = linkage.and_then(<[Operand]>::last)
-            == Some(&Operand::Imm(spirv::LinkageType::Import as u32));
-        if self.function.is_import() != is_imported {
+        if self.function.is_import() != is_imported(&self.function.decorations) {
             let message = "a function must have a body, unless it is imported";
             return Err(Diagnostic::error(Code::InvalidSpirv, message).or_at(Origin(0)));
         }
@@ -235,6 +236,33 @@ impl Decoder<'_> {
             self.follow_storage_class(result, operands.first());
         }
         Ok(Inst { results: result.into_iter().collect(), ..Inst::new(op, operands, raw.origin) })
+    }
+
+    /// Puts what a built-in does in the place of a call of it.
+    fn expand_builtin(&mut self, raw: &RawInst, call: &mut Inst, block: u32) -> Result<()> {
+        let mut builtins = self.raw.builtins.iter();
+        let Some((symbol, builtin)) = builtins.find(|it| Some(&it.0) == call.callee()) else {
+            return Ok(());
+        };
+        call.operands.remove(0);
+        let given = call.operands.iter().map(|operand| self.function.try_type_of(operand));
+        if !given.eq(symbol.params.iter().map(Some)) || raw.ty != Some(&symbol.result) {
+            return Err(raw.error("does not fit the type of its callee"));
+        }
+        match *builtin {
+            Builtin::Op(op) => call.op = op,
+            Builtin::Convert(conversion) => {
+                let mut builder = Builder::new(&mut self.function, raw.origin);
+                let write =
+                    if self.raw.is_kernel { Conversion::decorated } else { Conversion::exact };
+                call.operands[0] =
+                    write(conversion, &mut builder, &call.operands[0], &symbol.result);
+                call.op = Op::CopyObject;
+                let written = builder.insts;
+                self.function.blocks[block as usize].insts.extend(written);
+            }
+        }
+        Ok(())
     }
 
     /// A pointer into a `BufferBlock` says `Uniform`, where we say `StorageBuffer`.

@@ -10,6 +10,8 @@ mod declare;
 mod decode;
 mod entry_points;
 mod grammar;
+mod imports;
+pub mod kernel;
 mod locations;
 mod module;
 mod raw;

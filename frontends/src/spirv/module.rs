@@ -13,6 +13,7 @@ use super::annotations::Annotations;
 use super::binary::{self, Instruction};
 use super::capabilities::Capabilities;
 use super::grammar::{self, Token};
+use super::imports::{self, Builtin, Import};
 use super::locations::Locations;
 
 /// What an id outside any function stands for.
@@ -46,6 +47,9 @@ pub struct Module<'a> {
     /// The ids of `BufferBlock` structs and of arrays of them.
     pub buffer_blocks: FxHashSet<u32>,
     pub workgroup_size: Option<Const>,
+    pub imports: FxHashMap<u32, (Symbol, Import)>,
+    /// Whether it has no entry point.
+    pub is_library: bool,
     pub interface: Interface,
     pub locations: Locations,
     twins: FingerprintMap<Fingerprint, u32>,
@@ -67,6 +71,8 @@ impl<'a> Module<'a> {
             defs: FxHashMap::default(),
             buffer_blocks: FxHashSet::default(),
             workgroup_size: None,
+            imports: FxHashMap::default(),
+            is_library: false,
             interface,
             locations: Locations::default(),
             twins: FingerprintMap::default(),
@@ -96,6 +102,7 @@ impl<'a> Module<'a> {
         let entries = head.iter().rev().filter(|inst| inst.op == Op::EntryPoint);
         let entry_names = entries.map(|entry| Ok((entry.word(1)?, entry.string(2)?.0)));
         let entry_names = entry_names.collect::<Result<FxHashMap<_, _>>>()?;
+        self.is_library = entry_names.is_empty();
         let mut bodies = Vec::new();
         for run in rest.split_inclusive(|inst| inst.op == Op::FunctionEnd) {
             let start = run.iter().position(|inst| inst.op == Op::Function).unwrap_or(run.len());
@@ -116,6 +123,10 @@ impl<'a> Module<'a> {
                 _ => return Err(cut_short("ends inside a function")),
             }
         }
+        let builtins =
+            self.imports.values().filter(|import| matches!(import.1, Import::Builtin(_)));
+        let builtins: FxHashSet<Symbol> = builtins.map(|import| import.0.clone()).collect();
+        bodies.retain(|body| !builtins.contains(&body.0));
         let functions = bodies.into_iter().map(|(symbol, body)| self.split_function(symbol, body));
         let functions = functions.collect::<Result<Vec<_>>>()?;
         self.entry_points(head)?;
@@ -197,8 +208,31 @@ impl<'a> Module<'a> {
         data.twin = self.twin(Fingerprint::of(&data));
         let symbol = Shared::new(data);
         self.locations.declare(&symbol.name, inst.at);
+        if is_imported(&decorations) {
+            let import = imports::recognize(&symbol);
+            if let Import::Builtin(Builtin::Op(op)) = import {
+                self.enable(op);
+            }
+            self.imports.insert(id, (symbol.clone(), import));
+        }
         self.define(inst, id, Def::Operand(Operand::Callee(symbol.clone())))?;
         Ok(symbol)
+    }
+
+    /// Declares what an op needs that the module called as a function.
+    fn enable(&mut self, op: shadekiln_ir::Op) {
+        let shadekiln_ir::Encoding::Core(opcode) = op.row().encoding else { return };
+        let enabling = grammar::row(opcode).capabilities;
+        if let Some(first) =
+            enabling.first().filter(|_| !enabling.iter().any(|c| self.capabilities.has(*c)))
+        {
+            let extensions = rspirv::dr::Operand::from(*first).required_extensions();
+            self.interface.features.capabilities.insert(*first);
+            self.interface
+                .features
+                .extensions
+                .extend(extensions.first().map(|name| (*name).into()));
+        }
     }
 
     /// How many things with this content have come before.
@@ -298,4 +332,9 @@ impl<'a> Module<'a> {
             inst.operands.get(3).filter(|_| set.starts_with("NonSemantic.Shader.DebugInfo"))?;
         spirv::NonsemanticShaderDebuginfo100Op::from_u32(*number)
     }
+}
+
+pub fn is_imported(decorations: &shadekiln_ir::Decorations) -> bool {
+    let linkage = decorations.get(Decoration::LinkageAttributes).and_then(<[Operand]>::last);
+    linkage == Some(&Operand::Imm(spirv::LinkageType::Import as u32))
 }

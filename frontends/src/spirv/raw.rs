@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Decorations, Name, Operand, Origin, Result, Shared, Symbol};
+use shadekiln_ir::{Code, Decorations, Diagnostic, Name, Operand, Origin, Result, Shared, Symbol};
 use spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op};
 
 use super::binary::Instruction;
 use super::grammar::{self, Parts, Token};
+use super::imports::{Builtin, Import};
 use super::locations::{FunctionLocations, Line};
 use super::module::{Def, Module};
 
@@ -24,6 +25,10 @@ pub struct Raw {
     /// What it names outside itself, in the order of first use.
     pub(super) items: Vec<Operand>,
     pub(super) locals: u32,
+    /// The built-ins among its callees.
+    pub(super) builtins: Vec<(Symbol, Builtin)>,
+    /// Whether its module is OpenCL's, where conversions can state their rounding.
+    pub(super) is_kernel: bool,
     pub(super) annotations: Vec<(u32, Option<Name>, Decorations)>,
 }
 
@@ -52,6 +57,8 @@ impl Module<'_> {
                 tags: Vec::with_capacity(body.len() * 5),
                 items: Vec::new(),
                 locals: 0,
+                builtins: Vec::new(),
+                is_kernel: self.capabilities.has(spirv::Capability::Kernel),
                 annotations: Vec::new(),
             },
             locals: FxHashMap::with_capacity_and_hasher(body.len(), Default::default()),
@@ -195,6 +202,7 @@ impl Cutter<'_> {
             (Op::Switch, [selector, default, cases @ ..]) => {
                 return self.switch(inst, [*selector, *default], cases);
             }
+            (Op::FunctionCall, [callee, ..]) => self.note_import(inst, *callee)?,
             (Op::ExtInst, [id, number, rest @ ..]) => {
                 let set = module.instruction_set(inst)?.expect("debug information is left out");
                 self.item(tag::ITEM, (*id, 1), || Ok(Operand::Str(set.clone())))?;
@@ -222,6 +230,23 @@ impl Cutter<'_> {
             _ => {}
         }
         grammar::walk(inst, shape, words, &mut |token| self.token(inst, token))
+    }
+
+    fn note_import(&mut self, call: &Instruction, callee: u32) -> Result<()> {
+        let unresolved =
+            |message| Err(Diagnostic::error(Code::Unresolved, message).or_at(call.place()));
+        match self.module.imports.get(&callee) {
+            Some((symbol, Import::Builtin(builtin))) if !self.items.contains_key(&(callee, 0)) => {
+                self.raw.builtins.push((symbol.clone(), *builtin));
+                Ok(())
+            }
+            Some((_, Import::Invalid(message))) => unresolved(message.clone()),
+            // A library is yet to be linked, but a shader has to be whole.
+            Some((_, Import::Foreign(name))) if !self.module.is_library => {
+                unresolved(format!("the imported `{name}` is called, but nothing defines it"))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Writes each label as two words, whatever the width of the selector.

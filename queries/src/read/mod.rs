@@ -12,7 +12,8 @@ mod wgsl;
 use rustc_hash::FxHashSet;
 use shadekiln_frontends::spirv::RawFunction;
 use shadekiln_ir::{
-    Code, Diagnostic, Fingerprint, Function, Interface, Place, Result, Shared, Span, Symbol,
+    Code, Diagnostic, Fingerprint, Function, Interface, Place, Result, Shared, Span,
+    Specialization, Symbol,
 };
 
 use crate::{Db, File, Language, Source, Subject, Unit};
@@ -22,6 +23,8 @@ use crate::{Db, File, Language, Source, Subject, Unit};
 pub enum Body {
     Spirv(RawFunction),
     Ir(Shared<Function>),
+    /// Another body with some specialization constants fixed, and its symbol after that.
+    Specialized(Shared<(Body, Specialization, Symbol)>),
 }
 
 impl Body {
@@ -29,6 +32,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => &raw.symbol,
             Body::Ir(function) => &function.symbol,
+            Body::Specialized(parts) => &parts.2,
         }
     }
 
@@ -36,6 +40,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => raw.fingerprint(),
             Body::Ir(function) => function.fingerprint(),
+            Body::Specialized(parts) => parts.fingerprint(),
         }
     }
 
@@ -43,6 +48,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => shadekiln_frontends::spirv::decode(raw),
             Body::Ir(function) => Ok(Function::clone(function)),
+            Body::Specialized(parts) => Ok(parts.1.function(&parts.0.decode()?)),
         }
     }
 }
@@ -90,6 +96,7 @@ type Pieces = (Interface, Vec<Body>);
 /// One run of a front end. It opens files through this alone.
 struct Reading<'db> {
     db: &'db dyn Db,
+    unit: Unit,
     source: &'db Source,
     seen: FxHashSet<File>,
     reads: Vec<File>,
@@ -102,6 +109,7 @@ impl<'db> Reading<'db> {
         let source = unit.source(db);
         Reading {
             db,
+            unit,
             source,
             seen: FxHashSet::default(),
             reads: Vec::new(),
@@ -145,7 +153,7 @@ pub fn parsed(db: &dyn Db, unit: Unit) -> Parsed {
 fn read(reading: &mut Reading) -> Result<Shared<Module>> {
     let (file, language) = reading.main_file()?;
     let source = reading.source;
-    let (mut interface, functions) = match language {
+    let (mut interface, mut functions) = match language {
         Language::Spirv | Language::Spvasm => spirv::read(reading, file, language)?,
         #[cfg(feature = "glsl")]
         Language::Glsl => glsl::read(reading, language)?,
@@ -159,6 +167,15 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
         }
     };
     choose_entry(source, &mut interface)?;
+    let given = source.specialize.iter().map(|(key, value)| (&**key, &**value));
+    let fixed = Specialization::new(&interface, given)?;
+    if !fixed.is_empty() {
+        interface = fixed.interface(&interface)?;
+        for body in &mut functions {
+            let symbol = fixed.symbol(body.symbol());
+            *body = Body::Specialized(Shared::new((body.clone(), fixed.clone(), symbol)));
+        }
+    }
     Ok(Shared::new(Module { language, interface: Shared::new(interface), functions }))
 }
 

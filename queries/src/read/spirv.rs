@@ -1,8 +1,9 @@
 //! SPIR-V: as a binary, as assembly text, or from an outside compiler.
 
-use shadekiln_frontends::spirv::{self, Line, Location, Locations};
+use shadekiln_backends::Target;
+use shadekiln_frontends::spirv::{self, Line, Location, Locations, kernel};
 use shadekiln_frontends::spvasm::{self, Assembly};
-use shadekiln_ir::{Diagnostic, Place, Result, Span, SpirvVersion, Symbol};
+use shadekiln_ir::{Diagnostic, Env, Place, Result, Shared, Span, SpirvVersion, Symbol};
 
 use super::{Body, Pieces, Reading, name_the_file};
 use crate::{File, Language, Phase, is_binary, join, split};
@@ -121,7 +122,27 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
     let words = Words::of(reading, file, language);
     let words = words.map_err(|error| place(&Words::Binary(Vec::new()), reading, error))?;
     let split = db.step(Phase::Parse, &source.path, || spirv::split(words.words()));
-    split.map(pieces).map_err(|error| place(&words, reading, error))
+    let mut split = split.map_err(|error| place(&words, reading, error))?;
+    if !kernel::is_kernel(&split.interface) || keeps_kernels(reading) {
+        return Ok(pieces(split));
+    }
+    super::choose_entry(source, &mut split.interface)?;
+    let converted = db.step(Phase::Parse, &source.path, || kernel::to_vulkan(&split));
+    let (mut interface, functions) = converted.map_err(|error| {
+        name_the_file(source, words.place(reading, &split.locations, error, None), None)
+    })?;
+    if let (Some(name), [only]) = (&source.entry, &mut interface.entry_points[..]) {
+        only.name = name.clone();
+    }
+    Ok((interface, functions.into_iter().map(|function| Body::Ir(Shared::new(function))).collect()))
+}
+
+/// Whether all that is asked of the unit can hold OpenCL's SPIR-V as it is.
+fn keeps_kernels(reading: &Reading) -> bool {
+    reading.unit.request(reading.db).targets.iter().all(|options| {
+        matches!(options.target, Target::Spirv | Target::Ir)
+            && !matches!(options.env, Some(Env::Vulkan(_)))
+    })
 }
 
 pub(super) fn pieces(split: spirv::Split) -> Pieces {
