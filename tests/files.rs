@@ -8,7 +8,7 @@
 //! what the output of one run gives as the input of the next
 //! ```
 //!
-//! After the target come `-O`, `--relaxed`, `--whole-units`, `-DNAME=VALUE`, `--env=`, `--stage=`,
+//! After the target come `-O`, `--relaxed`, `--slices`, `-DNAME=VALUE`, `--env=`, `--stage=`,
 //! `--entry=`, and keys of `[target.NAME]`. `BLESS=1 cargo test` rewrites the sections, and
 //! `ONLY=text` runs just the files whose path holds that text.
 
@@ -22,7 +22,7 @@ fn configure(compile: Compile, flag: &str) -> Compile {
     match flag.split_once('=').unwrap_or((flag, "1")) {
         ("-O", _) => compile.optimize(true),
         ("--relaxed", _) => compile.relaxed(true),
-        ("--whole-units", _) => compile.whole_units(true),
+        ("--slices", _) => compile.whole_units(false),
         ("--env", name) => compile.env(name),
         ("--stage", name) => compile.stage(name),
         ("--entry", name) => compile.entry(name),

@@ -1,4 +1,15 @@
 //! End-to-end tests, as one binary.
 
+mod cache;
+mod command;
+mod diagnostics;
+mod faults;
 mod files;
+mod host;
+mod incremental;
+mod library;
+mod outside;
+mod programs;
+mod saved;
 mod support;
+mod watch;

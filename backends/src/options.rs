@@ -80,6 +80,8 @@ pub struct Options {
     pub argument_buffers: bool,
     /// Leaves out the resources and variables that no entry point uses.
     pub optimize: bool,
+    /// For host structs: goes before the name of each struct and constant.
+    pub prefix: String,
     /// For reflection: the targets whose slots it lists. With none, it lists them all.
     pub siblings: Vec<Options>,
 }
@@ -95,6 +97,7 @@ impl Options {
             depth: DepthRange::Keep,
             argument_buffers: false,
             optimize: false,
+            prefix: String::new(),
             siblings: Vec::new(),
         }
     }

@@ -62,7 +62,9 @@ impl Compile {
     /// A relative `path` starts at the current folder.
     pub fn new(path: &str, target: Target) -> Compile {
         let files = Files::on_disk(PathBuf::new());
-        let source = Source { path: files.name(path).into(), ..Source::default() };
+        // Slices pay only where there are other units to share them with.
+        let source =
+            Source { path: files.name(path).into(), whole_units: true, ..Source::default() };
         Compile { files, source, options: target.options(), mistakes: Vec::new(), leaks: false }
     }
 
@@ -144,7 +146,7 @@ impl Compile {
         self
     }
 
-    /// Hands glslang the unit whole, not one function at a time.
+    /// Hands glslang the unit whole, which is the default here, or one function at a time.
     pub fn whole_units(mut self, whole: bool) -> Compile {
         self.source.whole_units = whole;
         self

@@ -30,10 +30,6 @@ pub fn link_name(global: &Global, language: Language) -> Name {
     }
     match (&content.kind, language) {
         (TypeKind::Struct { name, .. }, Language::Glsl) if content.is_block() => name.clone(),
-        // glslang names a flattened member after the parameter that held it, as in `input.uv`.
-        (_, Language::Hlsl) if global.is_varying() => {
-            global.name.split_once('.').map_or(global.name.clone(), |(_, member)| member.into())
-        }
         _ => global.display_name().clone(),
     }
 }

@@ -8,7 +8,7 @@ use shadekiln_ir::{
 use spirv::{Decoration, StorageClass};
 
 use super::names::{Names, shouted};
-use crate::reflect::{default_and_id, resources, type_name};
+use crate::reflect::{resources, type_name};
 use crate::{Entry, Options, Target};
 
 #[derive(Clone, Hash)]
@@ -41,6 +41,7 @@ pub struct Struct {
 
 pub struct Model {
     target: Target,
+    prefix: String,
     /// Each after those that it holds.
     pub structs: Vec<Struct>,
     pub constants: Vec<(String, u32)>,
@@ -62,6 +63,7 @@ impl Model {
         let (target, names) = (options.target, Names::new(options.target));
         let mut model = Model {
             target,
+            prefix: options.prefix.clone(),
             structs: Vec::new(),
             constants: Vec::new(),
             names,
@@ -87,13 +89,6 @@ impl Model {
             }
         }
         for Entry { point, .. } in entries {
-            for (axis, size) in ["X", "Y", "Z"].iter().zip(point.workgroup_size.iter().flatten()) {
-                model.constant(
-                    &point.name,
-                    &format!("WORKGROUP_SIZE_{axis}"),
-                    default_and_id(size).0,
-                );
-            }
             let inputs = interface.globals.iter().filter(|d| d.global.class == StorageClass::Input);
             for input in inputs
                 .filter(|d| point.stage() == Stage::Vertex && point.globals.contains(&d.global))
@@ -108,7 +103,8 @@ impl Model {
     }
 
     fn constant(&mut self, owner: &str, what: &str, value: u32) {
-        self.constants.push((self.names.take(&format!("{}_{what}", shouted(owner)), "N"), value));
+        let name = format!("{}_{}_{what}", shouted(&self.prefix), shouted(owner));
+        self.constants.push((self.names.take(&name, "N"), value));
     }
 
     fn block(&mut self, name: &str, ty: &Type) -> Result<()> {
@@ -262,8 +258,10 @@ impl Model {
             fields.extend(member);
         }
         self.made.entry(key).or_default().push(self.structs.len());
-        let (name, alignment) =
-            (self.names.take(name, "Struct"), if packed { 1 } else { alignment });
+        let (name, alignment) = (
+            self.names.take(&format!("{}{name}", self.prefix), "Struct"),
+            if packed { 1 } else { alignment },
+        );
         self.structs.push(Struct { name, fields, size, alignment, packed });
         Ok(Shape::Struct(self.structs.len() - 1))
     }

@@ -74,7 +74,7 @@ fn lengths(ty: &Type) -> Vec<u32> {
 }
 
 /// A number before specialization, with the id that sets it.
-pub(crate) fn default_and_id(constant: &Const) -> (u32, Option<u32>) {
+fn default_and_id(constant: &Const) -> (u32, Option<u32>) {
     match constant.kind {
         ConstKind::Spec { id, default } => (default as u32, Some(id)),
         _ => (constant.bits().unwrap_or(1) as u32, None),

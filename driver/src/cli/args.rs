@@ -184,6 +184,9 @@ pub struct CompileArgs {
     /// Allow OpenGL's uniforms outside blocks
     #[arg(long)]
     pub relaxed: bool,
+    /// Hand glslang one function at a time, as a build does
+    #[arg(long, conflicts_with = "whole_units")]
+    pub slices: bool,
     /// Optimize
     #[arg(short = 'O', long)]
     pub optimize: bool,

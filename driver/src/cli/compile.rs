@@ -14,7 +14,7 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
         Compile::new(if args.file == "-" { "<stdin>" } else { &args.file }, args.target)
             .relaxed(args.relaxed)
             .optimize(args.optimize)
-            .whole_units(args.glslang.whole_units);
+            .whole_units(args.glslang.whole_units || !args.slices);
     if args.file == "-" {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes)?;

@@ -14,6 +14,7 @@ const KEYS: &[&str] = &[
     "flip_y",
     "depth_range",
     "argument_buffers",
+    "prefix",
     "shifts.uniform_buffers",
     "shifts.storage_buffers",
     "shifts.textures",
@@ -90,6 +91,13 @@ pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mi
             ));
         }
         "argument_buffers" => options.argument_buffers = flag()?,
+        "prefix" if !matches!(Target::of(options.target), Target::C | Target::Rust) => {
+            return Err(Mistake::Key(
+                "only `c` and `rust` have a prefix".into(),
+                "remove this".into(),
+            ));
+        }
+        "prefix" => options.prefix = text.into(),
         "shifts.uniform_buffers" => options.shifts.uniform_buffers = number()?,
         "shifts.storage_buffers" => options.shifts.storage_buffers = number()?,
         "shifts.textures" => options.shifts.textures = number()?,

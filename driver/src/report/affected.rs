@@ -7,9 +7,13 @@ use crate::config::permutations::Value;
 const NAMED: usize = 3;
 
 pub fn describe(affected: &[&Variant], all: &[&Variant]) -> Option<String> {
-    let by_source: Vec<_> = affected.chunk_by(|a, b| a.source() == b.source()).collect();
+    let by_source: Vec<_> = affected.chunk_by(|a, b| are_kin(a, b)).collect();
     let parts = by_source.iter().map(|group| of_one_source(group, all));
     (!affected.is_empty()).then(|| some_of(parts, by_source.len(), "; "))
+}
+
+fn are_kin(a: &Variant, b: &Variant) -> bool {
+    (a.source(), a.entry()) == (b.source(), b.entry())
 }
 
 fn some_of(parts: impl Iterator<Item = String>, count: usize, separator: &str) -> String {
@@ -19,7 +23,7 @@ fn some_of(parts: impl Iterator<Item = String>, count: usize, separator: &str) -
 
 fn of_one_source(affected: &[&Variant], all: &[&Variant]) -> String {
     let source = affected[0].source();
-    let all: Vec<_> = all.iter().filter(|variant| variant.source() == source).collect();
+    let all: Vec<_> = all.iter().filter(|variant| are_kin(variant, affected[0])).collect();
     let (count, total) = (affected.len(), all.len());
     if total <= 1 {
         return affected[0].to_string();

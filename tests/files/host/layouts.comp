@@ -115,22 +115,19 @@ KILN_ASSERT(offsetof(Push, enabled) == 8);
 #define TARGETS_SET 0u
 #define TARGETS_BINDING 1u
 #define GAIN_FACTOR_CONSTANT_ID 7u
-#define MAIN_WORKGROUP_SIZE_X 8u
-#define MAIN_WORKGROUP_SIZE_Y 1u
-#define MAIN_WORKGROUP_SIZE_Z 1u
---- rust
+--- rust prefix=Sky
 // Written by shadekiln from a shader's buffers and bindings.
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(dead_code, non_camel_case_types, non_snake_case)]
-pub struct Padded16_float {
+pub struct SkyPadded16_float {
     pub value: f32, // float
     pub _pad4: [u8; 12],
 }
 
 #[allow(dead_code)]
-impl Padded16_float {
+impl SkyPadded16_float {
     pub const ZERO: Self = Self {
         value: 0.0,
         _pad4: [0; 12],
@@ -138,14 +135,14 @@ impl Padded16_float {
 }
 
 const _: () = {
-    assert!(::core::mem::size_of::<Padded16_float>() == 16);
-    assert!(::core::mem::offset_of!(Padded16_float, value) == 0);
+    assert!(::core::mem::size_of::<SkyPadded16_float>() == 16);
+    assert!(::core::mem::offset_of!(SkyPadded16_float, value) == 0);
 };
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(dead_code, non_camel_case_types, non_snake_case)]
-pub struct Light {
+pub struct SkyLight {
     pub position: [f32; 3], // vec3
     pub type_: f32, // float
     pub cone: [f32; 2], // vec2
@@ -153,7 +150,7 @@ pub struct Light {
 }
 
 #[allow(dead_code)]
-impl Light {
+impl SkyLight {
     pub const ZERO: Self = Self {
         position: [0.0; 3],
         type_: 0.0,
@@ -163,56 +160,56 @@ impl Light {
 }
 
 const _: () = {
-    assert!(::core::mem::size_of::<Light>() == 32);
-    assert!(::core::mem::offset_of!(Light, position) == 0);
-    assert!(::core::mem::offset_of!(Light, type_) == 12);
-    assert!(::core::mem::offset_of!(Light, cone) == 16);
+    assert!(::core::mem::size_of::<SkyLight>() == 32);
+    assert!(::core::mem::offset_of!(SkyLight, position) == 0);
+    assert!(::core::mem::offset_of!(SkyLight, type_) == 12);
+    assert!(::core::mem::offset_of!(SkyLight, cone) == 16);
 };
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(dead_code, non_camel_case_types, non_snake_case)]
-pub struct Camera {
+pub struct SkyCamera {
     pub normal: [[f32; 4]; 3], // mat3
     pub eye: [f32; 3], // vec3
     pub near: f32, // float
-    pub weights: [Padded16_float; 2], // float[2]
+    pub weights: [SkyPadded16_float; 2], // float[2]
     pub skew: [[f32; 4]; 3], // mat2x3
-    pub lights: [Light; 2], // Light[2]
+    pub lights: [SkyLight; 2], // Light[2]
 }
 
 #[allow(dead_code)]
-impl Camera {
+impl SkyCamera {
     pub const ZERO: Self = Self {
         normal: [[0.0; 4]; 3],
         eye: [0.0; 3],
         near: 0.0,
-        weights: [Padded16_float::ZERO; 2],
+        weights: [SkyPadded16_float::ZERO; 2],
         skew: [[0.0; 4]; 3],
-        lights: [Light::ZERO; 2],
+        lights: [SkyLight::ZERO; 2],
     };
 }
 
 const _: () = {
-    assert!(::core::mem::size_of::<Camera>() == 208);
-    assert!(::core::mem::offset_of!(Camera, normal) == 0);
-    assert!(::core::mem::offset_of!(Camera, eye) == 48);
-    assert!(::core::mem::offset_of!(Camera, near) == 60);
-    assert!(::core::mem::offset_of!(Camera, weights) == 64);
-    assert!(::core::mem::offset_of!(Camera, skew) == 96);
-    assert!(::core::mem::offset_of!(Camera, lights) == 144);
+    assert!(::core::mem::size_of::<SkyCamera>() == 208);
+    assert!(::core::mem::offset_of!(SkyCamera, normal) == 0);
+    assert!(::core::mem::offset_of!(SkyCamera, eye) == 48);
+    assert!(::core::mem::offset_of!(SkyCamera, near) == 60);
+    assert!(::core::mem::offset_of!(SkyCamera, weights) == 64);
+    assert!(::core::mem::offset_of!(SkyCamera, skew) == 96);
+    assert!(::core::mem::offset_of!(SkyCamera, lights) == 144);
 };
 
 #[repr(C, packed)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(dead_code, non_camel_case_types, non_snake_case)]
-pub struct Odd {
+pub struct SkyOdd {
     pub wide: f64, // double
     pub narrow: f32, // float
 }
 
 #[allow(dead_code)]
-impl Odd {
+impl SkyOdd {
     pub const ZERO: Self = Self {
         wide: 0.0,
         narrow: 0.0,
@@ -220,43 +217,43 @@ impl Odd {
 }
 
 const _: () = {
-    assert!(::core::mem::size_of::<Odd>() == 12);
-    assert!(::core::mem::offset_of!(Odd, wide) == 0);
-    assert!(::core::mem::offset_of!(Odd, narrow) == 8);
+    assert!(::core::mem::size_of::<SkyOdd>() == 12);
+    assert!(::core::mem::offset_of!(SkyOdd, wide) == 0);
+    assert!(::core::mem::offset_of!(SkyOdd, narrow) == 8);
 };
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(dead_code, non_camel_case_types, non_snake_case)]
-pub struct Tight {
-    pub odd: Odd, // Odd
+pub struct SkyTight {
+    pub odd: SkyOdd, // Odd
     pub after: f32, // float
 }
 
 #[allow(dead_code)]
-impl Tight {
+impl SkyTight {
     pub const ZERO: Self = Self {
-        odd: Odd::ZERO,
+        odd: SkyOdd::ZERO,
         after: 0.0,
     };
 }
 
 const _: () = {
-    assert!(::core::mem::size_of::<Tight>() == 16);
-    assert!(::core::mem::offset_of!(Tight, odd) == 0);
-    assert!(::core::mem::offset_of!(Tight, after) == 12);
+    assert!(::core::mem::size_of::<SkyTight>() == 16);
+    assert!(::core::mem::offset_of!(SkyTight, odd) == 0);
+    assert!(::core::mem::offset_of!(SkyTight, after) == 12);
 };
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(dead_code, non_camel_case_types, non_snake_case)]
-pub struct Push {
+pub struct SkyPush {
     pub _pad0: [u8; 8],
     pub enabled: u32, // uint
 }
 
 #[allow(dead_code)]
-impl Push {
+impl SkyPush {
     pub const ZERO: Self = Self {
         _pad0: [0; 8],
         enabled: 0,
@@ -264,34 +261,28 @@ impl Push {
 }
 
 const _: () = {
-    assert!(::core::mem::size_of::<Push>() == 12);
-    assert!(::core::mem::offset_of!(Push, enabled) == 8);
+    assert!(::core::mem::size_of::<SkyPush>() == 12);
+    assert!(::core::mem::offset_of!(SkyPush, enabled) == 8);
 };
 
 #[allow(dead_code)]
-pub const CAMERA_SET: u32 = 1;
+pub const SKY_CAMERA_SET: u32 = 1;
 #[allow(dead_code)]
-pub const CAMERA_BINDING: u32 = 3;
+pub const SKY_CAMERA_BINDING: u32 = 3;
 #[allow(dead_code)]
-pub const TIGHT_SET: u32 = 0;
+pub const SKY_TIGHT_SET: u32 = 0;
 #[allow(dead_code)]
-pub const TIGHT_BINDING: u32 = 0;
+pub const SKY_TIGHT_BINDING: u32 = 0;
 #[allow(dead_code)]
-pub const TIGHT_POINTS_OFFSET: u32 = 16;
+pub const SKY_TIGHT_POINTS_OFFSET: u32 = 16;
 #[allow(dead_code)]
-pub const TIGHT_POINTS_STRIDE: u32 = 12;
+pub const SKY_TIGHT_POINTS_STRIDE: u32 = 12;
 #[allow(dead_code)]
-pub const TARGETS_SET: u32 = 0;
+pub const SKY_TARGETS_SET: u32 = 0;
 #[allow(dead_code)]
-pub const TARGETS_BINDING: u32 = 1;
+pub const SKY_TARGETS_BINDING: u32 = 1;
 #[allow(dead_code)]
-pub const GAIN_FACTOR_CONSTANT_ID: u32 = 7;
-#[allow(dead_code)]
-pub const MAIN_WORKGROUP_SIZE_X: u32 = 8;
-#[allow(dead_code)]
-pub const MAIN_WORKGROUP_SIZE_Y: u32 = 1;
-#[allow(dead_code)]
-pub const MAIN_WORKGROUP_SIZE_Z: u32 = 1;
+pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
 --- reflect
 {
   "version": 1,

@@ -8,7 +8,7 @@ in vec2 b;
 out vec4 colour;
 vec4 late() { return texture(first, a * scale); }
 void main() { colour = bias + texture(pinned, b) + late(); }
---- glsl --relaxed
+--- glsl --relaxed --slices
 #version 450
 
 layout(set = 0, binding = 1) uniform sampler2D first;
@@ -30,7 +30,7 @@ vec4 late() {
 void main() {
     colour = vec4(bias) + texture(pinned, b) + late();
 }
---- glsl --relaxed --whole-units
+--- glsl --relaxed
 #version 450
 
 layout(set = 0, binding = 1) uniform sampler2D first;

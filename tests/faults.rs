@@ -1,0 +1,199 @@
+//! Whatever happens, each output is wholly old or wholly new, and only our own files are removed.
+
+use std::fs;
+use std::process::Stdio;
+
+use crate::support::{Folder, MAIN, Run, SAMPLE};
+
+/// 256 units that are quick to compile, so that a build spends its time writing.
+fn wide() -> Folder {
+    let folder = Folder::new(&SAMPLE);
+    let axes: String = "ABCDEF".chars().map(|axis| format!("{axis} = [false, true]\n")).collect();
+    folder.edit("workspace.toml", "FOG = ", &format!("{axes}FOG = "));
+    folder
+}
+
+#[test]
+fn stale_outputs_go_and_other_files_stay() {
+    let folder = Folder::new(&SAMPLE);
+    folder.write("build/spirv/src/mine.spv", "mine");
+    folder.build("");
+    folder.edit("workspace.toml", r#""spirv", "glsl""#, r#""spirv""#);
+    folder.edit("workspace.toml", "[1, 2]", "[2]");
+    assert_eq!(folder.build("")["removed"], 6);
+    assert!(!folder.path("build/glsl").exists());
+    fs::remove_file(folder.path("build/spirv/src/mine.spv")).unwrap();
+    folder.assert_clean();
+}
+
+#[test]
+fn a_failed_build_keeps_the_last_good_outputs() {
+    let folder = Folder::new(&SAMPLE);
+    folder.build("");
+    let good = folder.tree("build");
+    for (path, old, new) in
+        [("src/main.frag", "void", "viod"), ("workspace.toml", "[[shader]]", "[[shader]")]
+    {
+        folder.edit(path, old, new);
+        folder.kiln("build").expect(1);
+        assert!(folder.tree("build") == good);
+    }
+}
+
+#[test]
+fn outputs_that_were_changed_or_removed_are_written_again() {
+    let folder = Folder::new(&SAMPLE);
+    folder.build("");
+    let path = "glsl/src/main.frag.LEVEL-1.glsl";
+    folder.edit(&format!("build/{path}"), "0.5", "0.6");
+    fs::remove_file(folder.path("build/spirv/src/main.frag.LEVEL-2.spv")).unwrap();
+    folder.write("build/manifest.json", "{ \"outp");
+    assert_eq!(folder.build("")["written"], 2);
+    folder.assert_clean();
+}
+
+#[test]
+fn a_killed_build_leaves_whole_files_and_the_next_is_right() {
+    let folder = wide();
+    folder.build("");
+    let old = folder.tree("build");
+    folder.edit("src/main.frag", "0.5", "0.75");
+    folder.write("src/new.frag", MAIN);
+    let new = folder.clean();
+    let mut child = folder.command("build -q").spawn().unwrap();
+    while !folder.path("build/spirv/src/new.frag.LEVEL-1.spv").exists()
+        && child.try_wait().unwrap().is_none()
+    {}
+    child.kill().unwrap();
+    child.wait().unwrap();
+    for (path, bytes) in folder.tree("build").iter().filter(|(path, _)| !path.starts_with(".kiln"))
+    {
+        assert!(old.get(path) == Some(bytes) || new.get(path) == Some(bytes), "{path}");
+    }
+    // The outputs that it added are known as ours, though no manifest lists them.
+    fs::remove_file(folder.path("src/new.frag")).unwrap();
+    folder.build("");
+    folder.assert_clean();
+}
+
+#[test]
+fn builds_that_run_at_once_share_the_folder_and_the_cache() {
+    let folder = wide();
+    let flags = ["", "", "--shard 1/2", "--shard 2/2"];
+    let start = |flags| {
+        folder.command(&format!("build -q {flags}")).stderr(Stdio::piped()).spawn().unwrap()
+    };
+    for child in flags.map(start) {
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+    folder.assert_clean();
+    assert_eq!(folder.build("")["ran"]["preprocess"], 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_with_no_room_is_one_error_and_loses_nothing() {
+    let folder = Folder::new(&SAMPLE);
+    folder.build("");
+    let old = folder.tree("build");
+    folder.edit("src/main.frag", "0.5", "0.75");
+    // A limit on the size of files fails each write part of the way, as a full disk does.
+    let mut shell = std::process::Command::new("sh");
+    shell.args([
+        "-c",
+        "trap '' XFSZ; ulimit -f 1; exec \"$0\" build -q --message-format short",
+        crate::support::KILN,
+    ]);
+    let stderr = Run::of(shell.current_dir(folder.path(""))).expect(1).stderr;
+    assert!(stderr.lines().count() == 1 && stderr.contains("cannot write"), "{stderr}");
+    assert!(folder.tree("build") == old);
+    folder.build("");
+    folder.assert_clean();
+}
+
+#[test]
+fn folders_that_cannot_be_written_cost_an_error_or_only_time() {
+    // A file in a folder's place stops even a user whom permissions do not.
+    let folder = Folder::new(&SAMPLE);
+    folder.write("blocked", "");
+    assert_eq!(folder.build("--cache-dir blocked")["warnings"], 0);
+    folder.assert_clean();
+    let stderr = folder.kiln("build -q --out blocked --message-format short").expect(1).stderr;
+    assert!(stderr.lines().count() == 1 && stderr.contains("blocked"), "{stderr}");
+}
+
+#[test]
+fn no_value_or_name_leads_out_of_the_output_folder() {
+    let config = r#"
+        workspace.targets = ["glsl"]
+        [[shader]]
+        path = ["../up.comp", "names.spvasm"]
+        permutations.X = ["../../../x", "/x", "..", "a\\b", "low", "LOW"]"#;
+    let module = r#"
+        OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %f "../../../../e"
+        OpEntryPoint GLCompute %f "/e"
+        OpExecutionMode %f LocalSize 1 1 1
+        %void = OpTypeVoid
+        %type = OpTypeFunction %void
+        %f = OpFunction %void None %type
+        %1 = OpLabel
+        OpReturn
+        OpFunctionEnd"#;
+    let files = [
+        ("a/b/workspace.toml", config),
+        ("a/b/names.spvasm", module),
+        ("a/up.comp", "#version 450\nvoid main() {}"),
+    ];
+    let folder = Folder::new(&files);
+    assert_eq!(folder.build("-C a/b --no-cache")["written"], 18);
+    let paths: std::collections::BTreeSet<_> =
+        folder.tree("").keys().map(|path| path.to_lowercase()).collect();
+    assert_eq!(paths.iter().filter(|path| path.starts_with("a/b/build/glsl/")).count(), 18);
+    assert_eq!(paths.len(), 18 + files.len() + 1);
+}
+
+#[test]
+fn sources_that_differ_only_in_case_are_refused() {
+    let mut project = crate::support::Project::new(&SAMPLE);
+    project.set("src/Main.frag", MAIN);
+    assert!(project.error().message.contains("differ only in letter case"));
+}
+
+#[test]
+fn an_edited_manifest_removes_nothing_outside() {
+    let folder = Folder::new(&SAMPLE);
+    folder.write("keep/it.spv", "mine");
+    folder.write("build/notes.txt", "mine");
+    folder.build("");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../../keep", folder.path("build/spirv/link")).unwrap();
+    let absolute = folder.path("keep/it.spv");
+    let paths = [
+        "../keep/it.spv",
+        "spirv/../../keep/it.spv",
+        "spirv/link/it.spv",
+        "notes.txt",
+        absolute.to_str().unwrap(),
+    ];
+    let outputs = paths.map(|path| serde_json::json!({ "path": path }));
+    folder.write(
+        "build/manifest.json",
+        serde_json::json!({ "version": 1, "outputs": outputs }).to_string(),
+    );
+    assert_eq!(folder.build("")["removed"], 0);
+    assert_eq!(
+        (folder.read("keep/it.spv"), folder.read("build/notes.txt")),
+        ("mine".into(), "mine".into())
+    );
+}
+
+#[test]
+fn the_manifest_of_another_program_is_left_alone() {
+    let folder = Folder::new(&SAMPLE);
+    folder.write("build/manifest.json", r#"{ "name": "My web app" }"#);
+    assert!(folder.kiln("build").expect(1).stderr.contains("another program"));
+    assert_eq!(folder.tree("build").len(), 1);
+}

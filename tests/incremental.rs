@@ -1,0 +1,200 @@
+//! What runs after each kind of edit. Every build here is also compared with a clean one.
+
+use shadekiln::Build;
+
+use crate::support::{COMMON, MAIN, Project, SAMPLE};
+
+const NOTHING: [&str; 0] = [];
+
+#[track_caller]
+fn assert_compiled(build: &Build, functions: &[&str]) {
+    for phase in ["decode", "structurize", "verify"] {
+        assert_eq!(build.ran(phase), functions, "{phase}");
+    }
+}
+
+#[test]
+fn permutations_share_their_functions() {
+    let build = Project::new(&SAMPLE).build_ok();
+    assert_compiled(&build, &["fog", "main", "main", "main", "main", "shade"]);
+    assert_eq!(build.ran("codegen").len(), 12);
+    assert_eq!(build.changed.len(), 8);
+}
+
+#[test]
+fn an_edited_body_is_compiled_once_and_its_callers_not_at_all() {
+    let mut project = Project::sample();
+    project.edit("include/common.glsl", "0.25", "0.5");
+    let build = project.build_ok();
+    assert_compiled(&build, &["fog"]);
+    assert_eq!(build.ran("glslang").len(), 1);
+    assert_eq!(build.ran("codegen"), ["fog", "fog"]);
+    assert_eq!(build.changed.len(), 4);
+    assert!(build.changed.iter().all(|it| it.path().contains("FOG") && !it.interface_changed()));
+}
+
+#[test]
+fn a_comment_runs_nothing() {
+    let mut project = Project::sample();
+    project.edit("include/common.glsl", "float fog", "// Thick.\n\nfloat fog");
+    project.edit("src/main.frag", "void main", "/* Here. */\nvoid main");
+    let build = project.build_ok();
+    assert!(build.timings.iter().all(|timing| timing.count == 0), "{:?}", build.timings);
+    assert!(build.changed.is_empty());
+}
+
+#[test]
+fn a_moved_function_is_not_compiled_again() {
+    let mut project = Project::sample();
+    let fog = "float fog(float depth) {\n    return exp(-0.25 * depth);\n}\n";
+    project.edit("include/common.glsl", fog, "");
+    project.edit("src/main.frag", "void main", &format!("{fog}void main"));
+    let build = project.build_ok();
+    assert_eq!(build.ran("preprocess").len(), 4);
+    assert_compiled(&build, &NOTHING);
+    assert_eq!(build.ran("codegen"), NOTHING);
+    assert!(build.changed.is_empty());
+}
+
+#[test]
+fn an_edited_type_recompiles_its_users_alone() {
+    let mut project = Project::sample();
+    project.set("include/common.glsl", &COMMON.replace("gloss", "shine"));
+    assert_compiled(&project.build_ok(), &["main", "main", "main", "main", "shade"]);
+}
+
+#[test]
+fn a_define_recompiles_the_functions_that_use_it() {
+    let mut project = Project::sample();
+    project.edit("include/common.glsl", "0.25", "DENSITY");
+    project.edit("workspace.toml", "[[shader]]", "[workspace.defines]\nDENSITY = 0.25\n[[shader]]");
+    assert_compiled(&project.build_ok(), &NOTHING);
+    project.edit("workspace.toml", "0.25", "0.75");
+    assert_compiled(&project.build_ok(), &["fog"]);
+}
+
+#[test]
+fn a_new_file_that_shadows_an_include_is_noticed() {
+    let mut project = Project::sample();
+    project.set("src/common.glsl", &COMMON.replace("0.25", "0.125"));
+    assert_compiled(&project.build_ok(), &["fog"]);
+    assert!(project.text("glsl/src/main.frag.FOG+LEVEL-1.glsl").contains("0.125"));
+    project.remove("src/common.glsl");
+    assert_eq!(project.build_ok().changed.len(), 4);
+}
+
+#[test]
+fn a_deleted_include_is_one_error_and_loses_no_output() {
+    let mut project = Project::sample();
+    project.remove("include/common.glsl");
+    let error = project.error();
+    assert_eq!((error.code, error.variants.len()), ("missing-include", 4));
+    assert_eq!(project.workspace.outputs().len(), 8);
+    project.set("include/common.glsl", COMMON);
+    let build = project.build_ok();
+    assert_compiled(&build, &NOTHING);
+    assert!(build.changed.is_empty());
+}
+
+#[test]
+fn a_copied_shader_reuses_everything_and_a_deleted_one_takes_its_outputs() {
+    let mut project = Project::sample();
+    project.set("src/copy.frag", MAIN);
+    let build = project.build_ok();
+    assert_compiled(&build, &NOTHING);
+    assert_eq!((build.ran("glslang").len(), build.changed.len()), (0, 8));
+    project.remove("src/main.frag");
+    let build = project.build_ok();
+    assert_eq!((build.removed.len(), build.changed.len()), (8, 0));
+}
+
+#[test]
+fn an_edit_of_the_workspace_file_costs_what_it_changes() {
+    let mut project = Project::sample();
+    project.edit("workspace.toml", "[[shader]]", "# Ours.\n[[shader]]");
+    assert!(project.build_ok().timings.iter().all(|timing| timing.count == 0));
+    project.edit("workspace.toml", "[1, 2]", "[1, 2, 3]");
+    assert_compiled(&project.build_ok(), &["main", "main"]);
+    project.edit("workspace.toml", r#""glsl""#, r#""glsl", "reflect""#);
+    let build = project.build_ok();
+    assert_eq!((build.ran("codegen").len(), build.changed.len()), (0, 6));
+}
+
+#[test]
+fn equal_outputs_are_linked_once() {
+    let mut project = Project::new(&SAMPLE);
+    project.edit("workspace.toml", "FOG = ", "UNUSED = [false, true]\nFOG = ");
+    let build = project.build_ok();
+    assert_eq!((build.ran("link").len(), build.changed.len()), (8, 16));
+}
+
+#[test]
+fn an_edit_leaves_unrelated_shaders_unread() {
+    let mut project = Project::sample();
+    project.set("src/other.frag", "#version 450\nvoid main() {}");
+    project.build_ok();
+    project.edit("src/other.frag", "{}", "{ discard; }");
+    assert_eq!(project.build_ok().ran("preprocess"), ["src/other.frag"; 4]);
+}
+
+#[test]
+fn random_edits_give_what_a_clean_build_does() {
+    // Each edit has a way back, so a walk breaks and mends things in any order.
+    let edits = [
+        ("include/common.glsl", "0.25", "0.75"),
+        ("include/common.glsl", "exp(", "exq("),
+        ("include/common.glsl", "float fog", "// A note.\nfloat  fog"),
+        (
+            "include/common.glsl",
+            "return surface",
+            "if (surface.gloss < 0.1) discard; return  surface",
+        ),
+        ("include/common.glsl", "struct S", "layout(binding = 0) uniform sampler2D lut; struct  S"),
+        ("src/main.frag", "lit, 1.0", "lit, depth"),
+        ("src/main.frag", "#ifdef FOG", "#if LEVEL > 1"),
+        ("src/main.frag", "in float depth", "in float  depth; in vec2 extra"),
+        (
+            "src/main.vert",
+            "out float depth",
+            "out vec2 extra, other; layout(location = 7) out float  depth",
+        ),
+        ("workspace.toml", "[1, 2]", "[2, 3, 1]"),
+        ("workspace.toml", r#""spirv", "glsl""#, r#""reflect", "spirv""#),
+        ("workspace.toml", "#program", "[[program]]\nstages = ['src/*.vert', 'src/*.frag']"),
+        ("workspace.toml", "#exclude", "exclude = [{ FOG = true, LEVEL = 2 }]"),
+        ("workspace.toml", "#target", "[target.spirv]\nshifts.textures = 4"),
+    ];
+    let vertex =
+        "#version 450\nlayout(location = 0) out float depth;\nvoid main() { depth = 1.0; }";
+    let shadow = COMMON.replace("0.25", "4.0");
+    let (mut good, mut bad) = (0, 0);
+    for seed in 0..4 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut project = Project::new(&SAMPLE);
+        project.set("src/main.vert", vertex);
+        project.edit("workspace.toml", "[shader.permutations]", "#exclude\n[shader.permutations]");
+        project.edit("workspace.toml", "[1, 2]\n", "[1, 2]\n#program\n#target\n");
+        for _ in 0..25 {
+            for _ in 0..random.usize(1..4) {
+                match edits.get(random.usize(..edits.len() + 2)) {
+                    Some(&(path, old, new)) if project.files[path].contains(new) => {
+                        project.edit(path, new, old)
+                    }
+                    Some(&(path, old, new)) => project.edit(path, old, new),
+                    None => {
+                        let files = [("src/common.glsl", &*shadow), ("src/copy.frag", MAIN)];
+                        match random.choice(files).unwrap() {
+                            (path, _) if project.files.contains_key(path) => project.remove(path),
+                            (path, text) => project.set(path, text),
+                        }
+                    }
+                }
+            }
+            if random.bool() {
+                project.workspace.variant("src/main.frag", &[("LEVEL", "1")]).unwrap();
+            }
+            *if project.build().ok { &mut good } else { &mut bad } += 1;
+        }
+    }
+    assert!(good > 20 && bad > 20, "{good} good builds and {bad} bad ones");
+}
