@@ -6,6 +6,7 @@
 
 mod glsl;
 mod host;
+mod ir;
 mod options;
 pub mod reflect;
 mod spirv;
@@ -95,7 +96,7 @@ macro_rules! backends {
             callees: &Callees,
         ) -> Result<Fragment> {
             // Only SPIR-V can state how a conversion rounds.
-            let states_rounding = matches!(*plan.0, AnyPlan::Spirv(_));
+            let states_rounding = matches!(*plan.0, AnyPlan::Spirv(_) | AnyPlan::Ir(()));
             let lowered = if states_rounding { None } else { conversion::lower(function) };
             let function = lowered.as_ref().unwrap_or(function);
             Ok(Fragment(Shared::new(match &*plan.0 {
@@ -129,6 +130,7 @@ macro_rules! backends {
 
 backends! {
     Target::Spirv => Spirv(spirv::Spirv),
+    Target::Ir => Ir(ir::Ir),
     Target::Reflect => Reflect(reflect::Reflect),
     Target::C | Target::Rust => Host(host::Host),
     Target::Glsl | Target::Gl | Target::Essl => Glsl(glsl::Glsl<'static>),

@@ -31,6 +31,7 @@ mod shared;
 mod specialize;
 mod structurize;
 mod summary;
+pub mod text;
 mod types;
 mod verify;
 

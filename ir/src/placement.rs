@@ -44,6 +44,10 @@ impl Global {
 impl Interface {
     /// Gives each automatic or missing placement the lowest free slot, in the order of declaration.
     pub fn assign_missing(&mut self) {
+        // OpenCL has no bindings, though its constant memory looks like a resource.
+        if self.features.capabilities.contains(&spirv::Capability::Kernel) {
+            return;
+        }
         self.assign_bindings();
         self.assign_offsets();
         self.assign_locations();

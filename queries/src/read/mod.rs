@@ -5,6 +5,7 @@
 
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod glsl;
+mod ir;
 mod spirv;
 #[cfg(feature = "wgsl")]
 mod wgsl;
@@ -155,6 +156,7 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
     let source = reading.source;
     let (mut interface, mut functions) = match language {
         Language::Spirv | Language::Spvasm => spirv::read(reading, file, language)?,
+        Language::Ir => ir::read(reading, file)?,
         #[cfg(feature = "glsl")]
         Language::Glsl => glsl::read(reading, language)?,
         #[cfg(feature = "hlsl")]
@@ -224,6 +226,7 @@ pub fn locate(db: &dyn Db, unit: Unit, fault: &Fault) -> Diagnostic {
             }
             #[cfg(feature = "wgsl")]
             Language::Wgsl => wgsl::locate(&reading, file, diagnostic, function),
+            Language::Ir => ir::locate(&reading, file, diagnostic, function),
             _ => diagnostic,
         };
     }
