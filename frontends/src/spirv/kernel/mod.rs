@@ -157,7 +157,9 @@ impl Converter {
                     StorageClass::Function | StorageClass::Workgroup => *class,
                     StorageClass::Input | StorageClass::UniformConstant => StorageClass::Private,
                     _ => {
-                        return Err(unsupported(format_args!("a pointer of the `{class:?}` class")));
+                        return Err(unsupported(format_args!(
+                            "a pointer of the `{class:?}` class"
+                        )));
                     }
                 })
             }
