@@ -128,6 +128,12 @@ impl Compile {
         self
     }
 
+    /// Fixes the specialization constant that has this name or id, if the shader has one.
+    pub fn specialize(mut self, constant: &str, value: &str) -> Compile {
+        self.source.specialize.push((constant.into(), value.into()));
+        self
+    }
+
     /// Adds a folder in which `#include` looks.
     pub fn include(mut self, folder: &str) -> Compile {
         self.source.include.push(self.files.name(folder).into());

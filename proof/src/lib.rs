@@ -19,6 +19,11 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn parse(text: &str) -> shadekiln_ir::Result<Program> {
+        let parsed = shadekiln_ir::text::parse("program.ir", text)?;
+        Ok(Program { interface: parsed.interface, functions: parsed.functions })
+    }
+
     /// The buffer after one run, or what the program did that has no defined result.
     pub fn run(&self) -> Result<Vec<u32>, String> {
         interpret::run(self, (0..WORDS).collect())

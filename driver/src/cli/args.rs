@@ -175,6 +175,9 @@ pub struct CompileArgs {
     /// Define a macro, as 1 if no value is given
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
+    /// Fix a specialization constant, by its name or its id
+    #[arg(long, value_name = "CONSTANT=VALUE")]
+    pub specialize: Vec<String>,
     /// Look for includes here too
     #[arg(short = 'I', value_name = "DIR")]
     pub include: Vec<String>,

@@ -29,6 +29,10 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         compile = compile.define(name, value);
     }
+    for constant in &args.specialize {
+        let (name, value) = constant.split_once('=').unwrap_or((constant, "true"));
+        compile = compile.specialize(name, value);
+    }
     for option in &args.options {
         let (key, value) = option.split_once('=').unwrap_or((option, "true"));
         compile = compile.option(key, value);

@@ -41,6 +41,8 @@ pub struct Settings {
     pub options: BTreeMap<Target, Options>,
     pub include: Vec<String>,
     pub defines: BTreeMap<Name, Value>,
+    /// Values for specialization constants, by name or by id.
+    pub specialize: BTreeMap<Name, Name>,
     pub relaxed: bool,
     pub optimize: bool,
     pub env: Option<Env>,

@@ -19,8 +19,18 @@ const TOP: &[&str] =
     &["version", "workspace", "target", "profile", "compilers", "shader", "program"];
 const FOLDERS: &[&str] = &["out", "cache_dir", "cache_size_mb"];
 const SETTINGS: &[&str] = &[
-    "targets", "target", "include", "defines", "relaxed", "optimize", "env", "language", "stage",
-    "entry", "compiler",
+    "targets",
+    "target",
+    "include",
+    "defines",
+    "specialize",
+    "relaxed",
+    "optimize",
+    "env",
+    "language",
+    "stage",
+    "entry",
+    "compiler",
 ];
 const PERMUTATIONS: &[&str] = &["permutations", "exclude", "variants"];
 
@@ -181,6 +191,12 @@ impl Reader {
                     settings.defines.extend(define.map(|define| (item.key.into(), define)));
                 }
             }
+            "specialize" => {
+                for item in self.table(value) {
+                    let text = self.constant(item.value);
+                    settings.specialize.extend(text.map(|text| (item.key.into(), text.into())));
+                }
+            }
             "relaxed" => settings.relaxed = self.boolean(value).unwrap_or_default(),
             "optimize" => settings.optimize = self.boolean(value).unwrap_or_default(),
             "env" => {
@@ -217,15 +233,26 @@ impl Reader {
                 return Some(if *on { Value::On } else { Value::Off });
             }
             DeValue::String(text) => text.to_string(),
-            DeValue::Integer(n) => match i128::from_str_radix(n.as_str(), n.radix()) {
-                Ok(number) => number.to_string(),
-                Err(_) => return self.fail(error("the number is too large", value.span(), "here")),
-            },
-            DeValue::Float(x) if x.as_str().parse().is_ok_and(f64::is_finite) => x.as_str().into(),
+            DeValue::Integer(_) | DeValue::Float(_) => self.constant(value)?,
             _ => return self.expected("a string, a finite number or a boolean", value),
         };
         self.checked_define(item, value, &text)?;
         Some(Value::Text(text.into()))
+    }
+
+    /// A number or a boolean, as text.
+    fn constant(&mut self, value: Toml) -> Option<String> {
+        match value.get_ref() {
+            DeValue::Boolean(on) => Some(on.to_string()),
+            DeValue::Integer(n) => match i128::from_str_radix(n.as_str(), n.radix()) {
+                Ok(number) => Some(number.to_string()),
+                Err(_) => self.fail(error("the number is too large", value.span(), "here")),
+            },
+            DeValue::Float(x) if x.as_str().parse().is_ok_and(f64::is_finite) => {
+                Some(x.as_str().into())
+            }
+            _ => self.expected("a finite number or a boolean", value),
+        }
     }
 
     fn checked_define(&mut self, item: Item, value: Toml, text: &str) -> Option<()> {

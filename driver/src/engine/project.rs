@@ -285,7 +285,7 @@ fn source(path: &str, settings: &Settings, files: &Files, choices: &Choices) -> 
             .filter_map(|(name, value)| Some((name.clone(), value.definition()?)))
             .collect(),
         include: settings.include.iter().map(|folder| files.name(folder).into()).collect(),
-        specialize: Vec::new(),
+        specialize: settings.specialize.clone().into_iter().collect(),
         relaxed: settings.relaxed,
         whole_units: choices.whole_units,
         compiler: None,

@@ -93,8 +93,7 @@ pub fn parse(words: &[u32]) -> Result<Binary<'_>> {
     let (mut instructions, mut at) = (Vec::with_capacity(words.len() / 4), HEADER);
     while let Some(first) = words.get(at) {
         let (opcode, length) = (first & 0xFFFF, (first >> 16) as usize);
-        let op = Op::from_u32(opcode)
-            .ok_or_else(|| invalid(at, format!("{opcode} is no known opcode")))?;
+        let op = Op::from_u32(opcode).ok_or_else(|| unknown(at, opcode))?;
         let operands = match words.get(at + 1..at + length) {
             Some(operands) => operands,
             None if length == 0 => {
@@ -111,4 +110,10 @@ pub fn parse(words: &[u32]) -> Result<Binary<'_>> {
         at += length;
     }
     Ok(Binary { version, bound, instructions })
+}
+
+/// With no grammar for it, its ids cannot be told from its literals, so it cannot be passed on.
+fn unknown(word: usize, opcode: u32) -> Diagnostic {
+    invalid(word, format!("{opcode} is no known opcode"))
+        .help("the file is damaged, or uses an extension that is newer than this release")
 }

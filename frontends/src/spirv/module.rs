@@ -200,7 +200,7 @@ impl<'a> Module<'a> {
         let decorations = self.decorations(id, None)?;
         let name = match decorations.get(Decoration::LinkageAttributes) {
             Some([Operand::Str(name), ..]) => Some(name.as_str().into()),
-            _ => self.annotations.name(id, None),
+            _ => self.annotations.name(id, None).map(without_addresses),
         };
         let name = name.or_else(|| entry_names.get(&id).map(|name| name.as_str().into()));
         let (result, params) = (types[0].clone(), types[1..].to_vec());
@@ -337,4 +337,14 @@ impl<'a> Module<'a> {
 pub fn is_imported(decorations: &shadekiln_ir::Decorations) -> bool {
     let linkage = decorations.get(Decoration::LinkageAttributes).and_then(<[Operand]>::last);
     linkage == Some(&Operand::Imm(spirv::LinkageType::Import as u32))
+}
+
+/// glslang mangles a length that is a specialization constant as `[s0x7f33140]`, with an address
+/// of its own memory. That would make each build's output differ.
+fn without_addresses(name: shadekiln_ir::Name) -> shadekiln_ir::Name {
+    let mut parts = name.split("[s0x");
+    let start = parts.next().filter(|start| start.len() < name.len());
+    let Some(start) = start else { return name };
+    let rest = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_hexdigit()));
+    rest.fold(start.to_owned(), |name, part| name + "[s" + part).into()
 }

@@ -159,6 +159,7 @@ fn of_floats(op: Op, [x, y, z, _]: [Lane; 4], width: u32, floats: Floats) -> Opt
         Op::Trunc => (a.trunc(), true),
         Op::RoundEven => (a.round_ties_even(), true),
         Op::FConvert => (a, true),
+        Op::FMix => (a * (1.0 - c) + b * c, false),
         Op::Step => (if b < a { 0.0 } else { 1.0 }, true),
         Op::FMin if !unordered => (if b < a { b } else { a }, true),
         Op::FMax if !unordered => (if a < b { b } else { a }, true),

@@ -35,6 +35,8 @@ struct Generator<'a> {
     values: Vec<Operand>,
     /// What a break, a continue and a return must pass.
     exits: [Option<usize>; 3],
+    /// Whether a call may pass one variable twice, which only SPIR-V and MSL can express.
+    may_alias: bool,
     /// How many more statements may be written.
     budget: u32,
 }
@@ -69,6 +71,7 @@ pub fn program(seed: u64) -> Program {
             composites: Vec::new(),
             values: Vec::new(),
             exits: [None, None, Some(usize::from(left != 0))],
+            may_alias: seed % 8 == 6,
             budget: if left == 0 { 40 } else { 10 },
         };
         functions.push(generator.function(&symbol));

@@ -52,10 +52,12 @@ impl Generator<'_> {
         let callee = self.pick(self.callees);
         let mut locals = self.words.clone();
         locals.retain(|pointer| b.type_of(pointer).class() == Some(StorageClass::Function));
-        let arguments = callee
-            .params
-            .iter()
-            .map(|ty| if ty.class().is_some() { self.pick(&locals) } else { self.word(b, 1) });
+        self.rng.shuffle(&mut locals);
+        let arguments = callee.params.iter().zip(&locals).map(|(ty, own)| match ty.class() {
+            Some(_) if self.may_alias => self.pick(&locals[..2]),
+            Some(_) => own.clone(),
+            None => self.word(b, 1),
+        });
         let operands = [Operand::Callee(callee.clone())].into_iter().chain(arguments).collect();
         let result = b.op_with(Op::Call, &Type::u32(), operands);
         self.values.push(result);

@@ -10,13 +10,12 @@ use shadekiln_backends::{self as backends, Entry, Options, Target};
 use shadekiln_frontends::{spirv, spvasm};
 use shadekiln_ir::{
     Callees, FingerprintMap, Function, Result, SpirvVersion, Summary, Symbol, call_order,
-    structurize, summarize, text, verify,
+    structurize, summarize, verify,
 };
 use shadekiln_proof::Program;
 
 fn parsed(source: &str) -> Program {
-    let parsed = text::parse("test.ir", source).unwrap();
-    Program { interface: parsed.interface, functions: parsed.functions }
+    Program::parse(source).unwrap()
 }
 
 fn decoded(words: &[u32]) -> Result<Program> {

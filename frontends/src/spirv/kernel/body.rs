@@ -124,6 +124,12 @@ impl Converter {
             }
             Op::Bitcast | Op::CopyObject => address.clone(),
             Op::ConvertPtrToU if ty.bits() == 64 => b.bitcast(address, ty),
+            // As if a 32-bit device had put its buffers 256 MiB apart.
+            Op::ConvertPtrToU if ty.bits() == 32 => {
+                let (offset, buffer) = (b.extract(address, 0), b.extract(address, 1));
+                let start = b.with_bits(Op::ShiftLeftLogical, &buffer, 28);
+                b.same(Op::IAdd, &[&start, &offset])
+            }
             Op::PtrEqual | Op::PtrNotEqual => {
                 let [lanes, all] = if inst.op == Op::PtrEqual {
                     [Op::IEqual, Op::All]
