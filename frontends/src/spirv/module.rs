@@ -3,7 +3,7 @@
 use rspirv::grammar::LogicalOperand;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::{
-    Code, Const, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, Operand, Place,
+    Code, Const, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, Name, Operand, Place,
     Result, Shared, Symbol, SymbolData, Type,
 };
 use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op};
@@ -304,7 +304,7 @@ impl<'a> Module<'a> {
     }
 
     /// The text of an `OpString`. Debug information that is wrong is no error.
-    pub fn text(&self, id: u32) -> shadekiln_ir::Name {
+    pub fn text(&self, id: u32) -> Name {
         match self.defs.get(&id) {
             Some(Def::Operand(Operand::Text(text))) => text.as_str().into(),
             _ => "".into(),
@@ -339,12 +339,19 @@ pub fn is_imported(decorations: &shadekiln_ir::Decorations) -> bool {
     linkage == Some(&Operand::Imm(spirv::LinkageType::Import as u32))
 }
 
-/// glslang mangles a length that is a specialization constant as `[s0x7f33140]`, with an address
-/// of its own memory. That would make each build's output differ.
-fn without_addresses(name: shadekiln_ir::Name) -> shadekiln_ir::Name {
-    let mut parts = name.split("[s0x");
-    let start = parts.next().filter(|start| start.len() < name.len());
-    let Some(start) = start else { return name };
-    let rest = parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_hexdigit()));
-    rest.fold(start.to_owned(), |name, part| name + "[s" + part).into()
+/// glslang mangles a length that is a specialization constant as `[s0x7f33140]` or `<s2161>`: an
+/// address or a count of its own, which differs from one run or slice to the next.
+fn without_addresses(name: Name) -> Name {
+    if !name.contains('(') || !(name.contains("[s") || name.contains("<s")) {
+        return name;
+    }
+    let mut parts = name.split_inclusive(['[', '<']);
+    let start = parts.next().unwrap_or_default().to_owned();
+    let plain = parts.fold(start, |plain, part| match part.strip_prefix('s') {
+        Some(rest) => {
+            plain + "s" + rest.trim_start_matches(|c: char| c.is_ascii_hexdigit() || c == 'x')
+        }
+        None => plain + part,
+    });
+    plain.into()
 }
