@@ -5,6 +5,7 @@
 //! - What a target cannot express is an error that names it. There is no placeholder output.
 
 mod glsl;
+mod hlsl;
 mod host;
 mod ir;
 mod options;
@@ -134,4 +135,5 @@ backends! {
     Target::Reflect => Reflect(reflect::Reflect),
     Target::C | Target::Rust => Host(host::Host),
     Target::Glsl | Target::Gl | Target::Essl => Glsl(glsl::Glsl<'static>),
+    Target::Hlsl => Hlsl(hlsl::Hlsl<'static>),
 }

@@ -117,6 +117,8 @@ pub struct Roots<'f> {
 struct Derived {
     root: Root,
     members: Vec<u32>,
+    /// The separate sampler of a sampled image.
+    sampler: Option<Operand>,
 }
 
 impl<'f> Roots<'f> {
@@ -158,7 +160,16 @@ impl<'f> Roots<'f> {
             }
             ty = ty.and_then(|ty| ty.index(index));
         }
-        Derived { root: self.root(base), members }
+        let sampler = match inst.op {
+            Op::SampledImage => Some(&inst.operands[1]),
+            Op::CopyObject => self.sampler(base),
+            _ => None,
+        };
+        Derived { root: self.root(base), members, sampler: sampler.cloned() }
+    }
+
+    fn sampler(&self, operand: &Operand) -> Option<&Operand> {
+        self.derived[operand.value()?].sampler.as_ref()
     }
 
     pub fn root(&self, operand: &Operand) -> Root {
@@ -295,6 +306,9 @@ impl Gatherer<'_> {
     fn touch(&mut self, operand: &Operand, access: Access) {
         if !self.function.try_type_of(operand).is_some_and(is_tracked) {
             return;
+        }
+        if let Some(sampler) = self.roots.sampler(operand).cloned() {
+            self.touch(&sampler, access & (Access::SAMPLE | Access::COMPARE));
         }
         match self.roots.root(operand) {
             Root::Param(index) => self.summary.params[index as usize] |= access,

@@ -4,12 +4,7 @@ use shadekiln_ir::{Op, Operand, Result, Stage};
 use spirv::{MemorySemantics as Semantics, Scope, StorageClass};
 
 use super::{Writer, feature};
-use crate::text::{Base, Expr, Pointer, Site, call};
-
-/// What a specialization constant decides is taken at its strongest.
-fn semantics(operand: &Operand) -> Semantics {
-    operand.number().map_or(Semantics::all(), |bits| Semantics::from_bits_truncate(bits as u32))
-}
+use crate::text::{Base, Expr, Pointer, Site, call, semantics};
 
 fn scope(operand: &Operand) -> Scope {
     operand.number().and_then(|scope| Scope::from_u32(scope as u32)).unwrap_or(Scope::Device)

@@ -1,7 +1,7 @@
 //! Parameters and arguments, and the handles that travel through them.
 
 use shadekiln_ir::{Access, Decorations, Global, Image, Result, Root, Summary, Type, TypeKind};
-use spirv::{Decoration, Dim, ImageFormat, StorageClass};
+use spirv::{Decoration, Dim, ImageFormat};
 
 use super::block::memory_qualifiers;
 use super::{Writer, feature};
@@ -133,7 +133,11 @@ impl Writer<'_, '_> {
                         self.typed_handle(ty, *name, decorations, is_shadow(image, *access))?;
                     (self.image_parameter(image, param)?, typed)
                 }
-                _ => (self.direction(param, summary)?.into(), self.typed(ty, name, decorations)?),
+                (Passing::Reference, _) if ty.innermost().kind != TypeKind::RayQuery => (
+                    self.copy_direction(param, summary)?.into(),
+                    self.typed(ty, name, decorations)?,
+                ),
+                _ => (String::new(), self.typed(ty, name, decorations)?),
             };
             declarations.push(qualifiers + &typed);
         }
@@ -144,31 +148,6 @@ impl Writer<'_, '_> {
             self.type_name(result)?,
             list(declarations)
         ))
-    }
-
-    fn direction(&self, param: &Parameter, summary: &Summary) -> Result<&'static str> {
-        if param.passing != Passing::Reference || param.ty.innermost().kind == TypeKind::RayQuery {
-            return Ok("");
-        }
-        if matches!(param.class, Some(StorageClass::Function | StorageClass::Private)) {
-            return Ok(if param.is_output { "out " } else { "inout " });
-        }
-        // A copy would miss what others write meanwhile, and copying it back would undo that.
-        let is_small = param.ty.is_scalar() || param.ty.is_vector();
-        if Access::READ.contains(param.access)
-            && !summary.effects.clobbers()
-            && !param.ty.innermost().is_block()
-        {
-            Ok("")
-        } else if param.is_output
-            && is_small
-            && param.access == Access::WRITE
-            && summary.special_ops.is_empty()
-        {
-            Ok("out ")
-        } else {
-            Err(self.unsupported("a parameter that points into memory which invocations share"))
-        }
     }
 
     /// An argument cannot lose a qualifier, so the parameter takes all that its use allows.

@@ -22,10 +22,11 @@ mod vendor;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
     Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
-    Result, Root, Stage, Summary, Type,
+    LooseBlock, Result, Root, Stage, Summary, Type, TypeKind,
 };
 use spirv::{Capability, MemoryModel};
 
+use crate::reflect::Slot;
 use crate::text::{self, Emitter, Fragment};
 use crate::{Backend, DepthRange, Entry, Options, Shifts, Target};
 
@@ -161,5 +162,18 @@ impl Backend for Glsl<'_> {
         fragments: &[&Fragment],
     ) -> Result<Vec<u8>> {
         link::link(plan, interface, entries[0], fragments)
+    }
+
+    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
+        let mut slots = Slot::descriptors(options, interface);
+        if options.target != Target::Glsl {
+            // OpenGL has no sets, no separate samplers, and no block around loose uniforms.
+            slots.retain(|Slot { global, .. }| {
+                global.content.innermost().kind != TypeKind::Sampler
+                    && **global.display_name() != *LooseBlock::NAME
+            });
+            slots.iter_mut().for_each(|slot| slot.set = None);
+        }
+        slots
     }
 }

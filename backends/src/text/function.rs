@@ -129,6 +129,33 @@ impl<L: Language> Emitter<'_, L> {
         Ok(())
     }
 
+    /// `inout `, `out ` or nothing, for a reference in a language that copies its arguments.
+    pub fn copy_direction(
+        &self,
+        param: &Parameter,
+        summary: &shadekiln_ir::Summary,
+    ) -> Result<&'static str> {
+        if matches!(param.class, Some(StorageClass::Function | StorageClass::Private)) {
+            return Ok(if param.is_output { "out " } else { "inout " });
+        }
+        // A copy would miss what others write meanwhile, and copying it back would undo that.
+        let is_small = param.ty.is_scalar() || param.ty.is_vector();
+        if Access::READ.contains(param.access)
+            && !summary.effects.clobbers()
+            && !param.ty.innermost().is_block()
+        {
+            Ok("")
+        } else if param.is_output
+            && is_small
+            && param.access == Access::WRITE
+            && summary.special_ops.is_empty()
+        {
+            Ok("out ")
+        } else {
+            Err(self.unsupported("a parameter that points into memory which invocations share"))
+        }
+    }
+
     /// Emits a `return` whose value does not matter.
     pub fn return_anything(&mut self) -> Result<()> {
         let ty = &self.function.symbol.result;

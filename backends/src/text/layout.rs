@@ -33,6 +33,20 @@ impl Pointer {
         })
     }
 
+    /// The bytes that its steps go after the first `skipped`, if no index is a variable.
+    pub fn fixed_offset(&self, skipped: usize) -> Option<u32> {
+        self.distances().skip(skipped).try_fold(0u32, |sum, (step, distance)| {
+            let count = if step.parent.is_struct() { 1 } else { step.index.constant()? };
+            Some(sum.wrapping_add(count.wrapping_mul(distance)))
+        })
+    }
+
+    /// How many of its steps choose among the descriptors of an array.
+    pub fn descriptor_steps(&self) -> usize {
+        let is_bound = self.global().is_some_and(|global| global.is_resource() && !global.loose);
+        self.steps.iter().take_while(|step| is_bound && step.parent.is_array()).count()
+    }
+
     /// Whether it points to a column of a row-major matrix, whose lanes are apart.
     pub fn is_strided_column(&self) -> bool {
         self.steps.last().is_some_and(|step| step.parent.is_matrix())
@@ -68,10 +82,32 @@ impl<L: Language> Emitter<'_, L> {
 
     /// Loads a composite part by part, for a target that cannot name it whole.
     pub fn load_parts(&mut self, pointer: &Pointer) -> Result<Expr> {
-        if pointer.ty.part_count().is_none() {
-            return Err(self.unsupported("loading all of an array whose length is not fixed"));
+        let ty = &pointer.ty;
+        let pointer = self.settled(pointer)?;
+        match (ty.part_count(), self.array_length(ty)?) {
+            (None | Some(17..), Some(length)) => {
+                let array = self.variable(ty, "", None)?;
+                self.count_to(length, |e, value| {
+                    let index = Index::Dynamic { value, ty: Type::u32() };
+                    let element = L::load(e, &pointer.step(index.clone()))?;
+                    L::part(e, array.clone(), ty, &index).map(|target| e.assign(target, element))
+                })?;
+                Ok(array)
+            }
+            (None, None) => Err(self.unsupported("loading all of an array that has no length")),
+            _ => self.by_parts(ty, |e, index| L::load(e, &pointer.step(Index::Constant(index)))),
         }
-        self.by_parts(&pointer.ty, |e, index| L::load(e, &pointer.step(Index::Constant(index))))
+    }
+
+    /// The same pointer with indices that can be printed many times before the next store.
+    pub fn settled(&mut self, pointer: &Pointer) -> Result<Pointer> {
+        let mut pointer = pointer.clone();
+        for step in &mut pointer.steps {
+            if let Index::Dynamic { value, ty } = &mut step.index {
+                *value = self.keep(ty, value.clone())?;
+            }
+        }
+        Ok(pointer)
     }
 
     /// Stores a composite part by part.

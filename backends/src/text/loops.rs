@@ -163,11 +163,22 @@ impl<'f, L: Language> Emitter<'f, L> {
         body: impl FnOnce(&mut Self, Expr) -> Result<()>,
     ) -> Result<()> {
         let [zero, one] = [self.constant(&Const::u32(0))?, self.constant(&Const::u32(1))?];
-        let counter = self.variable(&Type::u32(), "i", Some(zero))?;
+        self.count_from(zero, count, one, body)
+    }
+
+    /// As `count_to`, from `first` on in steps of `stride`.
+    pub fn count_from(
+        &mut self,
+        first: Expr,
+        count: Expr,
+        stride: Expr,
+        body: impl FnOnce(&mut Self, Expr) -> Result<()>,
+    ) -> Result<()> {
+        let counter = self.variable(&Type::u32(), "i", Some(first))?;
         let start = self.statements.pop();
         let (body, ()) = self.collect(|e| body(e, counter.clone()))?;
         let condition = Some(Expr::binary(counter.clone(), "<", count));
-        let value = Expr::binary(counter.clone(), "+", one);
+        let value = Expr::binary(counter.clone(), "+", stride);
         let shape = Shape::For {
             start,
             condition,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use shadekiln_ir::{Const, Decorations, Global, Op, Operand, Result, Type, TypeKind, Value};
-use spirv::{Decoration, StorageClass};
+use spirv::{Decoration, MemorySemantics, StorageClass};
 
 use super::emitter::Lowered;
 use super::{Declared, Emitter, Expr, Ident, Language, Site};
@@ -330,4 +330,12 @@ impl<L: Language> Emitter<'_, L> {
         last.index = Index::Dynamic { value: self.keep(&ty, value)?, ty };
         Ok(pointer)
     }
+}
+
+/// The memory semantics of an atomic or a barrier.
+/// What a specialization constant decides is taken at its strongest.
+pub fn semantics(operand: &Operand) -> MemorySemantics {
+    operand
+        .number()
+        .map_or(MemorySemantics::all(), |bits| MemorySemantics::from_bits_truncate(bits as u32))
 }

@@ -24,6 +24,7 @@ mod layout;
 mod loops;
 mod memory;
 mod names;
+mod raw;
 mod schedule;
 mod statement;
 mod survey;
@@ -37,8 +38,9 @@ pub use fragment::{Fragment, Needs, Section, link};
 pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
 pub use language::{Declared, Hint, Language, Syntax};
-pub use memory::{Base, Handle, Index, Pointer, Step};
+pub use memory::{Base, Handle, Index, Pointer, Step, semantics};
 pub use names::Reserved;
+pub use raw::Words;
 pub use writer::{Ident, Writer};
 
 /// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of any printable types.

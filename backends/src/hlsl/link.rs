@@ -1,0 +1,148 @@
+//! Declares a unit's interface, and joins it with the functions.
+
+use shadekiln_ir::{
+    Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Place, Result,
+    Stage,
+};
+use spirv::{BuiltIn, StorageClass};
+
+use super::builtin::is_intrinsic;
+use super::register::{group_count, slots};
+use super::{Hlsl, Plan, Writer};
+use crate::Entry;
+use crate::text::{self, Emitter, Fragment, Language, Needs};
+
+/// What one output is made from.
+pub struct Unit<'a> {
+    pub interface: &'a Interface,
+    pub entry: Entry<'a>,
+    /// For each global that the entry point uses, the members that it uses.
+    used: FingerprintMap<&'a Global, u64>,
+}
+
+impl<'a> Unit<'a> {
+    /// The globals that the entry point uses, with the members that it uses.
+    pub fn used(&self) -> impl Iterator<Item = (&'a Declaration, u64)> {
+        self.interface.globals.iter().filter_map(|it| Some((it, *self.used.get(&it.global)?)))
+    }
+
+    /// The author's varyings, which have to line up with another stage's, and the used built-ins.
+    pub fn stage_variables(&self) -> Vec<(&'a Declaration, u64)> {
+        let listed: FingerprintSet<_> = self.entry.point.globals.iter().collect();
+        let members = |global: &Global| match global.class {
+            _ if global.is_varying() && listed.contains(global) => Some(u64::MAX),
+            StorageClass::Input | StorageClass::Output => self.used.get(global).copied(),
+            _ => None,
+        };
+        self.interface.globals.iter().filter_map(|it| Some((it, members(&it.global)?))).collect()
+    }
+
+    /// The variable of a built-in that the entry point uses, if that is no member of a block.
+    pub fn builtin(&self, builtin: BuiltIn) -> Option<&'a Global> {
+        self.used().map(|(it, _)| &it.global).find(|global| global.builtin() == Some(builtin))
+    }
+
+    pub fn uses(&self, global: &Global) -> bool {
+        self.used.contains_key(global)
+    }
+
+    /// The variable of this class that the entry point uses, or else lists.
+    pub fn of_class(&self, class: StorageClass) -> Option<&'a Global> {
+        let used = self.used().map(|(it, _)| &it.global);
+        used.chain(&self.entry.point.globals).find(|global| global.class == class)
+    }
+}
+
+pub fn link(
+    plan: &Plan,
+    interface: &Interface,
+    entry: Entry,
+    functions: &[&Fragment],
+) -> Result<Vec<u8>> {
+    let mut e = Emitter::for_interface(Hlsl::new(plan, &[]));
+    e.writer.needs = Needs::of(functions.iter().copied());
+    let used = entry.summary.globals.iter().map(|it| (&it.global, it.members)).collect();
+    let unit = Unit { interface, entry, used };
+    for constant in &interface.constants {
+        let place = || Place::Declaration(constant.name.clone().unwrap_or_default());
+        e.constant_name(constant).map_err(|error| error.or_at(place()))?;
+    }
+    e.declare_resources(&unit)?;
+    e.declare_variables(&unit)?;
+    e.define_main(&unit)
+        .map_err(|error| error.or_at(Place::Declaration(entry.point.function.name.clone())))?;
+    let version = plan.version.unwrap_or(e.writer.needs.version.max(50));
+    let header = format!("// For {}.\n", e.language.name(Some(version)));
+    let own = e.finish()?;
+    Ok(text::link(header, [&own].into_iter().chain(functions.iter().copied())))
+}
+
+fn at(global: &Global) -> impl Fn(Diagnostic) -> Diagnostic {
+    |error| error.or_at(Place::Declaration(global.display_name().clone()))
+}
+
+impl Writer<'_, '_> {
+    fn declare_resources(&mut self, unit: &Unit) -> Result<()> {
+        let keeps_all = !self.plan().drops_unused && unit.interface.entry_points.len() == 1;
+        let loose = unit.interface.loose_block();
+        for slot in slots(&self.plan().shifts, unit.interface) {
+            let global = &slot.global;
+            match &loose {
+                Some(block) if block.declaration.global == *global => {
+                    self.declare_loose_block(block, &slot)
+                }
+                _ if global.content.is_vector() && *global == group_count() => {
+                    let member = format!("uint3 {}", self.linked("group_count"));
+                    self.define_cbuffer(&slot, &[member])
+                }
+                _ if !keeps_all && !unit.uses(global) => Ok(()),
+                _ if global.content.innermost().is_block() => self.declare_buffer(&slot),
+                _ => self.declare_handle(&slot),
+            }
+            .map_err(at(global))?;
+        }
+        Ok(())
+    }
+
+    fn declare_variables(&mut self, unit: &Unit) -> Result<()> {
+        use StorageClass as Class;
+        let stage = self.plan().stage;
+        let has_groups = matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh);
+        let is_other = |(it, _): &(&Declaration, u64)| {
+            !matches!(it.global.class, Class::Input | Class::Output)
+        };
+        for (Declaration { global, .. }, members) in
+            unit.stage_variables().into_iter().chain(unit.used().filter(is_other))
+        {
+            let qualifier = match global.class {
+                _ if global.is_resource() || is_intrinsic(global, stage) => continue,
+                Class::PushConstant | Class::ShaderRecordBufferKHR => continue,
+                Class::Workgroup if global.content.is_block() => {
+                    Err(self.unsupported("shared memory with a layout"))
+                }
+                Class::Workgroup if !has_groups => {
+                    Err(self.unsupported("shared memory in this stage"))
+                }
+                Class::Workgroup => Ok("groupshared"),
+                Class::Output if stage == Stage::Mesh => Ok("groupshared"),
+                Class::TaskPayloadWorkgroupEXT if stage == Stage::Task => Ok("groupshared"),
+                Class::Input
+                | Class::Output
+                | Class::Private
+                | Class::TaskPayloadWorkgroupEXT
+                | Class::RayPayloadKHR
+                | Class::IncomingRayPayloadKHR
+                | Class::CallableDataKHR
+                | Class::IncomingCallableDataKHR
+                | Class::HitAttributeKHR => Ok("static"),
+                class => Err(self.unsupported(format!("the storage class {class:?}"))),
+            };
+            // An initializer writes all members.
+            let members = if global.initializer.is_some() { u64::MAX } else { members };
+            qualifier
+                .and_then(|it| self.declare_static(global, it, members))
+                .map_err(at(global))?;
+        }
+        Ok(())
+    }
+}

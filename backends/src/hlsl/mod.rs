@@ -1,0 +1,150 @@
+//! HLSL for shader models 5.0 to 6.8, in the subset that HLSL 2018 and 2021 read alike.
+//!
+//! - Inputs and outputs are `static` variables, which `main` fills from and gathers into structs.
+//! - A matrix is declared transposed, so that `m[i]` is still its column, and `mul` is reversed.
+//! - Storage buffers are byte-address buffers, so any layout can be kept.
+
+mod atomic;
+mod buffer;
+mod builtin;
+mod call;
+mod entry;
+mod image;
+mod instruction;
+mod language;
+mod link;
+mod math;
+mod mesh;
+mod packing;
+mod ray;
+mod register;
+mod reserved;
+mod signature;
+mod tessellation;
+mod texture;
+mod types;
+mod wave;
+
+use serde::{Deserialize, Serialize};
+use shadekiln_ir::{
+    Access, Callees, Fingerprint, FingerprintMap, Function, Global, Interface, Op, Result, Stage,
+    Summary, Symbol, Type,
+};
+use spirv::{ExecutionMode, MemoryModel};
+
+use crate::reflect::Slot;
+use crate::text::{self, Emitter, Fragment};
+use crate::{Backend, DepthRange, Entry, Options, Shifts};
+
+#[derive(Debug, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    /// Ten times the shader model.
+    version: Option<u32>,
+    stage: Stage,
+    shifts: Shifts,
+    flip_y: bool,
+    depth: DepthRange,
+    drops_unused: bool,
+    /// The source says at each access who must see it. HLSL says so where it declares.
+    is_all_coherent: bool,
+    /// Writable resources are rasterizer-ordered, which is all the interlock that HLSL has.
+    is_ordered: bool,
+    /// The samplers, combined or not, that are declared to compare.
+    comparing: Vec<Global>,
+    /// The type of a geometry shader's output stream.
+    stream: Option<String>,
+    /// Only in the stages where it matters which function is the entry point's.
+    entry: Option<Symbol>,
+}
+
+pub struct Hlsl<'p> {
+    plan: &'p Plan,
+    /// What is done through each parameter of the function.
+    params: &'p [Access],
+    /// The parameter that hands a stream or a payload down from `main`.
+    context: Option<text::Ident>,
+    is_in_constant: bool,
+    type_keys: FingerprintMap<Type, Fingerprint>,
+    struct_layouts: FingerprintMap<Type, Option<packing::StructLayout>>,
+}
+
+type Writer<'f, 'p> = Emitter<'f, Hlsl<'p>>;
+
+impl<'p> Hlsl<'p> {
+    fn new(plan: &'p Plan, params: &'p [Access]) -> Self {
+        Hlsl {
+            plan,
+            params,
+            context: None,
+            is_in_constant: false,
+            type_keys: FingerprintMap::default(),
+            struct_layouts: FingerprintMap::default(),
+        }
+    }
+}
+
+impl<'p> Writer<'_, 'p> {
+    fn plan(&self) -> &'p Plan {
+        self.language.plan
+    }
+}
+
+impl Backend for Hlsl<'_> {
+    type Plan = Plan;
+    type Fragment = Fragment;
+
+    fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
+        let Entry { point, summary } = text::only_entry(options.target, entries)?;
+        let stage = point.stage();
+        let comparing = summary.globals.iter().filter(|used| used.access.contains(Access::COMPARE));
+        let streams = [
+            (ExecutionMode::OutputPoints, "PointStream"),
+            (ExecutionMode::OutputLineStrip, "LineStream"),
+        ];
+        let stream = streams.into_iter().find(|(mode, _)| point.has(*mode));
+        Ok(Plan {
+            version: options.version,
+            stage,
+            shifts: options.shifts,
+            flip_y: options.flip_y,
+            depth: options.depth,
+            drops_unused: options.optimize,
+            is_all_coherent: interface.features.memory == MemoryModel::Vulkan,
+            is_ordered: summary.uses(Op::BeginInvocationInterlockEXT),
+            comparing: comparing.map(|used| used.global.clone()).collect(),
+            stream: (stage == Stage::Geometry)
+                .then(|| stream.map_or("TriangleStream", |it| it.1).into()),
+            entry: matches!(stage, Stage::TessControl | Stage::Task)
+                .then(|| point.function.clone()),
+        })
+    }
+
+    fn emit(
+        plan: &Plan,
+        function: &Function,
+        summary: &Summary,
+        callees: &Callees,
+    ) -> Result<Fragment> {
+        let mut e = Emitter::new(Hlsl::new(plan, &summary.params), function, callees);
+        let params = e.parameters(&summary.params);
+        if call::needs_context(summary) {
+            e.language.context =
+                Some(e.writer.local(if plan.stream.is_some() { "stream" } else { "payload" }));
+        }
+        e.define_function(|e, name| e.function_head(name, &params, summary))?;
+        e.finish()
+    }
+
+    fn link(
+        plan: &Plan,
+        interface: &Interface,
+        entries: &[Entry],
+        fragments: &[&Fragment],
+    ) -> Result<Vec<u8>> {
+        link::link(plan, interface, entries[0], fragments)
+    }
+
+    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
+        register::slots(&options.shifts, interface)
+    }
+}

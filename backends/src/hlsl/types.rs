@@ -1,0 +1,152 @@
+//! The names of types, and the definitions of structs.
+
+use std::fmt::{Display, Write};
+
+use shadekiln_ir::{Fingerprint, Result, Type, TypeKind};
+
+use super::Writer;
+use crate::text::{Ident, Section};
+
+impl Writer<'_, '_> {
+    pub(super) fn brackets(&mut self, mut ty: &Type) -> Result<String> {
+        let mut brackets = String::new();
+        while let TypeKind::Array { element, length } = &ty.kind {
+            let _ = match length.as_ref().map(|length| (length, length.bits())) {
+                Some((_, Some(length))) => write!(brackets, "[{length}]"),
+                Some((length, None)) => write!(brackets, "[{}]", self.constant(length)?),
+                None if ty.is_handle() || ty.innermost().is_block() => {
+                    self.require(51, "an array of resources that has no length")?;
+                    write!(brackets, "[]")
+                }
+                None => return Err(self.unsupported("an array that has no length")),
+            };
+            ty = element;
+        }
+        Ok(brackets)
+    }
+
+    /// Such as `float x[3]`.
+    pub(super) fn typed(&mut self, ty: &Type, name: &dyn Display) -> Result<String> {
+        Ok(format!("{} {name}{}", self.plain_type(ty.innermost())?, self.brackets(ty)?))
+    }
+
+    pub(super) fn plain_type(&mut self, ty: &Type) -> Result<String> {
+        Ok(match &ty.kind {
+            TypeKind::Void => "void".into(),
+            TypeKind::Bool => "bool".into(),
+            TypeKind::Float { bits: 32 } => "float".into(),
+            TypeKind::Float { bits: 64 } => "double".into(),
+            TypeKind::Float { bits: 16 } => {
+                self.require(62, "16-bit floats").map(|()| "float16_t".into())?
+            }
+            TypeKind::Int { bits: 32, signed } => if *signed { "int" } else { "uint" }.into(),
+            TypeKind::Int { bits: bits @ (16 | 64), signed } => {
+                self.require(
+                    if *bits == 16 { 62 } else { 60 },
+                    format_args!("{bits}-bit integers"),
+                )?;
+                format!("{}int{bits}_t", if *signed { "" } else { "u" })
+            }
+            TypeKind::Int { bits, .. } | TypeKind::Float { bits } => {
+                return Err(self.unsupported(format!("{bits}-bit numbers")));
+            }
+            TypeKind::Vector { element, count: count @ 2..=4 } => {
+                format!("{}{count}", self.plain_type(element)?)
+            }
+            TypeKind::Vector { count, .. } => {
+                return Err(self.unsupported(format!("vectors of {count}")));
+            }
+            TypeKind::Matrix { column, count } => {
+                format!("{}{count}x{}", self.plain_type(ty.scalar())?, column.lanes())
+            }
+            TypeKind::Array { .. } => self.array_name(ty)?.to_string(),
+            TypeKind::Struct { .. } => self.struct_name(ty)?.to_string(),
+            TypeKind::Pointer { .. } if ty.is_logical_pointer() => {
+                return Err(self.unsupported("a variable pointer"));
+            }
+            TypeKind::Pointer { .. } => return Err(self.unsupported("buffer references")),
+            TypeKind::Image(_) | TypeKind::SampledImage(_) => self.texture_type(ty)?,
+            TypeKind::Sampler => "SamplerState".into(),
+            TypeKind::AccelerationStructure => self
+                .require(63, "ray tracing")
+                .map(|()| "RaytracingAccelerationStructure".into())?,
+            TypeKind::RayQuery => {
+                self.require(65, "ray queries").map(|()| "RayQuery<RAY_FLAG_NONE>".into())?
+            }
+            TypeKind::CooperativeMatrix { .. } => {
+                return Err(self.unsupported("cooperative matrices"));
+            }
+            TypeKind::Opaque { opcode, .. } => {
+                return Err(self.unsupported(format!("Op{opcode:?}")));
+            }
+        })
+    }
+
+    /// Equal for types that differ only in their layout.
+    fn type_key(&mut self, ty: &Type) -> Fingerprint {
+        if let Some(key) = self.language.type_keys.get(ty) {
+            return *key;
+        }
+        let key = match &ty.kind {
+            TypeKind::Array { element, length } => {
+                let length = length.as_ref().map(|length| length.bits().ok_or(length));
+                Fingerprint::of(&(self.type_key(element), length))
+            }
+            TypeKind::Struct { name, members } => {
+                let members: Vec<_> =
+                    members.iter().map(|it| (&it.name, self.type_key(&it.ty))).collect();
+                Fingerprint::of(&(name, members))
+            }
+            _ => return ty.fingerprint(),
+        };
+        self.language.type_keys.insert(ty.clone(), key);
+        key
+    }
+
+    /// A result or a cast can name an array only through a `typedef`.
+    fn array_name(&mut self, ty: &Type) -> Result<Ident> {
+        let key = self.type_key(ty);
+        let name = self.writer.global(&key, "Array");
+        if self.writer.is_new(name) {
+            let text = format!("typedef {};", self.typed(ty, &name)?);
+            self.writer.define(name, Section::Types, &text);
+        }
+        Ok(name)
+    }
+
+    fn struct_name(&mut self, ty: &Type) -> Result<Ident> {
+        let key = self.type_key(ty);
+        let name = self.writer.global(&key, struct_title(ty));
+        if self.writer.is_new(name) {
+            let mut members = Vec::new();
+            for (member, name) in ty.members().iter().zip(self.member_names(ty).iter()) {
+                if member.ty.is_handle() {
+                    return Err(self.unsupported("a struct that holds an image or a sampler"));
+                }
+                // Our rows are the source's columns, and so this is its usual order.
+                let order = if member.ty.innermost().is_matrix() { "row_major " } else { "" };
+                members.push(format!("{order}{}", self.typed(&member.ty, name)?));
+            }
+            self.define_struct(name, &members);
+        }
+        Ok(name)
+    }
+
+    pub(super) fn define_struct(&mut self, name: Ident, members: &[String]) {
+        let text = format!("struct {name} {};", braces(members));
+        self.writer.define(name, Section::Types, &text);
+    }
+}
+
+pub fn struct_title(ty: &Type) -> &str {
+    match &ty.innermost().kind {
+        TypeKind::Struct { name, .. } if !name.is_empty() => name,
+        _ => "Struct",
+    }
+}
+
+/// One member on each line. There has to be one.
+pub fn braces(members: &[String]) -> String {
+    let lines: String = members.iter().map(|member| format!("    {member};\n")).collect();
+    format!("{{\n{}}}", if members.is_empty() { "    int empty;\n" } else { &lines })
+}
