@@ -65,12 +65,12 @@ impl Specialization {
         Rewriter::new(self).symbol(symbol)
     }
 
-    pub fn function(&self, function: &Function) -> Function {
+    pub fn function(&self, function: &Function) -> Result<Function> {
         let (mut rewriter, mut out) = (Rewriter::new(self), function.clone());
         out.symbol = rewriter.symbol(&out.symbol);
         out.values.values_mut().for_each(|value| value.ty = rewriter.ty(&value.ty));
         out.walk_mut(|inst| inst.operands = rewriter.operands(&inst.operands));
-        out
+        rewriter.finish(out)
     }
 
     pub fn interface(&self, interface: &Interface) -> Result<Interface> {
@@ -85,11 +85,7 @@ impl Specialization {
             entry.modes.iter_mut().for_each(|mode| mode.1 = rewriter.operands(&mode.1));
             entry.workgroup_size.iter_mut().flatten().for_each(|side| *side = rewriter.count(side));
         }
-        if rewriter.has_empty {
-            let message = "these specialization constants make an array or a workgroup empty";
-            return Err(Diagnostic::error(Code::Config, message));
-        }
-        Ok(out)
+        rewriter.finish(out)
     }
 }
 
@@ -120,6 +116,11 @@ impl<'a> Rewriter<'a> {
             constants: Default::default(),
             has_empty: false,
         }
+    }
+
+    fn finish<T>(self, rewritten: T) -> Result<T> {
+        let message = "these specialization constants make an array or a workgroup empty";
+        if self.has_empty { Err(Diagnostic::error(Code::Config, message)) } else { Ok(rewritten) }
     }
 
     fn operands(&mut self, operands: &[Operand]) -> Vec<Operand> {

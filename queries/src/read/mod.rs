@@ -49,7 +49,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => shadekiln_frontends::spirv::decode(raw),
             Body::Ir(function) => Ok(Function::clone(function)),
-            Body::Specialized(parts) => Ok(parts.1.function(&parts.0.decode()?)),
+            Body::Specialized(parts) => parts.1.function(&parts.0.decode()?),
         }
     }
 }
