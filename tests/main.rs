@@ -11,6 +11,7 @@ mod incremental;
 mod library;
 mod outside;
 mod programs;
+mod releases;
 mod saved;
 mod support;
 mod watch;

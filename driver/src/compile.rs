@@ -41,14 +41,6 @@ pub struct Compile {
     leaks: bool,
 }
 
-pub(crate) fn on_big_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
-    std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)))
-    })
-}
-
 /// The paths of those files that exist, sorted.
 pub(crate) fn found_paths(db: &dyn Db, files: impl Iterator<Item = File>) -> Vec<String> {
     let files: rustc_hash::FxHashSet<_> = files.collect();
@@ -187,10 +179,7 @@ impl Compile {
             return Compiled::failed(self.mistakes.iter().map(crate::Diagnostic::plain).collect());
         }
         self.options.env = self.options.env.or(self.source.env);
-        on_big_stack(|| self.run_here()).unwrap_or_else(|error| {
-            let error = Diagnostic::error(Code::Io, format!("cannot start a thread: {error}"));
-            Compiled::failed(vec![crate::Diagnostic::plain(&error)])
-        })
+        stacker::grow(STACK_SIZE, || self.run_here())
     }
 
     fn run_here(self) -> Compiled {

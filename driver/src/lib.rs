@@ -20,7 +20,7 @@
 //! [`Compile`] does one file with no workspace, and [`build_script`] serves a `build.rs`.
 //!
 //! - The library never prints, exits or sets up a logger. It logs through `tracing`.
-//! - It compiles on threads of its own, so the caller's stack may be small.
+//! - It compiles on stacks of its own, so the caller's stack may be small.
 //! - An incremental build gives the same bytes as a clean one.
 
 #![warn(missing_docs)]

@@ -46,7 +46,7 @@ pub fn serve_if_worker() -> bool {
             send(&mut output, &response.ok_or(io::ErrorKind::InvalidData)?)?;
         }
     };
-    _ = crate::compile::on_big_stack(serve);
+    _ = stacker::grow(crate::engine::STACK_SIZE, serve);
     true
 }
 

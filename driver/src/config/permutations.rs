@@ -103,17 +103,26 @@ pub struct Permutations {
 pub struct TooMany;
 
 impl Permutations {
-    /// Adds a program's axes and rules to a stage's own. The stage's axes win.
+    /// Multiplies a stage's permutations by its program's. The stage's own axes win.
     pub fn extend(&mut self, other: &Permutations) {
-        for axis in &other.axes {
-            if self.axis(&axis.name).is_none() {
-                self.axes.push(axis.clone());
-            }
+        if self.variants.is_some() || other.variants.is_some() {
+            let (ours, theirs) = (self.rules_beside(other), other.rules_beside(self));
+            let both =
+                |rule| theirs.iter().map(move |other| [Rule::clone(rule), other.clone()].concat());
+            self.variants = Some(ours.iter().flat_map(both).collect());
         }
+        let new: Vec<_> =
+            other.axes.iter().filter(|axis| self.axis(&axis.name).is_none()).collect();
+        self.axes.extend(new.into_iter().cloned());
         self.exclude.extend_from_slice(&other.exclude);
-        if let Some(variants) = &other.variants {
-            self.variants.get_or_insert_default().extend_from_slice(variants);
-        }
+    }
+
+    /// `variants`, or else one rule for every value of the axes that `other` does not decide.
+    fn rules_beside(&self, other: &Permutations) -> Vec<Rule> {
+        let own = self.axes.iter().filter(|axis| other.axis(&axis.name).is_none());
+        let everything =
+            || vec![own.map(|axis| (axis.name.clone(), axis.values.clone())).collect()];
+        self.variants.clone().unwrap_or_else(everything)
     }
 
     pub fn axis(&self, name: &str) -> Option<usize> {

@@ -198,13 +198,16 @@ pub fn temporary_file(folder: &Path, prefix: &str) -> io::Result<NamedTempFile> 
 /// Replaces one file whole. A device or a pipe is written to.
 pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+    let is_file = fs::metadata(path).ok().map(|metadata| metadata.is_file());
+    if is_file == Some(false) {
         return fs::write(path, bytes);
     }
     let folder = target.parent().filter(|parent| *parent != Path::new("")).unwrap_or(".".as_ref());
     fs::create_dir_all(folder)?;
     let mut draft = temporary_file(folder, ".kiln-")?;
     draft.write_all(bytes)?;
-    draft.persist(target)?;
+    if is_file.is_none() || !staging::exchange(draft.path(), &target) {
+        draft.persist(target)?;
+    }
     Ok(())
 }

@@ -49,7 +49,7 @@ pub fn output_path(target: Target, source: &str, permutation: &str, entry: Optio
 pub fn is_output_path(path: &str) -> bool {
     let Some((target, rest)) = path.split_once('/') else { return false };
     let is_plain = |part: &str| {
-        !matches!(part, "" | "." | "..") && !(cfg!(windows) && part.contains(['\\', ':']))
+        !(matches!(part, "" | "." | "..") || cfg!(windows) && part.contains(['\\', ':']))
     };
     let is_ours = |target: Target| rest.ends_with(&format!(".{}", target.extension()));
     target.parse().is_ok_and(is_ours) && rest.split('/').all(is_plain)

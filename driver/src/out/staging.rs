@@ -101,7 +101,7 @@ fn with_parent(path: &Path, action: impl Fn() -> io::Result<()>) -> io::Result<(
 /// Renaming over a file makes ext4 start writing it to the device, which takes longer than all
 /// the rest of a rebuild. Swapping the two is as atomic, and does not.
 #[cfg(target_os = "linux")]
-fn exchange(draft: &Path, path: &Path) -> bool {
+pub fn exchange(draft: &Path, path: &Path) -> bool {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     let swap = || renameat_with(CWD, draft, CWD, path, RenameFlags::EXCHANGE).is_ok();
     // If what came back is no file after all, it is not ours to remove.
@@ -109,6 +109,6 @@ fn exchange(draft: &Path, path: &Path) -> bool {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn exchange(_: &Path, _: &Path) -> bool {
+pub fn exchange(_: &Path, _: &Path) -> bool {
     false
 }
