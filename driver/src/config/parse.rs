@@ -421,12 +421,14 @@ impl Reader {
         };
         let before = self.errors.len();
         for item in self.table(table.value) {
-            let mut words = || -> Vec<String> { match item.value.get_ref().is_array() {
-                true => {
-                    self.strings(item.value).into_iter().map(|s| s.into_inner().into()).collect()
-                }
-                false => {
-                    self.expected("an array of strings", item.value).unwrap_or_default()
+            let mut words = || -> Vec<String> {
+                match item.value.get_ref().is_array() {
+                    true => self
+                        .strings(item.value)
+                        .into_iter()
+                        .map(|s| s.into_inner().into())
+                        .collect(),
+                    false => self.expected("an array of strings", item.value).unwrap_or_default(),
                 }
             };
             match item.key {

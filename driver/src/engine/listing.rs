@@ -49,8 +49,7 @@ impl Engine {
         let named = config.map_or(config::DEFAULT_CACHE_DIR, |config| &config.cache_dir);
         let root = self.files.on_disk_path(choices.cache_dir.clone().unwrap_or(named.into()));
         let limit = config.map_or(config::DEFAULT_CACHE_SIZE, |config| config.cache_size);
-        if choices.cache
-            && self.cache.as_ref().is_none_or(|c| (&c.root, c.limit) != (&root, limit))
+        if choices.cache && self.cache.as_ref().is_none_or(|c| (&c.root, c.limit) != (&root, limit))
         {
             let cache = Arc::new(Cache::open(root, limit));
             self.db.set_store(Some(cache.clone() as Arc<dyn Store>));
