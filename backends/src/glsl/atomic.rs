@@ -29,17 +29,14 @@ impl Writer<'_, '_> {
         // `barrier()` orders shared memory and a patch's outputs.
         order.remove(Semantics::WORKGROUP_MEMORY);
         self.memory_barrier(scope(memory), order)?;
-        let is_plain = self.function.symbol.display_name() == "main"
-            && self.function.body().insts.iter().any(|inst| std::ptr::eq(inst, site.inst));
-        if self.plan().stage != Stage::TessControl || is_plain {
-            self.line("barrier()");
-        } else {
-            self.need_for(
-                feature::SCOPES,
-                "a control shader's barrier that is not directly in `main`",
-            )?;
-            self.line("controlBarrier(gl_ScopeWorkgroup, gl_ScopeInvocation, 0, 0)");
+        if self.plan().stage == Stage::TessControl
+            && !self.directly_in_main().any(|inst| std::ptr::eq(inst, site.inst))
+        {
+            return Err(
+                self.unsupported("a control shader's barrier that is not directly in `main`")
+            );
         }
+        self.line("barrier()");
         Ok(())
     }
 
@@ -160,7 +157,11 @@ impl Writer<'_, '_> {
             ) {
                 return Err(self.unsupported("atomics on an invocation's own variable"));
             }
-            return Ok(vec![self.path(pointer)?]);
+            let raw = self.raw_array(pointer)?.filter(|_| pointer.ty == shadekiln_ir::Type::u32());
+            return Ok(vec![match raw {
+                Some((array, _)) => self.word_of(&array, pointer)?,
+                None => self.path(pointer)?,
+            }]);
         };
         self.need(feature::IMAGE_ATOMICS)?;
         let image = place.ty.image().ok_or_else(|| self.unsupported("this texel pointer"))?;

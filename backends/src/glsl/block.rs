@@ -85,7 +85,11 @@ impl Writer<'_, '_> {
     }
 
     /// The most usual rule that gives the layout, with no holes if there is such a rule.
-    fn packing(&mut self, members: &[Member], is_uniform: bool) -> Result<(Packing, Vec<Placed>)> {
+    pub(super) fn packing(
+        &mut self,
+        members: &[Member],
+        is_uniform: bool,
+    ) -> Result<(Packing, Vec<Placed>)> {
         let usual: &[Packing] =
             if is_uniform { &[Packing::Std140] } else { &[Packing::Std430, Packing::Std140] };
         let is_tight = |placed: &[Placed]| {
@@ -96,12 +100,10 @@ impl Writer<'_, '_> {
         if !fits.is_empty() {
             return Ok(fits.swap_remove(fits.iter().position(|fit| is_tight(&fit.1)).unwrap_or(0)));
         }
-        self.need(feature::SCALAR_LAYOUT)?;
-        [Packing::Std430, Packing::Scalar].iter().find_map(fitting).ok_or_else(|| {
-            self.unsupported(
-                "a buffer whose strides and offsets follow none of std140, std430 and scalar",
-            )
-        })
+        let fit = [Packing::Std430, Packing::Scalar].iter().find_map(fitting).ok_or_else(|| {
+            self.unsupported("a block that follows none of std140, std430 and scalar")
+        })?;
+        self.need(feature::SCALAR_LAYOUT).map(|()| fit)
     }
 
     /// The names of a block's members. Without an instance name they are at file scope.

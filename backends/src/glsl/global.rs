@@ -100,6 +100,9 @@ impl Writer<'_, '_> {
         if global.is_builtin() {
             return self.builtin_path(pointer);
         }
+        if self.is_raw(global) {
+            return Err(self.unsupported("this access to a buffer of such a layout"));
+        }
         if self.has_global_members(global) {
             let depth = if self.is_at_pipeline_end(global) { usize::MAX } else { 1 };
             let members =
@@ -193,6 +196,9 @@ impl Writer<'_, '_> {
                 "uniform ".into()
             }
             StorageClass::Private => String::new(),
+            StorageClass::Workgroup if self.plan().stage == Stage::TessControl => {
+                return Err(self.unsupported("shared memory in this stage"));
+            }
             StorageClass::Workgroup => "shared ".into(),
             StorageClass::TaskPayloadWorkgroupEXT => "taskPayloadSharedEXT ".into(),
             _ => self.ray_qualifier(declaration)?,
@@ -204,6 +210,9 @@ impl Writer<'_, '_> {
             Some(_) if global.class == StorageClass::Workgroup => {
                 self.need(feature::ZEROED_SHARED)?;
                 text += " = {}";
+            }
+            Some(first) if starts_constant(global) => {
+                text = format!("{text} = {}", self.value(first)?)
             }
             _ => {}
         }
@@ -240,11 +249,17 @@ impl Writer<'_, '_> {
                 (self.binding(declaration, stated)?, "buffer")
             }
         };
-        let Body { packing, qualifiers, braces } =
-            self.block_body(global.class, ty.members(), names, &global.decorations)?;
+        let is_raw = self.is_raw(global) && **global.display_name() != *LooseBlock::NAME;
+        let Body { packing, qualifiers, braces } = match is_raw {
+            true => self.raw_body(global),
+            false => self.block_body(global.class, ty.members(), names, &global.decorations)?,
+        };
+        let instance = match is_raw {
+            true => format!(" {}{}", self.global_name(global), self.brackets(&global.content)?),
+            false => self.instance(global, &global.content, "")?,
+        };
         items.push(packing.into());
-        let (block, instance) =
-            (self.block_name(global, ty), self.instance(global, &global.content, "")?);
+        let block = self.block_name(global, ty);
         let text = format!("{}{qualifiers}{storage} {block} {braces}{instance};", layout(&items));
         self.writer.define(block, Section::Globals, &text);
         Ok(())
@@ -356,4 +371,12 @@ impl Writer<'_, '_> {
         }
         Ok(Some(name))
     }
+}
+
+/// Whether its first value can stand in its declaration. Any other is stored by `main`.
+pub fn starts_constant(global: &Global) -> bool {
+    let first = global.initializer.as_ref().and_then(|first| first.constant());
+    global.class == StorageClass::Private
+        && first.is_some_and(|first| !first.is_spec && first.ty.innermost().class().is_none())
+        && <super::Glsl as crate::text::Language>::can_assign(&global.content)
 }

@@ -1,11 +1,11 @@
 //! The ops that GLSL spells in its own way.
 
-use shadekiln_ir::{Access, Op, Operand, Result, Stage, Type, TypeKind};
+use shadekiln_ir::{Access, Op, Operand, Result, Type, TypeKind};
 use spirv::Scope;
 
 use super::feature::{self, Feature};
 use super::{Glsl, Writer};
-use crate::text::{Expr, Index, Language, Site, call};
+use crate::text::{Expr, Language, Site, call};
 
 /// The ops that are one call with the same operands.
 fn function(op: Op) -> Option<(&'static str, &'static Feature)> {
@@ -146,9 +146,8 @@ impl Writer<'_, '_> {
                 })
             }
             Op::ArrayLength => {
-                let member = Index::Constant(operands[1].imm().unwrap_or(0));
-                let array = self.pointer(&operands[0])?.step(member);
-                let length = call!(self.path(&array)?.dot("length"));
+                let block = self.pointer(&operands[0])?;
+                let length = self.runtime_length(&block, operands[1].imm().unwrap_or(0))?;
                 self.convert(length, &Type::i32(), site.ty)
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
@@ -377,18 +376,27 @@ impl Writer<'_, '_> {
         })
     }
 
+    /// GLSL allows it only directly in `main`. Otherwise the link puts one around everything.
     fn interlock(&mut self, site: &Site) -> Result<()> {
-        self.need(feature::INTERLOCK)?;
-        let is_plain = self.function.body().insts.iter().any(|inst| std::ptr::eq(inst, site.inst));
-        if self.plan().stage != Stage::Fragment
-            || self.function.symbol.display_name() != "main"
-            || !is_plain
-        {
-            return Err(self.unsupported("an interlock that is not directly in `main`"));
+        let edges = [Op::BeginInvocationInterlockEXT, Op::EndInvocationInterlockEXT];
+        if edges.iter().all(|edge| self.directly_in_main().any(|inst| inst.op == *edge)) {
+            self.need(feature::INTERLOCK)?;
+            let edge = if site.op == edges[0] { "begin" } else { "end" };
+            self.line(format!("{edge}InvocationInterlockARB()"));
         }
-        let edge = if site.op == Op::BeginInvocationInterlockEXT { "begin" } else { "end" };
-        self.line(format!("{edge}InvocationInterlockARB()"));
         Ok(())
+    }
+
+    /// The instructions that are in `main`, under no control flow and after no return.
+    pub(super) fn directly_in_main(&self) -> impl Iterator<Item = &shadekiln_ir::Inst> {
+        let is_main = self.function.symbol.display_name() == "main";
+        self.function.body().insts.iter().take_while(move |inst| {
+            let mut returns = false;
+            inst.regions
+                .iter()
+                .for_each(|it| it.walk(&mut |inst| returns |= inst.op == Op::Return));
+            is_main && !returns
+        })
     }
 
     /// The array that a pointer points into, and the index of the element.

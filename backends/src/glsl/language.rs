@@ -152,6 +152,19 @@ impl Language for Glsl<'_> {
         Ok(call!(name, a, b))
     }
 
+    fn can_assign(ty: &Type) -> bool {
+        match &ty.kind {
+            TypeKind::Array { length: Some(length), element } => {
+                !length.is_spec && Self::can_assign(element)
+            }
+            _ => ty.members().iter().all(|member| Self::can_assign(&member.ty)),
+        }
+    }
+
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        e.bitcast(value, from, to)
+    }
+
     fn not(_: &mut Emitter<Self>, lanes: Expr) -> Expr {
         call!("not", lanes)
     }
@@ -195,7 +208,9 @@ impl Language for Glsl<'_> {
     }
 
     fn load(e: &mut Emitter<Self>, pointer: &Pointer) -> Result<Expr> {
-        if !e.has_name(pointer) {
+        if let Some((array, words)) = e.raw_array(pointer)? {
+            return e.load_from_words(&array, words, pointer);
+        } else if !e.has_name(pointer) {
             return e.load_parts(pointer);
         }
         let value = e.path(pointer)?;
@@ -206,7 +221,9 @@ impl Language for Glsl<'_> {
     }
 
     fn store(e: &mut Emitter<Self>, pointer: &Pointer, mut value: Expr) -> Result<()> {
-        if !e.has_name(pointer) {
+        if let Some((array, _)) = e.raw_array(pointer)? {
+            return e.store_to_words(&array, pointer, value);
+        } else if !e.has_name(pointer) || !Self::can_assign(&pointer.ty) {
             return e.store_parts(pointer, value);
         }
         if let Some(declared) = e.builtin_type(pointer) {

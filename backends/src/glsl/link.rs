@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use shadekiln_ir::{
     Access, Code, Const, ConstKind, Declaration, Diagnostic, FingerprintMap, FingerprintSet,
-    Interface, Place, Result, Stage, TypeKind, layout,
+    Interface, Op, Place, Result, Stage, TypeKind, layout,
 };
 use spirv::{BuiltIn, Decoration, StorageClass};
 
@@ -141,6 +141,7 @@ impl Writer<'_, '_> {
         if stated.bindings && !self.is_vulkan() {
             self.check_units(all().filter(is_bound))?;
         }
+        self.check_shared_locations(all())?;
         let mut loose = if self.is_vulkan() { interface.loose_block() } else { None };
         let mut payloads = 0;
         for (declaration, access) in declared.iter().filter(|(it, _)| !it.global.is_builtin()) {
@@ -203,6 +204,7 @@ impl Writer<'_, '_> {
             let first = it.global.initializer.as_ref();
             first.is_some_and(|first| !first.constant().is_some_and(Const::is_undef))
                 && it.global.class != StorageClass::Workgroup
+                && !super::global::starts_constant(&it.global)
         };
         let initialized: Vec<_> =
             declared.iter().map(|(it, _)| *it).filter(has_first_value).collect();
@@ -214,11 +216,18 @@ impl Writer<'_, '_> {
         let adjusts = adjusts && stage != Stage::Geometry;
         let attributes = self.entry_attributes(entry.point)?;
         let is_main = entry.point.function.display_name() == "main";
-        if is_main && initialized.is_empty() && !adjusts && attributes.is_empty() {
+        let is_locked = self.writer.needs.features.contains("GL_ARB_fragment_shader_interlock");
+        let locks = entry.summary.uses(Op::BeginInvocationInterlockEXT) && !is_locked;
+        if is_main && initialized.is_empty() && !adjusts && !locks && attributes.is_empty() {
             // Other functions may be called `main` too.
             let main = self.function_name(&entry.point.function);
             self.writer.claim(main);
             return Ok(());
+        }
+        if is_locked || stage == Stage::TessControl && entry.summary.uses(Op::ControlBarrier) {
+            return Err(
+                self.unsupported("a barrier or an interlock in a function that `main` calls")
+            );
         }
         let main = self.writer.spelled(&"main", || "main".into());
         let text = self.function_text(&format!("void {main}(){attributes}"), |e| {
@@ -229,7 +238,14 @@ impl Writer<'_, '_> {
                 e.line("barrier()");
             }
             let body = e.function_name(&entry.point.function);
+            if locks {
+                e.need(feature::INTERLOCK)?;
+                e.line("beginInvocationInterlockARB()");
+            }
             e.line(call!(body));
+            if locks {
+                e.line("endInvocationInterlockARB()");
+            }
             if adjusts {
                 e.adjust_position();
             }

@@ -11,6 +11,7 @@ mod instruction;
 mod language;
 mod link;
 mod packing;
+mod raw;
 mod ray;
 mod reserved;
 mod stage;
@@ -74,13 +75,20 @@ pub struct Glsl<'p> {
     /// A constant is being defined, where no function may be called.
     is_in_constant: bool,
     type_keys: FingerprintMap<Type, Fingerprint>,
+    raw_buffers: FingerprintMap<Global, bool>,
 }
 
 type Writer<'f, 'p> = Emitter<'f, Glsl<'p>>;
 
 impl<'p> Glsl<'p> {
     fn new(plan: &'p Plan, params: &'p [Access]) -> Self {
-        Glsl { plan, params, is_in_constant: false, type_keys: FingerprintMap::default() }
+        Glsl {
+            plan,
+            params,
+            is_in_constant: false,
+            type_keys: FingerprintMap::default(),
+            raw_buffers: FingerprintMap::default(),
+        }
     }
 }
 

@@ -92,6 +92,25 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn check_shared_locations<'a>(
+        &self,
+        all: impl Iterator<Item = &'a Declaration>,
+    ) -> Result<()> {
+        let mut kinds = rustc_hash::FxHashMap::default();
+        for Declaration { global, placement } in all.filter(|it| it.global.is_varying()) {
+            let is_float = global.content.innermost().is_float();
+            let place =
+                (global.class, placement.location, global.decorations.word(Decoration::Index));
+            if placement.location.is_some() && *kinds.entry(place).or_insert(is_float) != is_float {
+                let error = self.unsupported("floats and integers that share a location");
+                return Err(
+                    error.or_at(shadekiln_ir::Place::Declaration(global.display_name().clone()))
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Declares a vertex input or a fragment output, or each member of one that is a struct.
     fn declare_leaves(
         &mut self,

@@ -62,14 +62,9 @@ impl Writer<'_, '_> {
     }
 
     fn texel(&mut self, texture: Expr, site: &Site, image: &Image) -> Result<Expr> {
-        let ImageOperands { lod, sample, .. } = site.image_operands();
-        if lod.is_some() {
+        if site.image_operands().lod.is_some() {
             return Err(self.unsupported("another level of a storage image"));
         }
-        let texture = match sample {
-            Some(sample) => texture.dot("sample").index(self.value(sample)?),
-            None => texture,
-        };
         Ok(texture.index(self.first_lanes(&site.operands[1], &coordinates_type(image))?))
     }
 

@@ -22,6 +22,8 @@ impl Language for Hlsl<'_> {
         copies_arguments: true,
     };
 
+    const LEAKS_COUNTERS: bool = true;
+
     fn reserved() -> &'static Reserved {
         &reserved::RESERVED
     }

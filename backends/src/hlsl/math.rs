@@ -117,7 +117,12 @@ impl Writer<'_, '_> {
 
     fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
         let value = self.stable(&site.operands[0])?;
-        let other = self.variable(ty, "", None)?;
+        let second = &if site.op.name().starts_with("Modf") {
+            ty.clone()
+        } else {
+            ty.with_scalar(&Type::i32())
+        };
+        let other = self.variable(second, "", None)?;
         let first = match site.op {
             Op::Modf | Op::ModfStruct => call!("modf", value, other),
             // Whether `frexp` keeps the sign depends on the compiler.
@@ -127,11 +132,11 @@ impl Writer<'_, '_> {
         };
         let first = self.temporary(ty, first)?;
         if let [_, member] = site.ty.members() {
-            let other = self.convert(other, ty, &member.ty)?;
+            let other = self.convert(other, second, &member.ty)?;
             return Hlsl::construct(self, site.ty, vec![first, other]);
         }
         let target = self.pointer(&site.operands[1])?;
-        let other = self.convert(other, ty, &target.ty)?;
+        let other = self.convert(other, second, &target.ty)?;
         self.store_memory(&target, other).map(|()| first)
     }
 }

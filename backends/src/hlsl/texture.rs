@@ -51,7 +51,7 @@ impl Writer<'_, '_> {
         if !image.is_storage() {
             return Ok(format!("{shape}{layers}<{texel}>"));
         } else if image.multisampled {
-            self.require(67, "multisampled storage images")?;
+            return Err(self.unsupported("multisampled storage images"));
         }
         let format = format!("{:?}", image.format);
         let range = match image.format {

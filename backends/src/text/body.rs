@@ -53,7 +53,7 @@ impl<'f, L: Language> Emitter<'f, L> {
         match inst.op {
             Op::Return => match inst.operands.first() {
                 Some(value) => {
-                    self.value(value).map(|value| self.exit(format!("return {value}")))?
+                    self.whole_value(value).map(|value| self.exit(format!("return {value}")))?
                 }
                 None => self.exit("return"),
             },
@@ -123,11 +123,33 @@ impl<'f, L: Language> Emitter<'f, L> {
                 self.line(expr);
                 return Ok(());
             }
-            Form::Inline => expr,
+            Form::Inline | Form::Repeated => expr,
             Form::Temporary if is_fresh && self.name_of(result).is_empty() => expr,
             _ => self.declare_value(Declared::Value, result, Some(expr))?.expr(),
         });
         Ok(())
+    }
+
+    /// An operand that is all of what a statement stores or returns. glslang passes the result of
+    /// a `?:` through a variable: if this is the only load of one, the `?:` takes its place.
+    pub(super) fn whole_value(&mut self, operand: &Operand) -> Result<Expr> {
+        let value = self.value(operand)?;
+        let is_only_use = operand.value().is_some_and(|it| self.forms[it] == Form::Inline);
+        let bare = usize::from(matches!(
+            self.statements.last(),
+            Some(Statement::Declare { value: None, .. })
+        ));
+        if let Some(at) = self.statements.len().checked_sub(bare + 1).filter(|_| is_only_use)
+            && let Statement::Declare { name, value: Some(first), .. } = &self.statements[at]
+            && let Some(load) = self.position.checked_sub(2).filter(|_| name.is(&value))
+            && self.chosen == Some((*name, load))
+            && self.last_uses.get(name) == Some(&load)
+        {
+            let first = first.clone();
+            self.statements.remove(at);
+            return Ok(first);
+        }
+        Ok(value)
     }
 
     pub(super) fn name_of(&self, value: Value) -> &'f str {
@@ -228,6 +250,7 @@ impl<'f, L: Language> Emitter<'f, L> {
                 return self.bind(inst.results[0], value, false);
             }
             self.statements.extend(declarations);
+            self.chosen = Ident::all_in(&target).next().map(|name| (name, self.position));
             self.assign(target, value);
             return Ok(());
         }

@@ -126,9 +126,7 @@ impl<L: Language> Emitter<'_, L> {
 
     fn insert(&mut self, site: &Site, whole: &Operand, part: &Operand) -> Result<Expr> {
         let path = &site.operands[2..];
-        if site.result().is_none() {
-            return self.rebuilt(whole, part, path);
-        }
+
         let is_undefined = whole.constant().is_some_and(Const::is_undef) && !site.ty.is_vector();
         let first = if is_undefined { None } else { Some(self.value(whole)?) };
         let copy = self.variable(site.ty, "", first)?;
@@ -136,29 +134,6 @@ impl<L: Language> Emitter<'_, L> {
         let part = self.value(part)?;
         self.assign(target, part);
         Ok(copy)
-    }
-
-    /// An insertion into a constant, where there can be no statements.
-    fn rebuilt(&mut self, whole: &Operand, part: &Operand, path: &[Operand]) -> Result<Expr> {
-        let (Some(constant), Some((Operand::Imm(at), deeper))) =
-            (whole.constant(), path.split_first())
-        else {
-            return self.value(part);
-        };
-        let mut parts = Vec::new();
-        for index in 0..constant.ty.part_count().unwrap_or(0) {
-            let operands = vec![whole.clone(), Operand::Imm(index)];
-            let kind = shadekiln_ir::ConstKind::Op { op: Op::CompositeExtract, operands };
-            let extracted = || Some(Const::new(constant.ty.part(index)?.clone(), kind));
-            let old =
-                Operand::from(constant.part(index).or_else(extracted).unwrap_or(constant.clone()));
-            parts.push(if index == *at {
-                self.rebuilt(&old, part, deeper)?
-            } else {
-                self.value(&old)?
-            });
-        }
-        L::construct_constant(self, &constant.ty, parts)
     }
 
     /// Converts between arrays or structs that differ only in their layout or their names.

@@ -1,7 +1,8 @@
 //! Spells constants. Arrays, structs and specialization constants are defined once, by name.
 
 use shadekiln_ir::{
-    Const, ConstKind, Decorations, Inst, Origin, Result, Type, TypeKind, float, limits, sign_extend,
+    Const, ConstKind, Decorations, Inst, Op, Operand, Origin, Result, Type, TypeKind, float,
+    limits, sign_extend,
 };
 
 use super::{Emitter, Expr, Ident, Language, Section, Site};
@@ -25,6 +26,7 @@ pub fn int_digits(ty: &Type, bits: u64) -> String {
 
 impl<L: Language> Emitter<'_, L> {
     pub fn constant(&mut self, constant: &Const) -> Result<Expr> {
+        let constant = &taken_apart(constant);
         let ty = &constant.ty;
         let is_zero = matches!(constant.kind, ConstKind::Null | ConstKind::Undef);
         if is_zero
@@ -34,10 +36,10 @@ impl<L: Language> Emitter<'_, L> {
             return Ok(zero);
         }
         let is_named = match constant.kind {
-            ConstKind::Composite(_) if constant.is_spec => constant.name.is_some(),
-            _ => constant.is_spec,
-        };
-        if is_named || ty.is_array() || ty.is_struct() {
+ // GLSL has none of specialization constants, so those are made where they are used.
+ _ if ty.is_array() || ty.is_struct() => !constant.is_spec,
+ ConstKind::Composite(_) if constant.is_spec => constant.name.is_some(), _ => constant.is_spec, };
+ if is_named {
             return self.constant_name(constant).map(Ident::expr);
         }
         self.spell(constant, L::construct)
@@ -118,6 +120,36 @@ impl<L: Language> Emitter<'_, L> {
         let parts = parts.collect::<Result<_>>()?;
         construct(self, ty, parts)
     }
+}
+
+/// Carries out an extraction or an insertion, which few languages allow in a constant.
+fn taken_apart(constant: &Const) -> Const {
+    let ConstKind::Op { op, operands } = &constant.kind else { return constant.clone() };
+    let done = match (op, &operands[..]) {
+        (Op::CompositeExtract, [Operand::Const(whole), path @ ..]) => {
+            let part =
+                path.iter().try_fold(whole.clone(), |it, at| taken_apart(&it).part(at.imm()?));
+            part.map(|part| taken_apart(&part))
+        }
+        (Op::CompositeInsert, [Operand::Const(part), Operand::Const(whole), path @ ..]) => {
+            inserted(whole, part, path)
+        }
+        _ => None,
+    };
+    done.unwrap_or_else(|| constant.clone())
+}
+
+fn inserted(whole: &Const, part: &Const, path: &[Operand]) -> Option<Const> {
+    let Some((at, deeper)) = path.split_first() else { return Some(part.clone()) };
+    let whole = taken_apart(whole);
+    let parts = (0..whole.ty.part_count()?).map(|index| {
+        let operands = vec![whole.clone().into(), Operand::Imm(index)];
+        let extracted = ConstKind::Op { op: Op::CompositeExtract, operands };
+        let old =
+            whole.part(index).or(Some(Const::new(whole.ty.part(index)?.clone(), extracted)))?;
+        if at.imm() == Some(index) { inserted(&old, part, deeper) } else { Some(old) }
+    });
+    Some(Const::composite(&whole.ty, parts.collect::<Option<_>>()?))
 }
 
 type Construct<L> = fn(&mut Emitter<L>, &Type, Vec<Expr>) -> Result<Expr>;

@@ -56,6 +56,8 @@ pub struct Emitter<'f, L> {
     /// The last use of each variable that has been declared.
     pub(super) last_uses: FxHashMap<Ident, Position>,
     pub(super) position: Position,
+    /// The temporary that the last `?:` was put in, and the position just after it.
+    pub(super) chosen: Option<(Ident, Position)>,
     pub(super) frames: Vec<Frame>,
     pub(super) statements: Vec<Statement>,
     member_names: FingerprintMap<Type, Rc<[String]>>,
@@ -88,6 +90,7 @@ impl<'f, L: Language> Emitter<'f, L> {
             homes: FxHashMap::default(),
             last_uses: FxHashMap::default(),
             position: 0,
+            chosen: None,
             frames: Vec::new(),
             statements: Vec::new(),
             member_names: FingerprintMap::default(),
@@ -224,7 +227,7 @@ impl<'f, L: Language> Emitter<'f, L> {
         ty: &Type,
         name: &str,
         decorations: &Decorations,
-        value: Option<Expr>,
+        mut value: Option<Expr>,
     ) -> Result<Ident> {
         if ty.is_logical_pointer() {
             return Err(self.unsupported("a variable pointer"));
@@ -233,6 +236,12 @@ impl<'f, L: Language> Emitter<'f, L> {
         }
         let name = self.writer.local(name);
         let head = L::declaration(self, kind, ty, &name, decorations)?;
+        if let Some(value) = value.take_if(|_| !L::can_assign(ty)) {
+            self.statements.push(Statement::Declare { name, head, value: None });
+            let variable =
+                Pointer::new(Base::Local(name), spirv::StorageClass::Function, ty.clone());
+            return L::store(self, &variable, value).map(|()| name);
+        }
         self.statements.push(Statement::Declare { name, head, value });
         Ok(name)
     }

@@ -125,7 +125,7 @@ impl<L: Language> Emitter<'_, L> {
         self.statements.pop_if(|last| matches!(last, Statement::Exit(text) if text == "return"));
         let statements = std::mem::take(&mut self.statements);
         let signature = signature(self, name).map_err(here)?;
-        self.writer.define(name, Section::Functions, &print(L::SYNTAX, &signature, &statements));
+        self.writer.define(name, Section::Functions, &print::<L>(&signature, &statements));
         Ok(())
     }
 
@@ -213,7 +213,7 @@ impl<L: Language> Emitter<'_, L> {
         head: &str,
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<String> {
-        Ok(print(L::SYNTAX, head, &self.collect(body)?.0))
+        Ok(print::<L>(head, &self.collect(body)?.0))
     }
 
     /// A helper function that is defined on first use. `body` gets the parameters, which it may

@@ -48,6 +48,9 @@ pub enum Declared {
 pub trait Language: Sized {
     const SYNTAX: Syntax;
 
+    /// Whether the variable of a `for` stays in scope after the loop.
+    const LEAKS_COUNTERS: bool = false;
+
     fn reserved() -> &'static Reserved;
 
     /// For messages: the language, or one version of it, as in `GLSL` and `GLSL 450`.
@@ -98,6 +101,11 @@ pub trait Language: Sized {
     /// As `construct`, in the definition of a constant.
     fn construct_constant(e: &mut Emitter<Self>, ty: &Type, parts: Vec<Expr>) -> Result<Expr> {
         Self::construct(e, ty, parts)
+    }
+
+    /// Whether `=` works on whole values of this type. If not, [`Language::store`] must not use it.
+    fn can_assign(_: &Type) -> bool {
+        true
     }
 
     /// One member, element, column or lane of a value or of a variable.

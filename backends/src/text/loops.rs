@@ -122,11 +122,12 @@ impl<'f, L: Language> Emitter<'f, L> {
         let is_stepped = |name: &Ident| {
             step.iter().any(|it| matches!(it, Statement::Assign { target, .. } if name.is(target)))
         };
-        let (last_uses, end) = (&self.last_uses, self.position);
-        self.statements.pop_if(|last| {
-            matches!(last, Statement::Declare { name, value: Some(_), .. }
-                if is_stepped(name) && last_uses.get(name).is_some_and(|last| *last < end))
-        })
+        let is_bare =
+            |statement: &Statement| matches!(statement, Statement::Declare { value: None, .. });
+        let at = self.statements.iter().rposition(|statement| !is_bare(statement))?;
+        let Statement::Declare { name, .. } = &self.statements[at] else { return None };
+        let ends_here = self.last_uses.get(name).is_some_and(|last| *last < self.position);
+        (is_stepped(name) && ends_here).then(|| self.statements.remove(at))
     }
 
     pub(super) fn emit_continue(&mut self) {

@@ -272,7 +272,8 @@ impl<L: Language> Emitter<'_, L> {
                         Lowered::Expr(self.value(&operands[1])?)
                     };
                 } else if !operands[1].constant().is_some_and(Const::is_undef) {
-                    let (pointer, value) = (self.pointer(&operands[0])?, self.value(&operands[1])?);
+                    let (pointer, value) =
+                        (self.pointer(&operands[0])?, self.whole_value(&operands[1])?);
                     L::store(self, &pointer, value)?;
                 }
                 Lowered::Nothing

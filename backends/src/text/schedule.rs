@@ -17,7 +17,10 @@ const MAX_DEPTH: u8 = 12;
 pub enum Form {
     #[default]
     Unused,
+    /// It is printed at its only use.
     Inline,
+    /// It is printed at each of its uses.
+    Repeated,
     Temporary,
 }
 
@@ -170,7 +173,7 @@ impl Scheduler<'_, '_> {
                 && (!converges || !demand.skippable && is_kept(self.next_region))
         };
         if inlines {
-            self.forms[result] = Form::Inline;
+            self.forms[result] = if once { Form::Inline } else { Form::Repeated };
         }
         inlines.then_some(demand)
     }

@@ -89,14 +89,20 @@ pub fn ends_in_jump(statements: &[Statement]) -> bool {
 }
 
 /// `head { statements }`
-pub fn print(syntax: Syntax, head: &str, statements: &[Statement]) -> String {
-    let mut printer = Printer { syntax, out: head.into(), depth: 0 };
+pub fn print<L: super::Language>(head: &str, statements: &[Statement]) -> String {
+    let mut printer = Printer {
+        syntax: L::SYNTAX,
+        leaks_counters: L::LEAKS_COUNTERS,
+        out: head.into(),
+        depth: 0,
+    };
     printer.block(statements);
     printer.out
 }
 
 struct Printer {
     syntax: Syntax,
+    leaks_counters: bool,
     out: String,
     depth: usize,
 }
@@ -229,8 +235,8 @@ impl Printer {
                 self.block(body);
             }
             Shape::For { start, condition, step } => {
-                // In fxc the variable outlives the loop, but a later one of its name hides it.
-                put!(self, "for ({OPEN_SCOPE}");
+                self.out.extend((!self.leaks_counters).then_some(OPEN_SCOPE));
+                put!(self, "for (");
                 start.iter().for_each(|start| self.simple(start));
                 self.out.push(';');
                 condition.iter().for_each(|condition| put!(self, " {condition}"));
@@ -241,7 +247,7 @@ impl Printer {
                 }
                 self.out.push(')');
                 self.block(body);
-                self.out.push(CLOSE_SCOPE);
+                self.out.extend((!self.leaks_counters).then_some(CLOSE_SCOPE));
             }
             Shape::DoWhile(condition) => {
                 put!(self, "do");
