@@ -4,6 +4,7 @@
 //! - A fragment depends on its function, its callees' summaries and the plan, and nothing else.
 //! - What a target cannot express is an error that names it. There is no placeholder output.
 
+mod dxsa;
 mod glsl;
 mod hlsl;
 mod host;
@@ -129,9 +130,15 @@ macro_rules! backends {
     };
 }
 
+/// The plan for a target that [writes the dialect](Target::writes_dialect).
+pub fn plan_dialect(target: Target, module: &Shared<shadekiln_ir::dxsa::Module>) -> Plan {
+    Plan(Shared::new(AnyPlan::Dxsa((target, module.clone()))))
+}
+
 backends! {
     Target::Spirv => Spirv(spirv::Spirv),
     Target::Ir => Ir(ir::Ir),
+    Target::Dxsa | Target::Dxbc => Dxsa(dxsa::Dxsa),
     Target::Reflect => Reflect(reflect::Reflect),
     Target::C | Target::Rust => Host(host::Host),
     Target::Glsl | Target::Gl | Target::Essl => Glsl(glsl::Glsl<'static>),

@@ -52,6 +52,11 @@ impl Target {
         matches!(self, Target::Reflect | Target::C | Target::Rust)
     }
 
+    /// Whether an output is Direct3D bytecode as it was read, which need not be raised.
+    pub fn writes_dialect(self) -> bool {
+        matches!(self, Target::Dxsa | Target::Dxbc)
+    }
+
     /// Whether an output holds a single entry point, so that a unit with several has several.
     pub fn holds_one_entry(self) -> bool {
         use Target::{Essl, Gl, Glsl, Hlsl, Msl, Wgsl};

@@ -3,6 +3,7 @@
 //! - No salsa and no I/O: included files arrive through a callback.
 //! - What is split off for one function does not depend on where that function stands.
 
+pub mod dxbc;
 pub mod spirv;
 pub mod spvasm;
 

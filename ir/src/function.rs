@@ -41,6 +41,8 @@ pub enum Operand {
     /// An index into [`Function::blocks`].
     Block(u32),
     Cases(Shared<Cases>),
+    /// Only in the `dxsa` dialect.
+    Register(Box<crate::dxsa::Register>),
 }
 
 /// The labels of one arm of a switch.

@@ -11,6 +11,7 @@ pub mod conversion;
 mod decoration;
 mod diagnostic;
 mod display;
+pub mod dxsa;
 mod env;
 pub mod eval;
 mod fingerprint;

@@ -152,12 +152,15 @@ impl<'db> Graph<'db> {
             indices.map(|n| (n, self.summary(&points[n].function).clone())).collect();
         let entries = entries(interface, &chosen);
         let plan = db.step(Phase::Plan, &Name::from(options.target.name()), || {
-            backends::plan(options, interface, &entries)
+            match module.dialect.as_ref().filter(|_| options.target.writes_dialect()) {
+                Some(dialect) => Ok(backends::plan_dialect(options.target, dialect)),
+                None => backends::plan(options, interface, &entries),
+            }
         });
         let plan = plan.map_err(|error| vec![error.into()])?;
 
         let reached = match only {
-            _ if options.target.describes() => Some(Vec::new()),
+            _ if options.target.describes() || options.target.writes_dialect() => Some(Vec::new()),
             only => only.map(|index| self.reached([&points[index].function])),
         };
         let fragments: Vec<_> =

@@ -147,7 +147,11 @@ impl<'f> Emitter<'f> {
             Operand::Type(ty) => self.ty(ty),
             Operand::Callee(symbol) => self.item(Item::Function(symbol.clone())),
             Operand::Text(text) => self.item(Item::Text(text.clone())),
-            Operand::Imm(_) | Operand::Str(_) | Operand::Block(_) | Operand::Cases(_) => 0,
+            Operand::Imm(_)
+            | Operand::Str(_)
+            | Operand::Block(_)
+            | Operand::Cases(_)
+            | Operand::Register(_) => 0,
         }
     }
 

@@ -96,6 +96,8 @@ impl Label {
         // An empty span at the start stands for the file as a whole.
         let data =
             db.file(&span.file).data(db).ok().filter(|it| span.end > 0 && !is_binary(&it.bytes));
+        // Bare Direct3D tokens have no magic number.
+        let data = data.filter(|it| it.bytes.len() % 4 != 0 || !it.text().contains("\0\0"));
         let mut label = Label {
             file: span.file.to_string(),
             text: text.to_owned(),

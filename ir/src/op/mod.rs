@@ -1,5 +1,7 @@
-//! What is known about each op. All of it comes from the one table in `table.rs`.
+//! What is known about each op. All of it comes from the one table in `table.rs`, whose rows for
+//! Direct3D bytecode are in `dxsa.rs`.
 
+pub(crate) mod dxsa;
 mod table;
 
 use bitflags::bitflags;

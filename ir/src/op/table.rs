@@ -46,7 +46,13 @@ macro_rules! ops {
         $op:ident ($($operand:expr),*) -> $result:expr $(, $property:ident = $value:expr)*;
     )*})*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub enum Op { $($($(#[$meta])* $op,)*)* }
+        pub enum Op {
+            $($($(#[$meta])* $op,)*)*
+            /// Direct3D bytecode. It is raised to the other ops before any pass sees it.
+            Dxsa(super::dxsa::Opcode),
+        }
+
+        enum Position { $($($op,)*)* }
 
         static ROWS: &[Row] = &[$($(Row {
             name: stringify!($op),
@@ -58,11 +64,15 @@ macro_rules! ops {
         },)*)*];
 
         impl Op {
+            /// All but those of the `dxsa` dialect.
             pub const ALL: &[Op] = &[$($(Op::$op,)*)*];
 
             #[inline]
             pub fn row(self) -> &'static Row {
-                &ROWS[self as usize]
+                match self {
+                    $($(Op::$op => &ROWS[Position::$op as usize],)*)*
+                    Op::Dxsa(opcode) => opcode.row(),
+                }
             }
         }
     };

@@ -267,6 +267,7 @@ impl Printer {
             Operand::Str(text) => quoted(text),
             Operand::Text(text) => format!("text {}", quoted(text)),
             Operand::Block(block) => format!("^{block}"),
+            Operand::Register(_) => unreachable!("registers are raised before they are printed"),
             Operand::Cases(cases) => {
                 let default = cases.default.then(|| "default".to_owned());
                 format!("case({})", joined(cases.values.iter().map(u64::to_string).chain(default)))

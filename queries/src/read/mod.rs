@@ -3,6 +3,7 @@
 //! A front end plugs in here with an arm in [`read`], an arm in [`locate`], and if its functions
 //! are not SPIR-V or IR, a kind of [`Body`].
 
+mod dxbc;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod glsl;
 mod ir;
@@ -67,6 +68,8 @@ pub struct Module {
     /// Open bindings and locations are still open.
     pub interface: Shared<Interface>,
     pub functions: Vec<Body>,
+    /// Direct3D bytecode as it was read, if a target asks for that.
+    pub dialect: Option<Shared<shadekiln_ir::dxsa::Module>>,
 }
 
 #[derive(PartialEq)]
@@ -154,7 +157,12 @@ pub fn parsed(db: &dyn Db, unit: Unit) -> Parsed {
 fn read(reading: &mut Reading) -> Result<Shared<Module>> {
     let (file, language) = reading.main_file()?;
     let source = reading.source;
+    let mut dialect = None;
     let (mut interface, mut functions) = match language {
+        Language::Dxbc | Language::Dxsa => {
+            dialect = Some(dxbc::read(reading, file, language)?);
+            Pieces::default()
+        }
         Language::Spirv | Language::Spvasm => spirv::read(reading, file, language)?,
         Language::Ir => ir::read(reading, file)?,
         #[cfg(feature = "glsl")]
@@ -163,6 +171,7 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
         Language::Hlsl => glsl::read(reading, language)?,
         #[cfg(feature = "wgsl")]
         Language::Wgsl => wgsl::read(reading, file)?,
+        #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wgsl")))]
         _ => {
             let message = format!("this build of shadekiln cannot read `{}`", language.name());
             return Err(source.wrong_file(message));
@@ -178,7 +187,7 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
             *body = Body::Specialized(Shared::new((body.clone(), fixed.clone(), symbol)));
         }
     }
-    Ok(Shared::new(Module { language, interface: Shared::new(interface), functions }))
+    Ok(Shared::new(Module { language, interface: Shared::new(interface), functions, dialect }))
 }
 
 /// Keeps the entry points that have the name and the stage that were asked for.
