@@ -5,8 +5,8 @@ use std::fmt::Write;
 use shadekiln_ir::{Decorations, Global, GlobalUse, Result, Stage, Type};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
+use super::Writer;
 use super::feature::{self, Feature};
-use super::{Dialect, Writer};
 use crate::text::{Expr, Index, Pointer, Section};
 
 /// The signedness of an integer built-in. SPIR-V allows either.
@@ -172,6 +172,12 @@ impl Writer<'_, '_> {
     pub(super) fn builtin_path(&mut self, pointer: &Pointer) -> Result<(Expr, usize)> {
         let reached =
             self.reached(pointer).ok_or_else(|| self.unsupported("a whole block of built-ins"))?;
+        if reached.builtin == BuiltIn::HelperInvocation
+            && pointer.global().is_some_and(Global::is_volatile)
+        {
+            // The variable does not change with a demotion.
+            return self.need(feature::DEMOTE).map(|()| (Expr::atom("helperInvocationEXT()"), 0));
+        }
         let name = self.builtin_name(reached.builtin, pointer.class)?;
         let Some(element) = reached.element else { return Ok((name, reached.steps)) };
         let array = self.builtin_array(reached.builtin, pointer.class);
@@ -283,8 +289,10 @@ impl Writer<'_, '_> {
                 continue;
             }
             let array = self.builtin_array(BuiltIn::Position, class);
-            let is_loose =
-                stage == Stage::Fragment || self.plan().dialect == Dialect::Es && array.is_empty();
+            let is_loose = stage == Stage::Fragment
+                || !self.is_vulkan()
+                    && array.is_empty()
+                    && !members().any(|it| it.decorations.has(Decoration::Offset));
             let mut body = String::new();
             for member in members() {
                 let name = self.builtin_name(member.builtin, class)?;
@@ -306,6 +314,7 @@ impl Writer<'_, '_> {
             if is_loose {
                 continue;
             }
+            self.need(feature::VERTEX_BLOCKS)?;
             let mut items = Vec::new();
             if let Some(fed) = members().find(|it| it.decorations.has(Decoration::Offset)) {
                 self.feedback_buffer(&fed.decorations, &mut items)?;

@@ -128,7 +128,7 @@ impl Writer<'_, '_> {
         if !global.is_resource() || global.loose {
             let is_output =
                 self.plan().stage == Stage::Fragment && global.class == StorageClass::Output;
-            if is_output && arrays.clone().any(|step| step.index.constant().is_none()) {
+            if is_output && pointer.steps.iter().any(|step| step.index.constant().is_none()) {
                 self.need(feature::DYNAMIC_OUTPUTS)?;
             }
             return Ok((path, 0));
@@ -136,7 +136,12 @@ impl Writer<'_, '_> {
         for step in arrays.clone() {
             let mut index = step.index.expr();
             if step.index.constant().is_none() {
-                self.need(feature::DYNAMIC_RESOURCES)?;
+                let is_buffer = global.class == StorageClass::StorageBuffer;
+                self.need(if is_buffer {
+                    feature::DYNAMIC_BUFFERS
+                } else {
+                    feature::DYNAMIC_RESOURCES
+                })?;
                 if pointer.non_uniform {
                     index = self
                         .need(feature::DESCRIPTOR_INDEXING)

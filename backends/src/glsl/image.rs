@@ -112,7 +112,10 @@ impl Writer<'_, '_> {
                 name += "Grad";
                 arguments.extend([self.value_as(x, &gradient)?, self.value_as(y, &gradient)?]);
             }
-            _ if is_wide_shadow && image.arrayed && bias.or(offset).is_some() => {
+            _ if is_wide_shadow && bias.is_none() && offset.is_some() => {
+                self.need(feature::SHADOW_OFFSET)?
+            }
+            _ if is_wide_shadow && image.arrayed && bias.is_some() => {
                 self.need(feature::SHADOW_LOD)?
             }
             _ => {}

@@ -126,6 +126,15 @@ impl Writer<'_, '_> {
                 let value = self.value(&operands[0])?;
                 self.by_parts(site.ty, |_, at| Ok(value.lane(site.ty, at).negated()))
             }
+            _ if site
+                .decorations
+                .has(spirv::Decoration::SaturatedToLargestFloat8NormalConversionEXT) =>
+            {
+                let (value, result) =
+                    (self.value(&operands[0])?, self.variable(site.ty, "", None)?);
+                self.line(call!("saturatedConvertEXT", result, value));
+                Ok(result)
+            }
             Op::Bitcast => {
                 let value = self.value(&operands[0])?;
                 self.bitcast(value, &self.type_of(&operands[0]), site.ty)

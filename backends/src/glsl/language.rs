@@ -82,7 +82,7 @@ impl Language for Glsl<'_> {
 
     fn define_constant(e: &mut Emitter<Self>, constant: &Const, name: Ident) -> Result<String> {
         let was_in_constant = std::mem::replace(&mut e.language.is_in_constant, true);
-        let value = e.initializer(constant);
+        let value = e.vendor_constant(constant).unwrap_or_else(|| e.initializer(constant));
         e.language.is_in_constant = was_in_constant;
         let (value, typed) = (value?, e.typed(&constant.ty, &name, &constant.decorations)?);
         Ok(match constant.kind {

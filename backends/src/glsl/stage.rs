@@ -90,6 +90,12 @@ impl Writer<'_, '_> {
                 _ => return Err(self.unsupported(format!("the execution mode {mode:?}"))),
             }
         }
+        if self.is_es()
+            && entry.has(Mode::EarlyFragmentTests)
+            && builtins.iter().any(|it| it.builtin == BuiltIn::FragDepth)
+        {
+            return Err(self.unsupported("writing the depth after early fragment tests"));
+        }
         let has_domain =
             [Mode::Triangles, Mode::Quads, Mode::Isolines].into_iter().any(|it| entry.has(it));
         if stage == Stage::TessEval && !has_domain

@@ -30,10 +30,15 @@ impl Writer<'_, '_> {
         }
         let stage = self.plan().stage;
         // Without Vulkan, stages agree by name on what their author did not place.
-        let is_placed = stated.locations && (self.is_vulkan() || !automatic);
+        let is_placed = stated.locations
+            && (self.is_vulkan() || !automatic)
+            && (!self.is_block(global) || self.try_need(feature::MEMBER_LOCATIONS));
         let mut items = self.slot(location.filter(|_| is_placed), &global.decorations)?;
         let ty = global.varying_type(stage);
         let outer = if global.is_per_vertex_array(stage) { "[]" } else { "" };
+        if ty.is_array() && !outer.is_empty() {
+            self.need(feature::NESTED_ARRAYS)?;
+        }
         let storage = if global.class == StorageClass::Input { "in" } else { "out" };
         let members = ty.innermost().members();
         // In GLSL these belong to a whole block.
@@ -72,9 +77,7 @@ impl Writer<'_, '_> {
                 .decorations
                 .word(Decoration::Location)
                 .filter(|_| is_placed && !ty.is_array());
-            if location.is_some() {
-                self.need(feature::MEMBER_LOCATIONS)?;
-            }
+
             let slot = layout(&self.slot(location, &member.decorations)?);
             let inherited = member.decorations.union(&own).retain(|it| !is_outer(it));
             let qualifiers = self.interpolation(global, &member.ty, &inherited)?;
@@ -216,6 +219,10 @@ impl Writer<'_, '_> {
         decorations: &Decorations,
     ) -> Result<String> {
         let (stage, is_input) = (self.plan().stage, global.class == StorageClass::Input);
+        let is_aggregate = |ty: &Type| ty.is_array() || ty.is_struct();
+        if ty.members().iter().map(|it| &it.ty).chain(ty.part(0)).any(is_aggregate) {
+            self.need(feature::NESTED_VARYINGS)?;
+        }
         if ty.innermost().bits() == 64 {
             self.need(feature::DOUBLE_VARYINGS)?;
         }

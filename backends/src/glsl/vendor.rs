@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use shadekiln_ir::{Operand, Result, Type, TypeKind};
+use shadekiln_ir::{Const, ConstKind, Operand, Result, Type, TypeKind, float};
 use spirv::{FPEncoding, Op};
 
 use super::{Writer, feature};
@@ -52,6 +52,27 @@ impl Writer<'_, '_> {
         Ok(format!("{name}<{}, {}>", self.type_name(element)?, self.type_argument(size)?))
     }
 
+    /// The value of a constant of one of these types.
+    pub(super) fn vendor_constant(&mut self, constant: &Const) -> Option<Result<Expr>> {
+        let ConstKind::Opaque { opcode, operands } = &constant.kind else { return None };
+        let value = match (opcode, &operands[..]) {
+            (Op::ConstantCompositeReplicateEXT, [part]) => self.value(part),
+            (Op::Constant, [Operand::Imm(bits)]) => {
+                let half = |bits: u32| float::to_f64(u64::from(bits & 0xffff), 16);
+                let value = match float_names(&constant.ty)?[1] {
+                    "bf16" => f32::from_bits(bits << 16).into(),
+                    "fe5m2" => half(bits << 8),
+                    _ if bits & 0x7f == 0x7f => f64::NAN,
+                    // The same fields in a half, whose exponent has a bias that is greater by 8.
+                    _ => half((bits & 0x80) << 8 | (bits & 0x7f) << 7) * 256.0,
+                };
+                self.float(&Type::f32(), value)
+            }
+            _ => return None,
+        };
+        Some(value.and_then(|value| Ok(call!(self.type_name(&constant.ty)?, value))))
+    }
+
     pub(super) fn vendor_bitcast(
         &mut self,
         value: &Expr,
@@ -87,6 +108,9 @@ impl Writer<'_, '_> {
             // Hints, which change no result.
             (Op::AssumeTrueKHR, _) => return Ok(None),
             (Op::ExpectKHR, [value, _]) => self.value(value)?,
+            (Op::CompositeConstructReplicateEXT, [part]) => {
+                call!(self.type_name(site.ty)?, self.value(part)?)
+            }
             (
                 Op::IgnoreIntersectionNV | Op::TerminateRayNV | Op::TraceNV | Op::ExecuteCallableNV,
                 _,

@@ -3,6 +3,7 @@
 //! In SPIR-V the op decides signedness, and here the type does, so operands are cast to match.
 
 use shadekiln_ir::{Op, Result, Type};
+use spirv::Decoration;
 
 use super::{Emitter, Expr, Language, Site, call};
 
@@ -14,6 +15,11 @@ impl<L: Language> Emitter<'_, L> {
         let signed = site.ty.is_signed();
         if let Some(composite) = self.composite(site)? {
             return Ok(composite);
+        }
+        if site.decorations.has(Decoration::FPRoundingMode)
+            || site.decorations.has(Decoration::SaturatedConversion)
+        {
+            return Err(self.unsupported("a conversion that states its rounding or saturation"));
         }
         if let Some(name) = same_name(site.op) {
             return self.intrinsic(name, site);

@@ -36,10 +36,12 @@ impl<L: Language> Emitter<'_, L> {
             return Ok(zero);
         }
         let is_named = match constant.kind {
- // GLSL has none of specialization constants, so those are made where they are used.
- _ if ty.is_array() || ty.is_struct() => !constant.is_spec,
- ConstKind::Composite(_) if constant.is_spec => constant.name.is_some(), _ => constant.is_spec, };
- if is_named {
+            // GLSL has none of specialization constants, so those are made where they are used.
+            _ if ty.is_array() || ty.is_struct() => !constant.is_spec,
+            ConstKind::Composite(_) if constant.is_spec => constant.name.is_some(),
+            _ => constant.is_spec,
+        };
+        if is_named {
             return self.constant_name(constant).map(Ident::expr);
         }
         self.spell(constant, L::construct)
