@@ -9,7 +9,12 @@ use shadekiln_proof::{Program, generate};
 
 use crate::support::{repository, walk};
 
-const TARGETS: [(Target, &str); 2] = [(Target::Spirv, "again.spv"), (Target::Glsl, "again.comp")];
+const TARGETS: [(Target, &str); 4] = [
+    (Target::Spirv, "again.spv"),
+    (Target::Glsl, "again.comp"),
+    (Target::Essl, "again.comp"),
+    (Target::Hlsl, "again.comp.hlsl"),
+];
 
 fn compiled(compile: Compile) -> Vec<u8> {
     let compiled = compile.run();

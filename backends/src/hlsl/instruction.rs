@@ -14,7 +14,7 @@ fn function(op: Op) -> Option<&'static str> {
     }
     rows! {
         RoundEven "round" Fract "frac" Radians "radians" Degrees "degrees" InverseSqrt "rsqrt"
-        Atan2 "atan2" FMix "lerp" FaceForward "faceforward" IsNan "isnan" IsInf "isinf" FRem "fmod"
+        Atan2 "atan2" FMix "lerp" FaceForward "faceforward" IsNan "isnan" IsInf "isinf"
         DPdx "ddx" DPdy "ddy" DPdxFine "ddx_fine" DPdyFine "ddy_fine" DPdxCoarse "ddx_coarse"
         DPdyCoarse "ddy_coarse" NMin "min" NMax "max" NClamp "clamp"
     }

@@ -118,6 +118,11 @@ impl Language for Hlsl<'_> {
         e.bitcast(value, from, to)
     }
 
+    fn shift_right(e: &mut Emitter<Self>, value: Expr, count: Expr, ty: &Type) -> Result<Expr> {
+        // Older compilers let an unsigned count make the shift a logical one.
+        Ok(Expr::binary(value, ">>", e.convert(count, &ty.with_scalar(&Type::u32()), ty)?))
+    }
+
     fn select(e: &mut Emitter<Self>, operands: [Expr; 3], by: &Type, ty: &Type) -> Result<Expr> {
         let [condition, then, otherwise] = operands;
         if ty.is_array() || ty.is_struct() {

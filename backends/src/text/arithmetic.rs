@@ -165,7 +165,7 @@ impl<L: Language> Emitter<'_, L> {
             Ok(Expr::binary(
                 rest,
                 "+",
-                Expr::binary(b.clone(), "&", Expr::binary(sign, ">>", width)),
+                Expr::binary(b.clone(), "&", L::shift_right(e, sign, width, &ty)?),
             ))
         };
         let value = match (site.op, site.result()) {

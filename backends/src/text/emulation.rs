@@ -19,7 +19,8 @@ impl<L: Language> Emitter<'_, L> {
             let mut lane = e.convert(value.lane(&from[side], at), from[side].scalar(), &scalar)?;
             if from[side].is_scalar() {
                 let top = Expr::binary(lane, "<<", e.splat(&Type::u32(), u64::from(24 - 8 * at))?);
-                lane = Expr::binary(top, ">>", e.splat(&Type::u32(), 24)?);
+                let count = e.splat(&Type::u32(), 24)?;
+                lane = L::shift_right(e, top, count, &scalar)?;
             }
             e.convert(lane, &scalar, &ty)
         };
@@ -142,7 +143,8 @@ impl<L: Language> Emitter<'_, L> {
             }
             let shifted = ty.with_sign(site.op == Op::BitFieldSExtract);
             let top = Expr::binary(value(e, 0)?, "<<", Expr::binary(unused.clone(), "-", offset));
-            let field = Expr::binary(e.convert(top, &ty, &shifted)?, ">>", unused);
+            let top = e.convert(top, &ty, &shifted)?;
+            let field = L::shift_right(e, top, unused, &shifted)?;
             e.convert(field, &shifted, site.ty)
         })
     }

@@ -129,6 +129,11 @@ pub trait Language: Sized {
         Ok(compare(a, operator, b))
     }
 
+    /// `value >> count`, where the value has the type `ty` and the count is unsigned.
+    fn shift_right(_: &mut Emitter<Self>, value: Expr, count: Expr, _ty: &Type) -> Result<Expr> {
+        Ok(Expr::binary(value, ">>", count))
+    }
+
     /// Negates a vector of booleans.
     fn not(_: &mut Emitter<Self>, lanes: Expr) -> Expr {
         Expr::prefix("!", lanes)
