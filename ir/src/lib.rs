@@ -57,7 +57,7 @@ pub use specialize::Specialization;
 pub use structurize::structurize;
 pub use summary::{Callees, GlobalUse, Root, Roots, Summary, SummaryData, summarize};
 pub use types::{Image, Member, Type, TypeData, TypeKind};
-pub use verify::{verify, verify_constant};
+pub use verify::{verify, verify_constant, verify_interface};
 
 /// Text from a shader, cheap to clone. It may hold any characters, or none.
 pub type Name = std::sync::Arc<str>;

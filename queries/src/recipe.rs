@@ -7,13 +7,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use shadekiln_backends::{self as backends, Entry, Fragment, Options, Plan, Target};
 use shadekiln_ir::{
-    Declaration, Diagnostic, Fingerprint, FingerprintMap, Interface, Name, Result, Shared, Stage,
-    Summary, Symbol, call_order,
+    Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, Interface, Name, Result, Shared,
+    Stage, Summary, Symbol, call_order, verify_interface,
 };
 use spirv::StorageClass;
 
 use crate::function::{Checked, Func, Node, fragment, summarized, verified};
-use crate::{Db, Fault, Module, Phase, Unit, parsed};
+use crate::{Db, Fault, Language, Module, Phase, Unit, parsed};
 
 /// How many of one unit's functions may have their errors reported.
 const MAX_FAULTS: usize = 16;
@@ -229,6 +229,14 @@ pub fn recipes(db: &dyn Db, unit: Unit) -> Result<Arc<Recipes>, Vec<Fault>> {
     let module = parsed(db, unit).module.as_ref().ok_or_else(Vec::new)?;
     let request = unit.request(db);
     let graph = Graph::new(db, module, request.optimize)?;
+
+    // glslang has checked GLSL against the same rules, and GLSL is what comes in thousands.
+    if module.language != Language::Glsl {
+        let points = &module.interface.entry_points;
+        let summaries: Vec<_> = points.iter().map(|point| graph.summary(&point.function)).collect();
+        let is_vulkan = matches!(unit.source(db).env, Some(Env::Vulkan(_)));
+        verify_interface(&module.interface, &summaries, is_vulkan).map_err(|e| vec![e.into()])?;
+    }
 
     let mut interface = Interface::clone(&module.interface);
     match unit.layout(db) {

@@ -1,6 +1,6 @@
 //! Names and decorations, gathered by their target.
 
-use rspirv::grammar::{LogicalOperand, OperandKind, OperandQuantifier};
+use rspirv::grammar::OperandKind;
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{Decorations, Name, Operand, Result, limits};
 use spirv::{Decoration, Op};
@@ -8,18 +8,19 @@ use spirv::{Decoration, Op};
 use super::binary::Instruction;
 use super::grammar;
 use super::module::Module;
+use super::targets::Target;
 
 /// An id, or a member of it.
-type Target = (u32, Option<u32>);
+type Key = (u32, Option<u32>);
 
 /// More than any id has a use for. Groups could otherwise multiply them without end.
 const MOST: usize = 256;
 
 #[derive(Default)]
 pub struct Annotations<'a> {
-    names: FxHashMap<Target, Name>,
+    names: FxHashMap<Key, Name>,
     /// Each decoration's instruction, and its words from the decoration on.
-    decorations: FxHashMap<Target, Vec<(Instruction<'a>, &'a [u32])>>,
+    decorations: FxHashMap<Key, Vec<(Instruction<'a>, &'a [u32])>>,
 }
 
 impl<'a> Annotations<'a> {
@@ -53,7 +54,7 @@ impl<'a> Annotations<'a> {
     fn add(
         &mut self,
         inst: &Instruction,
-        target: Target,
+        target: Key,
         new: &[(Instruction<'a>, &'a [u32])],
     ) -> Result<()> {
         let list = self.decorations.entry(target).or_default();
@@ -72,26 +73,37 @@ impl<'a> Annotations<'a> {
 }
 
 impl Module<'_> {
-    pub fn decorations(&self, id: u32, member: Option<u32>) -> Result<Decorations> {
-        let Some(list) = self.annotations.decorations.get(&(id, member)) else {
-            return Ok(Decorations::NONE);
-        };
-        // The tables give some decorations one operand where they may have several.
-        let more = LogicalOperand {
-            kind: OperandKind::LiteralInteger,
-            quantifier: OperandQuantifier::ZeroOrMore,
-        };
-        let [kind] = grammar::one(OperandKind::Decoration);
-        let shape = [kind, more];
-        // It only tells tools which buffer belongs to which, and may name a later id.
-        let kept = list
-            .iter()
-            .filter(|(_, words)| words.first() != Some(&(Decoration::CounterBuffer as u32)));
-        let entries = kept.map(|(inst, words)| {
-            let mut operands = self.operands(inst, &shape, words)?;
+    pub fn decorations(&self, id: u32, target: Target) -> Result<Decorations> {
+        self.decorations_of((id, None), target)
+    }
+
+    pub fn member_decorations(&self, id: u32, member: u32) -> Result<Decorations> {
+        self.decorations_of((id, Some(member)), Target::Member)
+    }
+
+    fn decorations_of(&self, key: Key, target: Target) -> Result<Decorations> {
+        let mut entries: Vec<(Decoration, Vec<Operand>)> = Vec::new();
+        for (inst, words) in self.annotations.decorations.get(&key).into_iter().flatten() {
+            // It only tells tools which buffer belongs to which, and may name a later id.
+            if words.first() == Some(&(Decoration::CounterBuffer as u32)) {
+                continue;
+            }
+            let mut operands =
+                self.operands(inst, &grammar::one(OperandKind::Decoration), words)?;
             let kind = operands.remove(0).imm().and_then(Decoration::from_u32);
-            Ok((kind.expect("the walk checked the enumerant"), operands))
-        });
-        entries.collect::<Result<Vec<(Decoration, Vec<Operand>)>>>().map(Decorations::from_iter)
+            let kind = kind.expect("the walk checked the enumerant");
+            if !target.takes(kind) {
+                return Err(
+                    inst.error(format_args!("applies `{kind:?}` to something that cannot have it"))
+                );
+            }
+            let is_number =
+                matches!(operands[..], [Operand::Imm(_)]) && kind != Decoration::FuncParamAttr;
+            if is_number && entries.iter().any(|entry| entry.0 == kind && entry.1 != operands) {
+                return Err(inst.error(format_args!("gives `{kind:?}` a second value")));
+            }
+            entries.push((kind, operands));
+        }
+        Ok(entries.into_iter().collect())
     }
 }

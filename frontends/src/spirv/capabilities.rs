@@ -2,7 +2,7 @@
 
 use rspirv::dr::Operand;
 use rustc_hash::FxHashSet;
-use shadekiln_ir::Result;
+use shadekiln_ir::{Features, Result};
 use spirv::Capability;
 
 use super::binary::Instruction;
@@ -34,6 +34,24 @@ impl Capabilities {
                     .error(format_args!("needs the capability `{first:?}`, which is not declared")))
             }
             _ => Ok(()),
+        }
+    }
+
+    /// Those that an extension added stay its own unless a later version took them in, and then
+    /// they lost its vendor's suffix.
+    pub fn require_extension(inst: &Instruction, features: &Features) -> Result<()> {
+        let capability = inst.enumerant(0, Capability::from_u32)?;
+        let (name, extensions) =
+            (format!("{capability:?}"), Operand::from(capability).required_extensions());
+        let is_outside = features.version.0 == 0
+            || ["KHR", "EXT", "NV", "AMD"].iter().any(|it| name.ends_with(it));
+        match extensions.first().filter(|_| {
+            is_outside && !extensions.iter().any(|it| features.extensions.contains(*it))
+        }) {
+            Some(first) => Err(inst.error(format_args!(
+                "`{name}` needs the extension {first}, which is not declared"
+            ))),
+            None => Ok(()),
         }
     }
 

@@ -10,6 +10,7 @@ use spirv::{BuiltIn, Decoration, Dim, ImageFormat, Op, StorageClass};
 use super::binary::Instruction;
 use super::grammar::{self, Token};
 use super::module::{Def, Loose, Module};
+use super::targets::Target;
 
 impl Module<'_> {
     pub fn declare_all(&mut self, insts: &[Instruction]) -> Result<()> {
@@ -27,7 +28,7 @@ impl Module<'_> {
         let mut edges = vec![Vec::new(); insts.len()];
         for (inst, edges) in insts.iter().zip(&mut edges).filter(|(inst, _)| is_type(inst.op)) {
             let parts = grammar::parts(inst)?;
-            grammar::walk(inst, parts.grammar, parts.words, &mut |token| {
+            grammar::walk(inst, &self.capabilities, parts.grammar, parts.words, &mut |token| {
                 if let Token::Id(id) = token {
                     edges.extend(positions.get(&id));
                 }
@@ -75,7 +76,8 @@ impl Module<'_> {
             for (index, inst) in (0..).zip(&pointers) {
                 let class = inst.enumerant(1, StorageClass::from_u32)?;
                 let kind = TypeKind::Pointer { class, target: target(index) };
-                let ty = Type::decorated(kind, module.decorations(inst.operands[0], None)?);
+                let ty =
+                    Type::decorated(kind, module.decorations(inst.operands[0], Target::Strided)?);
                 module.define(inst, inst.operands[0], Def::Operand(ty.into()))?;
             }
             others.iter().try_for_each(|inst| module.declare(inst))
@@ -134,7 +136,14 @@ impl Module<'_> {
 
     fn read_type(&mut self, inst: &Instruction, id: u32, operands: Vec<Operand>) -> Result<Type> {
         use Operand::{Const as C, Imm, Type as T};
-        let mut decorations = self.decorations(id, None)?;
+        let target = match inst.op {
+            Op::TypeStruct => Target::Struct,
+            Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                Target::Strided
+            }
+            _ => Target::OtherType,
+        };
+        let mut decorations = self.decorations(id, target)?;
         let is_element = |ty: &Type| !ty.is_void();
         let is_count = |c: &Const| {
             c.ty.is_scalar()
@@ -272,15 +281,21 @@ impl Module<'_> {
             Ok(Member {
                 name: self.annotations.name(id, Some(index)).unwrap_or_default(),
                 ty: ty.ok_or_else(|| inst.error("cannot have a void member"))?,
-                decorations: self.decorations(id, Some(index))?,
+                decorations: self.member_decorations(id, index)?,
             })
         });
         let name = self.annotations.name(id, None).unwrap_or_default();
-        Ok(TypeKind::Struct { name, members: members.collect::<Result<_>>()? })
+        let members: Vec<Member> = members.collect::<Result<_>>()?;
+        let builtins = members.iter().filter(|member| member.decorations.has(Decoration::BuiltIn));
+        if (1..members.len()).contains(&builtins.count()) {
+            return Err(inst.error("mixes built-ins with other members"));
+        }
+        Ok(TypeKind::Struct { name, members })
     }
 
     fn read_constant(&mut self, inst: &Instruction, ty: Type, id: u32) -> Result<Const> {
-        let (all, mut name) = (self.decorations(id, None)?, self.annotations.name(id, None));
+        let (all, mut name) =
+            (self.decorations(id, Target::Constant)?, self.annotations.name(id, None));
         let kind = match (self.constant_kind(inst, &ty)?, all.word(Decoration::SpecId)) {
             (ConstKind::Scalar(default), Some(id))
                 if grammar::row(inst.op).opname.starts_with("Spec") =>
@@ -398,7 +413,7 @@ impl Module<'_> {
         if given.is_some_and(|ty| ty != Some(&content)) {
             return Err(inst.error("has an initializer of another type"));
         }
-        let all = self.decorations(id, None)?;
+        let all = self.decorations(id, Target::Variable)?;
         let is_slot = |kind| {
             matches!(kind, Decoration::DescriptorSet | Decoration::Binding | Decoration::Location)
         };

@@ -38,6 +38,7 @@ impl Module<'_> {
 
     fn entry_point(&self, inst: &Instruction) -> Result<EntryPoint> {
         let model = inst.enumerant(0, ExecutionModel::from_u32)?;
+        self.operands(inst, &grammar::one(OperandKind::ExecutionModel), &[model as u32])?;
         let Operand::Callee(function) = self.operand(inst, inst.word(1)?)?.clone() else {
             return Err(inst.error("needs a function"));
         };

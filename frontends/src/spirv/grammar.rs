@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use shadekiln_ir::{Encoding, Op, Result};
 
 use super::binary::{self, Instruction};
+use super::capabilities::Capabilities;
 
 pub fn row(op: spirv::Op) -> &'static grammar::Instruction<'static> {
     // The table's own lookup is a linear search.
@@ -65,17 +66,19 @@ pub const fn one(kind: OperandKind) -> [LogicalOperand; 1] {
 /// Visits the operands of `inst` that `words` hold.
 pub fn walk(
     inst: &Instruction,
+    capabilities: &Capabilities,
     grammar: &[LogicalOperand],
     words: &[u32],
     visit: &mut dyn FnMut(Token) -> Result<()>,
 ) -> Result<()> {
-    let mut walker = Walker { inst, words, visit };
+    let mut walker = Walker { inst, capabilities, words, visit };
     walker.operands(grammar)?;
     if walker.words.is_empty() { Ok(()) } else { Err(inst.error("has too many operands")) }
 }
 
 struct Walker<'a> {
     inst: &'a Instruction<'a>,
+    capabilities: &'a Capabilities,
     words: &'a [u32],
     visit: &'a mut dyn FnMut(Token) -> Result<()>,
 }
@@ -117,35 +120,37 @@ impl Walker<'_> {
             }
             _ => {
                 let word = self.take(Token::Word)?;
-                let further = further_operands(kind, word);
-                self.operands(&further.ok_or_else(|| {
-                    self.inst.error(format_args!("has the unknown {kind:?} {word:#x}"))
-                })?)
+                let unknown =
+                    || self.inst.error(format_args!("has the unknown {kind:?} {word:#x}"));
+                for enumerant in enumerants(kind, word).ok_or_else(unknown)? {
+                    // Blocks of built-ins list those that are not used, without their capabilities.
+                    if !matches!(kind, BuiltIn | GroupOperation | FPRoundingMode) {
+                        self.capabilities.require(self.inst, &enumerant.required_capabilities())?;
+                    }
+                    self.operands(&enumerant.additional_operands())?;
+                }
+                Ok(())
             }
         }
     }
 }
 
-/// The operands that an enumerant or a mask calls for, or `None` if it is not a known one.
-fn further_operands(kind: OperandKind, word: u32) -> Option<Vec<LogicalOperand>> {
+/// The enumerant that a word is, or the bits of a mask in their order. `None` if it is not known.
+fn enumerants(kind: OperandKind, word: u32) -> Option<Vec<Operand>> {
     macro_rules! kinds {
         (masks: $($mask:ident)*; values: $($value:ident)*) => {
             match kind {
-                // Bit by bit, because rspirv does not keep their order.
-                $(OperandKind::$mask => {
-                    let bits = spirv::$mask::from_bits(word)?.iter();
-                    bits.flat_map(|bit| Operand::from(bit).additional_operands()).collect()
-                })*
-                $(OperandKind::$value => {
-                    Operand::from(spirv::$value::from_u32(word)?).additional_operands()
-                })*
+                $(OperandKind::$mask => spirv::$mask::from_bits(word)?.iter().map(Operand::from).collect(),)*
+                $(OperandKind::$value => vec![spirv::$value::from_u32(word)?.into()],)*
                 _ => Vec::new(),
             }
         };
     }
     Some(kinds! {
         masks: ImageOperands LoopControl MemoryAccess SelectionControl TensorAddressingOperands
-            TensorOperands;
-        values: Decoration ExecutionMode BuiltIn StorageClass GroupOperation FPRoundingMode
+            TensorOperands FPFastMathMode;
+        values: Decoration ExecutionMode ExecutionModel AddressingModel MemoryModel BuiltIn
+            StorageClass GroupOperation FPRoundingMode FPEncoding FunctionParameterAttribute
+            LinkageType
     })
 }

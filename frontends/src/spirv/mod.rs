@@ -15,6 +15,7 @@ pub mod kernel;
 mod locations;
 mod module;
 mod raw;
+mod targets;
 
 use shadekiln_ir::{Interface, Result};
 

@@ -15,6 +15,7 @@ use super::capabilities::Capabilities;
 use super::grammar::{self, Token};
 use super::imports::{self, Builtin, Import};
 use super::locations::Locations;
+use super::targets::Target;
 
 /// What an id outside any function stands for.
 pub enum Def {
@@ -97,6 +98,9 @@ impl<'a> Module<'a> {
                 declarations.push(*inst);
             }
         }
+        for inst in head.iter().take_while(|inst| inst.op == Op::Capability) {
+            Capabilities::require_extension(inst, &self.interface.features)?;
+        }
         self.declare_all(&declarations)?;
 
         let entries = head.iter().rev().filter(|inst| inst.op == Op::EntryPoint);
@@ -151,13 +155,16 @@ impl<'a> Module<'a> {
             Op::MemoryModel => {
                 features.addressing = inst.enumerant(0, AddressingModel::from_u32)?;
                 features.memory = inst.enumerant(1, MemoryModel::from_u32)?;
+                self.operands(inst, grammar::row(inst.op).operands, inst.operands)?;
             }
             Op::ExtInstImport => {
-                self.define(
-                    inst,
-                    inst.word(0)?,
-                    Def::InstructionSet(Shared::new(inst.string(1)?.0)),
-                )?;
+                let name = inst.string(1)?.0;
+                if !name.starts_with("NonSemantic.")
+                    && rspirv::grammar::ext_inst_table(&name).is_none()
+                {
+                    return Err(inst.error(format_args!("names the unknown set {name:?}")));
+                }
+                self.define(inst, inst.word(0)?, Def::InstructionSet(Shared::new(name)))?;
             }
             Op::String => {
                 let text = Operand::Text(Shared::new(inst.string(1)?.0));
@@ -197,7 +204,7 @@ impl<'a> Module<'a> {
         if self.ty(inst, inst.word(0)?)? != types[0] {
             return Err(inst.error("must have the result type of its function type"));
         }
-        let decorations = self.decorations(id, None)?;
+        let decorations = self.decorations(id, Target::Result)?;
         let name = match decorations.get(Decoration::LinkageAttributes) {
             Some([Operand::Str(name), ..]) => Some(name.as_str().into()),
             _ => self.annotations.name(id, None).map(without_addresses),
@@ -275,7 +282,7 @@ impl<'a> Module<'a> {
         words: &[u32],
     ) -> Result<Vec<Operand>> {
         let mut operands = Vec::with_capacity(words.len());
-        grammar::walk(inst, shape, words, &mut |token| {
+        grammar::walk(inst, &self.capabilities, shape, words, &mut |token| {
             operands.push(match token {
                 Token::Id(id) => match self.operand(inst, id)? {
                     Operand::Callee(_) => {

@@ -10,6 +10,7 @@ use super::grammar::{self, Parts, Token};
 use super::imports::{Builtin, Import};
 use super::locations::{FunctionLocations, Line};
 use super::module::{Def, Module};
+use super::targets::Target;
 
 /// A function that is not decoded yet. It does not depend on where it stood.
 pub type RawFunction = Shared<Raw>;
@@ -96,8 +97,8 @@ impl Cutter<'_> {
             }
             self.locations.words.push(inst.at);
             if self.locations.words.len() == 1 {
-                self.raw.control = inst.word(2)?;
-                self.raw.decorations = self.module.decorations(inst.word(1)?, None)?;
+                self.raw.control = inst.enumerant(2, spirv::FunctionControl::from_bits)?.bits();
+                self.raw.decorations = self.module.decorations(inst.word(1)?, Target::Result)?;
                 continue;
             }
             self.module.capabilities.require_for(inst)?;
@@ -107,8 +108,17 @@ impl Cutter<'_> {
                 if self.locals.insert(id, (self.raw.locals, parts.ty)).is_some() {
                     return Err(inst.error(format_args!("defines %{id} a second time")));
                 }
+                let is_memory = matches!(
+                    inst.op,
+                    Op::FunctionParameter
+                        | Op::Variable
+                        | Op::UntypedVariableKHR
+                        | Op::BufferPointerEXT
+                        | Op::RawAccessChainNV
+                );
+                let target = if is_memory { Target::Local } else { Target::Result };
                 let (name, decorations) =
-                    (self.module.annotations.name(id, None), self.module.decorations(id, None)?);
+                    (self.module.annotations.name(id, None), self.module.decorations(id, target)?);
                 if name.is_some() || !decorations.is_empty() {
                     self.raw.annotations.push((self.raw.locals, name, decorations));
                 }
@@ -229,7 +239,9 @@ impl Cutter<'_> {
             }
             _ => {}
         }
-        grammar::walk(inst, shape, words, &mut |token| self.token(inst, token))
+        grammar::walk(inst, &module.capabilities, shape, words, &mut |token| {
+            self.token(inst, token)
+        })
     }
 
     fn note_import(&mut self, call: &Instruction, callee: u32) -> Result<()> {

@@ -141,6 +141,10 @@ pub struct Row {
     pub ends_block: bool,
     pub regions: Option<usize>,
     pub isolation: Isolation,
+    /// The stages that have it, or none for all.
+    pub stages: &'static [crate::Stage],
+    /// Whether it compares the values of neighbouring fragments.
+    pub takes_derivatives: bool,
 }
 
 impl Row {
@@ -155,6 +159,8 @@ impl Row {
         ends_block: false,
         regions: Some(0),
         isolation: Isolation::None,
+        stages: &[],
+        takes_derivatives: false,
     };
 }
 

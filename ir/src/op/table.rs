@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Class::{self, *};
 use super::{Access, Effects, Encoding, Isolation, Row};
+use crate::Stage::*;
 
 const PURE: Effects = Effects::PURE;
 const READS: Effects = Effects::READS;
@@ -265,12 +266,16 @@ ops! {
         // Images. `Rest` is an `ImageOperands` mask with its operands.
         SampledImage (Base, Sampler) -> Any, effects = PURE;
         Image (Base) -> Any, effects = PURE;
-        ImageSampleImplicitLod (Sampled(SAMPLE), Float, Rest) -> Lanes, effects = CONVERGENT;
-        ImageSampleProjImplicitLod (Sampled(SAMPLE), Float, Rest) -> Lanes, effects = CONVERGENT;
+        ImageSampleImplicitLod (Sampled(SAMPLE), Float, Rest) -> Lanes, effects = CONVERGENT,
+            takes_derivatives = true;
+        ImageSampleProjImplicitLod (Sampled(SAMPLE), Float, Rest) -> Lanes, effects = CONVERGENT,
+            takes_derivatives = true;
         ImageSampleExplicitLod (Sampled(SAMPLE), Lanes, Rest) -> Lanes, effects = PURE;
         ImageSampleProjExplicitLod (Sampled(SAMPLE), Lanes, Rest) -> Lanes, effects = PURE;
-        ImageSampleDrefImplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = CONVERGENT;
-        ImageSampleProjDrefImplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = CONVERGENT;
+        ImageSampleDrefImplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = CONVERGENT,
+            takes_derivatives = true;
+        ImageSampleProjDrefImplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = CONVERGENT,
+            takes_derivatives = true;
         ImageSampleDrefExplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = PURE;
         ImageSampleProjDrefExplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = PURE;
         ImageDrefGather (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Lanes, effects = PURE;
@@ -282,10 +287,13 @@ ops! {
         ImageQuerySize (Image(QUERY)) -> Int, effects = PURE;
         ImageQueryLevels (Image(QUERY)) -> ScalarInt, effects = PURE;
         ImageQuerySamples (Image(QUERY)) -> ScalarInt, effects = PURE;
-        ImageQueryLod (Sampled(QUERY), Float) -> Floats(2), effects = CONVERGENT;
-        ImageSparseSampleImplicitLod (Sampled(SAMPLE), Float, Rest) -> Struct, effects = CONVERGENT;
+        ImageQueryLod (Sampled(QUERY), Float) -> Floats(2), effects = CONVERGENT,
+            takes_derivatives = true;
+        ImageSparseSampleImplicitLod (Sampled(SAMPLE), Float, Rest) -> Struct, effects = CONVERGENT,
+            takes_derivatives = true;
         ImageSparseSampleExplicitLod (Sampled(SAMPLE), Float, Rest) -> Struct, effects = PURE;
-        ImageSparseSampleDrefImplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Struct, effects = CONVERGENT;
+        ImageSparseSampleDrefImplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Struct, effects = CONVERGENT,
+            takes_derivatives = true;
         ImageSparseSampleDrefExplicitLod (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Struct, effects = PURE;
         ImageSparseDrefGather (Sampled(COMPARE), Float, ScalarFloat, Rest) -> Struct, effects = PURE;
         ImageSparseGather (Sampled(SAMPLE), Float, ScalarInt, Rest) -> Struct, effects = PURE;
@@ -294,15 +302,15 @@ ops! {
         ImageSparseTexelsResident (ScalarInt) -> ScalarBool, effects = PURE;
 
         // Derivatives
-        DPdx (Same) -> Float, effects = CONVERGENT;
-        DPdy (Same) -> Float, effects = CONVERGENT;
-        Fwidth (Same) -> Float, effects = CONVERGENT;
-        DPdxFine (Same) -> Float, effects = CONVERGENT;
-        DPdyFine (Same) -> Float, effects = CONVERGENT;
-        FwidthFine (Same) -> Float, effects = CONVERGENT;
-        DPdxCoarse (Same) -> Float, effects = CONVERGENT;
-        DPdyCoarse (Same) -> Float, effects = CONVERGENT;
-        FwidthCoarse (Same) -> Float, effects = CONVERGENT;
+        DPdx (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        DPdy (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        Fwidth (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        DPdxFine (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        DPdyFine (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        FwidthFine (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        DPdxCoarse (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        DPdyCoarse (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
+        FwidthCoarse (Same) -> Float, effects = CONVERGENT, takes_derivatives = true;
 
         // Atomics. After the pointer come the scope and the memory semantics.
         AtomicLoad (Ptr(ATOMIC), ScalarInt, ScalarInt) -> Pointee, effects = READS_WRITES;
@@ -327,25 +335,28 @@ ops! {
         // Ops that talk to the pipeline. They state no effects, so they have all.
         ControlBarrier (ScalarInt, ScalarInt, ScalarInt) -> Unit;
         MemoryBarrier (ScalarInt, ScalarInt) -> Unit;
-        SetMeshOutputsEXT (ScalarInt, ScalarInt) -> Unit;
-        EmitVertex () -> Unit;
-        EndPrimitive () -> Unit;
-        BeginInvocationInterlockEXT () -> Unit;
-        EndInvocationInterlockEXT () -> Unit;
-        DemoteToHelperInvocation () -> Unit;
-        EmitStreamVertex (ScalarInt) -> Unit;
-        EndStreamPrimitive (ScalarInt) -> Unit;
-        IsHelperInvocationEXT () -> ScalarBool;
+        SetMeshOutputsEXT (ScalarInt, ScalarInt) -> Unit, stages = &[Mesh];
+        EmitVertex () -> Unit, stages = &[Geometry];
+        EndPrimitive () -> Unit, stages = &[Geometry];
+        BeginInvocationInterlockEXT () -> Unit, stages = &[Fragment];
+        EndInvocationInterlockEXT () -> Unit, stages = &[Fragment];
+        DemoteToHelperInvocation () -> Unit, stages = &[Fragment];
+        EmitStreamVertex (ScalarInt) -> Unit, stages = &[Geometry];
+        EndStreamPrimitive (ScalarInt) -> Unit, stages = &[Geometry];
+        IsHelperInvocationEXT () -> ScalarBool, stages = &[Fragment];
         ReadClockKHR (ScalarInt) -> Int;
         TraceRayKHR (Any, ScalarInt, ScalarInt, ScalarInt, ScalarInt, ScalarInt, Floats(3),
-            ScalarFloat, Floats(3), ScalarFloat, Ptr(UPDATE)) -> Unit;
-        ExecuteCallableKHR (ScalarInt, Ptr(UPDATE)) -> Unit;
-        ReportIntersectionKHR (ScalarFloat, ScalarInt) -> ScalarBool;
-        Kill () -> Unit, ends_block = true;
-        TerminateInvocation () -> Unit, ends_block = true;
-        IgnoreIntersectionKHR () -> Unit, ends_block = true;
-        TerminateRayKHR () -> Unit, ends_block = true;
-        EmitMeshTasksEXT (ScalarInt, ScalarInt, ScalarInt, Rest) -> Unit, ends_block = true;
+            ScalarFloat, Floats(3), ScalarFloat, Ptr(UPDATE)) -> Unit,
+            stages = &[RayGen, RayClosestHit, RayMiss];
+        ExecuteCallableKHR (ScalarInt, Ptr(UPDATE)) -> Unit,
+            stages = &[RayGen, RayClosestHit, RayMiss, RayCallable];
+        ReportIntersectionKHR (ScalarFloat, ScalarInt) -> ScalarBool, stages = &[RayIntersection];
+        Kill () -> Unit, ends_block = true, stages = &[Fragment];
+        TerminateInvocation () -> Unit, ends_block = true, stages = &[Fragment];
+        IgnoreIntersectionKHR () -> Unit, ends_block = true, stages = &[RayAnyHit];
+        TerminateRayKHR () -> Unit, ends_block = true, stages = &[RayAnyHit];
+        EmitMeshTasksEXT (ScalarInt, ScalarInt, ScalarInt, Rest) -> Unit, ends_block = true,
+            stages = &[Task];
         Unreachable () -> Unit, effects = PURE, ends_block = true;
 
         // Subgroups. The first operand is the scope, and an `Imm` is a `GroupOperation`.
@@ -507,8 +518,11 @@ ops! {
         UnpackUnorm2x16 (ScalarInt) -> Floats(2), effects = PURE;
         UnpackHalf2x16 (ScalarInt) -> Floats(2), effects = PURE;
         UnpackDouble2x32 (ScalarFloat) -> Ints(2), effects = PURE;
-        InterpolateAtCentroid (Ptr(INTERPOLATE)) -> Pointee, effects = CONVERGENT;
-        InterpolateAtSample (Ptr(INTERPOLATE), ScalarInt) -> Pointee, effects = CONVERGENT;
-        InterpolateAtOffset (Ptr(INTERPOLATE), Floats(2)) -> Pointee, effects = CONVERGENT;
+        InterpolateAtCentroid (Ptr(INTERPOLATE)) -> Pointee, effects = CONVERGENT,
+            stages = &[Fragment];
+        InterpolateAtSample (Ptr(INTERPOLATE), ScalarInt) -> Pointee, effects = CONVERGENT,
+            stages = &[Fragment];
+        InterpolateAtOffset (Ptr(INTERPOLATE), Floats(2)) -> Pointee, effects = CONVERGENT,
+            stages = &[Fragment];
     }
 }

@@ -1,13 +1,17 @@
 //! Checks a structured function, so that later code can index and unwrap freely.
 
+mod buffers;
 mod classes;
 mod images;
+mod interface;
 mod rules;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use crate::{Block, Code, Diagnostic, Function, Inst, Op, Operand, Origin, Result, Value, limits};
+
+pub use interface::verify_interface;
 
 /// The rule that an instruction breaks, worded to follow its name.
 type Check = std::result::Result<(), String>;
