@@ -95,6 +95,10 @@ impl Default for Features {
 }
 
 impl Features {
+    pub fn is_opencl(&self) -> bool {
+        self.memory == MemoryModel::OpenCL
+    }
+
     /// Adds what another part of the same unit needs.
     pub fn include(&mut self, other: &Features) {
         self.version = self.version.max(other.version);

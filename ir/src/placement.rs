@@ -45,7 +45,7 @@ impl Interface {
     /// Gives each automatic or missing placement the lowest free slot, in the order of declaration.
     pub fn assign_missing(&mut self) {
         // OpenCL has no bindings, though its constant memory looks like a resource.
-        if self.features.capabilities.contains(&spirv::Capability::Kernel) {
+        if self.features.is_opencl() {
             return;
         }
         self.assign_bindings();

@@ -6,6 +6,7 @@
 mod buffer;
 pub mod generate;
 mod interpret;
+mod pipeline;
 
 use shadekiln_ir::{Function, Interface};
 
@@ -19,17 +20,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn parse(text: &str) -> shadekiln_ir::Result<Program> {
-        let parsed = shadekiln_ir::text::parse("program.ir", text)?;
-        Ok(Program { interface: parsed.interface, functions: parsed.functions })
-    }
-
     /// The buffer after one run, or what the program did that has no defined result.
     pub fn run(&self) -> Result<Vec<u32>, String> {
         interpret::run(self, (0..WORDS).collect())
-    }
-
-    pub fn to_text(&self) -> String {
-        shadekiln_ir::text::print(&self.interface, &self.functions.iter().collect::<Vec<_>>())
     }
 }

@@ -133,6 +133,10 @@ impl<'a> Module<'a> {
         bodies.retain(|body| !builtins.contains(&body.0));
         let functions = bodies.into_iter().map(|(symbol, body)| self.split_function(symbol, body));
         let functions = functions.collect::<Result<Vec<_>>>()?;
+        // Functions come last, so a cut between two of them leaves only names that lead nowhere.
+        if let Some(lost) = entry_names.keys().filter(|id| !self.defs.contains_key(id)).min() {
+            return Err(cut_short(&format!("never defines its entry point %{lost}")));
+        }
         self.entry_points(head)?;
         if self.interface.entry_points.is_empty() && !self.capabilities.has(Capability::Linkage) {
             return Err(cut_short("has neither an entry point nor the `Linkage` capability"));
@@ -270,6 +274,9 @@ impl<'a> Module<'a> {
         match self.defs.get(&id) {
             Some(Def::Operand(operand)) => Ok(operand),
             Some(_) => Err(inst.error(format_args!("cannot take %{id} as an operand"))),
+            None if inst.op == Op::FunctionCall => Err(inst.error(format_args!(
+                "uses %{id}, which is not defined: the file may be cut short"
+            ))),
             None => Err(inst.error(format_args!("uses %{id}, which is not defined before it"))),
         }
     }

@@ -59,7 +59,7 @@ impl Module<'_> {
                 items: Vec::new(),
                 locals: 0,
                 builtins: Vec::new(),
-                is_kernel: self.capabilities.has(spirv::Capability::Kernel),
+                is_kernel: self.interface.features.is_opencl(),
                 annotations: Vec::new(),
             },
             locals: FxHashMap::with_capacity_and_hasher(body.len(), Default::default()),

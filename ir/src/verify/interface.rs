@@ -1,6 +1,6 @@
 //! The rules about a unit as a whole: its entry points, and the globals that they use.
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, StorageClass as Class};
+use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, StorageClass as Class};
 
 use super::{Check, buffers, require};
 use crate::{
@@ -14,7 +14,7 @@ pub fn verify_interface(
     summaries: &[&Summary],
     is_vulkan: bool,
 ) -> Result<()> {
-    if interface.features.capabilities.contains(&Capability::Kernel) {
+    if interface.features.is_opencl() {
         return Ok(());
     }
     let error = |what: &str, name: &crate::Name, rule: String| {

@@ -175,9 +175,10 @@ fn calling(
 ) -> shadekiln_ir::Result<shadekiln_proof::Program> {
     let (capability, model) =
         if is_kernel { ("Kernel", "Kernel") } else { ("Shader", "GLCompute") };
+    let memory = if is_kernel { "OpenCL" } else { "GLSL450" };
     assembled(&format!(
         r#"OpCapability {capability} OpCapability Linkage OpCapability Int64
-        OpMemoryModel Logical GLSL450
+        OpMemoryModel Logical {memory}
         OpEntryPoint {model} %main "main"
         OpDecorate %import LinkageAttributes "{name}" Import
         %void = OpTypeVoid %uint = OpTypeInt 32 0 %ulong = OpTypeInt 64 0 %float = OpTypeFloat 32

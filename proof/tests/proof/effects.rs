@@ -1,8 +1,9 @@
 //! What the optimiser may and may not do, by the effects table.
 
 use shadekiln_ir::{Callees, Effects, Op, Row, Type};
+use shadekiln_proof::Program;
 
-use crate::{bottom_up, decoded, ops, optimized, parsed, to_spirv};
+use crate::{ops, optimized, parsed, to_spirv};
 
 fn optimized_ops(source: &str) -> Vec<&'static str> {
     ops(optimized(&parsed(source)).functions.last().unwrap())
@@ -93,9 +94,12 @@ fn effects_derive_from_regions_callees_and_expansions() {
         }"#,
     );
     let mut seen = Vec::new();
-    bottom_up(&mut program, |f, callees| {
-        seen = f.body().insts.iter().map(|it| it.effects(callees)).collect()
-    });
+    program
+        .bottom_up(|f, callees| {
+            seen = f.body().insts.iter().map(|it| it.effects(callees)).collect();
+            Ok(())
+        })
+        .unwrap();
     assert_eq!(seen[..2], [Effects::PURE, Effects::WRITES]);
     assert_eq!(program.functions[1].body().insts[1].effects(&Callees::default()), Effects::all());
     assert_eq!(Op::CopyMemory.effects(), Effects::READS | Effects::WRITES);
@@ -160,7 +164,7 @@ fn a_type_goes_with_its_last_user_and_can_be_made_again() {
     };
     let declares_long = |returned| {
         let words = to_spirv(&optimized(&parsed(&source(returned))));
-        let program = decoded(&words).unwrap();
+        let program = Program::decode(&words).unwrap();
         let is_used =
             program.functions[0].values.values().any(|value| value.ty == Type::int(64, false));
         assert_eq!(words.windows(4).any(|it| it[0] == 4 << 16 | 21 && it[2] == 64), is_used);

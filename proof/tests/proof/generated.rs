@@ -4,7 +4,7 @@ use shadekiln_ir::optimize::PASSES;
 use shadekiln_ir::verify;
 use shadekiln_proof::{Program, generate};
 
-use crate::{bottom_up, decoded, optimized, parsed, structured, to_spirv};
+use crate::{optimized, parsed, to_spirv};
 
 /// `SEEDS=5000 cargo test --release -p shadekiln-proof` makes a long run of it.
 fn programs() -> impl Iterator<Item = (u64, Program)> {
@@ -20,14 +20,17 @@ fn each_pass_keeps_the_result() {
     for (seed, program) in programs() {
         let expected = program.run().unwrap();
         assert_ne!(expected, (0..64).collect::<Vec<_>>(), "seed {seed} does nothing");
-        let mut program = structured(&program).unwrap();
+        let mut program = Program::structured(&program).unwrap();
         assert_eq!(program.run().unwrap(), expected, "seed {seed}, structured");
         for (name, pass) in PASSES {
-            bottom_up(&mut program, |function, callees| {
-                pass(function, callees);
-                verify(function)
-                    .unwrap_or_else(|error| panic!("seed {seed}, after {name}: {error}"));
-            });
+            program
+                .bottom_up(|function, callees| {
+                    pass(function, callees);
+                    verify(function)
+                        .unwrap_or_else(|error| panic!("seed {seed}, after {name}: {error}"));
+                    Ok(())
+                })
+                .unwrap();
             assert_eq!(program.run().unwrap(), expected, "seed {seed}, after {name}");
         }
     }
@@ -37,10 +40,10 @@ fn each_pass_keeps_the_result() {
 fn a_trip_through_spirv_keeps_the_result() {
     for (seed, program) in programs() {
         let expected = program.run().unwrap();
-        for written in [structured(&program).unwrap(), optimized(&program)] {
-            let read = decoded(&to_spirv(&written)).unwrap();
+        for written in [Program::structured(&program).unwrap(), optimized(&program)] {
+            let read = Program::decode(&to_spirv(&written)).unwrap();
             assert_eq!(read.run().unwrap(), expected, "seed {seed}, decoded");
-            let again = structured(&read).unwrap();
+            let again = Program::structured(&read).unwrap();
             assert_eq!(again.run().unwrap(), expected, "seed {seed}, structured again");
         }
     }
@@ -50,7 +53,13 @@ fn a_trip_through_spirv_keeps_the_result() {
 fn printed_text_parses_to_the_same_program() {
     for (seed, program) in programs() {
         assert_eq!(parsed(&program.to_text()).run(), program.run(), "seed {seed}");
-        let text = structured(&program).unwrap().to_text();
+        let text = Program::structured(&program).unwrap().to_text();
         assert_eq!(parsed(&text).to_text(), text, "seed {seed}");
     }
+}
+
+#[test]
+fn the_text_that_earlier_releases_wrote_opens_whole() {
+    let stored = include_str!("../../../tests/releases/0.1/unit.ir");
+    assert_eq!(parsed(stored).structured().unwrap().to_text(), stored);
 }

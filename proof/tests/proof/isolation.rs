@@ -1,8 +1,9 @@
 //! Regions that are isolated from above.
 
 use shadekiln_ir::{Code, Op, Place, text, verify};
+use shadekiln_proof::Program;
 
-use crate::{ops, parsed, structured};
+use crate::{ops, parsed};
 
 /// The text under each label of the error, if there is one.
 fn capture(body: &str) -> Option<Vec<String>> {
@@ -65,7 +66,7 @@ fn structuring_inlines_isolated_regions() {
         }
         Return v2
     }";
-    let program = structured(&parsed(source)).unwrap();
+    let program = Program::structured(&parsed(source)).unwrap();
     assert_eq!(ops(&program.functions[0]), ["If", "Yield", "Not", "Yield", "Return"]);
     assert!(program.to_text().contains("Not v0"));
 }

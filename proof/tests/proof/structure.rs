@@ -1,8 +1,9 @@
 //! The structurizer, on control flow that has merge instructions.
 
 use shadekiln_ir::{Code, Op, Operand, Origin, Place};
+use shadekiln_proof::Program;
 
-use crate::{assembled, ops, parsed, structured};
+use crate::{assembled, ops, parsed};
 
 fn module(body: &str) -> String {
     format!(
@@ -52,7 +53,9 @@ fn every_legal_block_order_gives_the_same_regions() {
     let mut texts = Vec::new();
     legal_orders(vec![0], &mut |order| {
         let body: Vec<_> = order.iter().map(|block| BLOCKS[*block].0).collect();
-        texts.push(structured(&assembled(&module(&body.join("\n"))).unwrap()).unwrap().to_text());
+        texts.push(
+            Program::structured(&assembled(&module(&body.join("\n"))).unwrap()).unwrap().to_text(),
+        );
     });
     assert_eq!(texts.len(), 720);
     assert!(texts.iter().all(|text| *text == texts[0]));
@@ -95,7 +98,7 @@ fn hints_and_origins_survive_at_any_depth() {
     let program =
         assembled(&module(&format!("{opening} %h{depth} = OpLabel {closing} OpReturn"))).unwrap();
     let mut headers = Vec::new();
-    structured(&program).unwrap().functions[0].walk(|inst| {
+    Program::structured(&program).unwrap().functions[0].walk(|inst| {
         if matches!(inst.op, Op::If | Op::Loop) {
             headers.push((
                 inst.origin,
@@ -112,7 +115,7 @@ fn hints_and_origins_survive_at_any_depth() {
 }
 
 fn nesting_error(body: &str) -> Vec<Place> {
-    let error = structured(&assembled(&module(body)).unwrap()).err().unwrap();
+    let error = Program::structured(&assembled(&module(body)).unwrap()).err().unwrap();
     assert_eq!(error.code, Code::BadNesting);
     error.labels.iter().map(|label| label.place.clone()).collect()
 }
@@ -137,7 +140,7 @@ fn a_use_that_its_definition_does_not_dominate_is_an_error() {
     let body = "%a = OpLabel OpSelectionMerge %end None OpBranchConditional %c %b %end
         %b = OpLabel %x = OpLogicalNot %bool %c OpBranch %end
         %end = OpLabel %y = OpLogicalNot %bool %x OpReturn";
-    let error = structured(&assembled(&module(body)).unwrap()).err().unwrap();
+    let error = Program::structured(&assembled(&module(body)).unwrap()).err().unwrap();
     assert!(error.message.contains("does not dominate"), "{error}");
 }
 
@@ -157,7 +160,7 @@ fn a_block_that_only_breaks_stays_in_its_loop_when_other_edges_are_wild() {
         ^6(): Branch ^4
         ^7(): Return
         }";
-    let function = structured(&parsed(source)).unwrap().functions.remove(0);
+    let function = Program::structured(&parsed(source)).unwrap().functions.remove(0);
     assert_eq!(ops(&function).iter().filter(|op| **op == "GroupNonUniformElect").count(), 1);
     let mut is_inside = false;
     function.body().insts.iter().rfind(|inst| inst.op == Op::Loop).unwrap().regions[0]

@@ -123,7 +123,7 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
     let words = words.map_err(|error| place(&Words::Binary(Vec::new()), reading, error))?;
     let split = db.step(Phase::Parse, &source.path, || spirv::split(words.words()));
     let mut split = split.map_err(|error| place(&words, reading, error))?;
-    if !kernel::is_kernel(&split.interface) || keeps_kernels(reading) {
+    if !split.interface.features.is_opencl() || keeps_kernels(reading) {
         return Ok(pieces(split));
     }
     super::choose_entry(source, &mut split.interface)?;

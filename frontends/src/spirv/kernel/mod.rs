@@ -19,10 +19,6 @@ use spirv::{Capability, StorageClass};
 use super::{Split, decode};
 use buffers::Buffers;
 
-pub fn is_kernel(interface: &Interface) -> bool {
-    interface.features.capabilities.contains(&Capability::Kernel)
-}
-
 /// Converts the entry points of `split`, and all that they call.
 pub fn to_vulkan(split: &Split) -> Result<(Interface, Vec<Function>)> {
     let placed = |symbol: &Symbol, mut error: Diagnostic| {
