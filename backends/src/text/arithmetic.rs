@@ -83,7 +83,8 @@ impl<L: Language> Emitter<'_, L> {
                 let value = self.value_signed(&operands[0], signed)?;
                 self.convert(value, &self.type_of(&operands[0]).with_sign(signed), site.ty)
             }
-            Op::Select => {
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(site),
+ Op::Select => {
                 let by = self.type_of(&operands[0]);
                 let operands = [
                     self.value(&operands[0])?,

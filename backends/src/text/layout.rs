@@ -1,9 +1,9 @@
 //! Where a pointer points, in bytes, in memory that has an explicit layout.
 
-use shadekiln_ir::{Decorations, Result, Type, TypeKind, layout};
-use spirv::Decoration;
+use shadekiln_ir::{Decorations, Op, Result, Type, TypeKind, layout};
+use spirv::{Decoration, StorageClass};
 
-use super::{Emitter, Expr, Index, Language, Pointer, Step};
+use super::{Emitter, Expr, Index, Language, Pointer, Site, Step};
 
 impl Pointer {
     /// The bytes that each step goes for each unit of its index, or in all for a member.
@@ -78,6 +78,27 @@ impl<L: Language> Emitter<'_, L> {
             .into_iter()
             .reduce(|sum, term| Expr::binary(sum, "+", term))
             .expect("it has a term"))
+    }
+
+    /// `PtrEqual`, `PtrNotEqual` and `PtrDiff` on pointers whose paths are known.
+    pub(super) fn compare_pointers(&mut self, site: &Site) -> Result<Expr> {
+        let (a, b) = (self.pointer(&site.operands[0])?, self.pointer(&site.operands[1])?);
+        let is_laid_out = |it: &Pointer| it.class == StorageClass::StorageBuffer && it.descriptor_steps() == 0;
+        if a.global().is_none() || b.global().is_none() {
+            return Err(self.unsupported("comparing pointers that are parameters or addresses"));
+        } else if a.base != b.base && site.op != Op::PtrDiff {
+            return self.splat(site.ty, u64::from(site.op == Op::PtrNotEqual));
+        } else if !is_laid_out(&a) {
+            return Err(self.unsupported("comparing pointers outside one storage buffer"));
+        }
+        let (int, stride) = (Type::i32(), self.type_of(&site.operands[0]).stride());
+        let (a, b) = (self.byte_offset(&a, 0, &int)?, self.byte_offset(&b, 0, &int)?);
+        if site.op != Op::PtrDiff {
+            return Ok(Expr::binary(a, if site.op == Op::PtrEqual { "==" } else { "!=" }, b));
+        }
+        let stride = stride.ok_or_else(|| self.unsupported("subtracting pointers that have no stride"))?;
+        let elements = Expr::binary(Expr::binary(a, "-", b), "/", self.splat(&int, stride.max(1).into())?);
+        self.convert(elements, &int, site.ty)
     }
 
     /// Loads a composite part by part, for a target that cannot name it whole.
