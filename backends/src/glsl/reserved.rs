@@ -7,21 +7,31 @@ pub static RESERVED: Reserved =
 
 /// Vector, matrix and image types, and the families of built-in functions.
 fn is_in_family(name: &str) -> bool {
-    const SCALARS: &str = "b i u d h f i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64 bf16 fe4m3 fe5m2";
-    const SHAPES: &str = "1D 2D 3D Cube Buffer External";
-    const SAMPLING: &str =
-        "Proj Lod Grad Offset Offsets Gather Clamp Size Samples QueryLod QueryLevels Fetch";
+    #[rustfmt::skip]
+    const SCALARS: &[&str] = &[
+        "b", "i", "u", "d", "h", "f", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16",
+        "f32", "f64", "bf16", "fe4m3", "fe5m2",
+    ];
+    #[rustfmt::skip]
+    const SHAPES: &[&str] = &[
+        "1D", "2D", "3D", "Cube", "Buffer", "External",
+    ];
+    #[rustfmt::skip]
+    const SAMPLING: &[&str] = &[
+        "Proj", "Lod", "Grad", "Offset", "Offsets", "Gather", "Clamp", "Size", "Samples",
+        "QueryLod", "QueryLevels", "Fetch",
+    ];
     let is_type = |name: &str| {
         let size = ["vec", "mat"].iter().find_map(|kind| name.strip_prefix(kind));
         let shape =
             ["sampler", "texture", "image", "shadow"].iter().find_map(|it| name.strip_prefix(it));
         size.is_some_and(|size| {
             matches!(size.as_bytes(), [b'2'..=b'4'] | [b'2'..=b'4', b'x', b'2'..=b'4'])
-        }) || shape.is_some_and(|shape| SHAPES.split(' ').any(|it| shape.starts_with(it)))
+        }) || shape.is_some_and(|shape| SHAPES.iter().any(|it| shape.starts_with(it)))
             || name.starts_with("subpassInput")
     };
     let is_sampling = |mut rest: &str| {
-        while let Some(shorter) = SAMPLING.rsplit(' ').find_map(|part| rest.strip_prefix(part)) {
+        while let Some(shorter) = SAMPLING.iter().rev().find_map(|part| rest.strip_prefix(part)) {
             rest = shorter;
         }
         rest.is_empty()
@@ -30,11 +40,8 @@ fn is_in_family(name: &str) -> bool {
         name.strip_prefix(family)
             .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
     };
-    let could_be_type = name.ends_with(|c: char| c.is_ascii_digit())
-        || ["sampler", "texture", "image", "shadow", "subpass"].iter().any(|it| name.contains(it));
-    could_be_type
-        && (is_type(name)
-            || SCALARS.split(' ').any(|it| name.strip_prefix(it).is_some_and(is_type)))
+    is_type(name)
+        || SCALARS.iter().any(|it| name.strip_prefix(it).is_some_and(is_type))
         || ["texture", "texel"]
             .iter()
             .any(|it| name.strip_prefix(it).is_some_and(is_sampling) && name != "texel")

@@ -85,7 +85,7 @@ impl Writer<'_, '_> {
     fn declare_resources(&mut self, unit: &Unit) -> Result<()> {
         let keeps_all = !self.plan().drops_unused && unit.interface.entry_points.len() == 1;
         let loose = unit.interface.loose_block();
-        for slot in slots(&self.plan().shifts, unit.interface) {
+        for slot in slots(&self.plan().shifts, unit.interface, loose.as_ref()) {
             let global = &slot.global;
             match &loose {
                 Some(block) if block.declaration.global == *global => {

@@ -145,6 +145,6 @@ impl Backend for Hlsl<'_> {
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
-        register::slots(&options.shifts, interface)
+        register::slots(&options.shifts, interface, interface.loose_block().as_ref())
     }
 }

@@ -1,11 +1,13 @@
 //! Which register each resource gets: set S, binding B is register B of space S.
 
-use shadekiln_ir::{Declaration, Global, GlobalData, Interface, Result, Type, TypeKind, layout};
+use shadekiln_ir::{
+    Declaration, Global, GlobalData, Interface, LooseBlock, Result, Type, TypeKind, layout,
+};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::Writer;
 use crate::Shifts;
-use crate::reflect::{Slot, resources};
+use crate::reflect::Slot;
 
 /// Whether it is declared as a shader resource view, and not for unordered access.
 pub fn is_read_only(global: &Global) -> bool {
@@ -20,10 +22,11 @@ pub fn group_count() -> Global {
     Global::new(GlobalData::new("group_count", StorageClass::Uniform, Type::u32().vector(3)))
 }
 
-pub fn slots(shifts: &Shifts, interface: &Interface) -> Vec<Slot> {
+pub fn slots(shifts: &Shifts, interface: &Interface, loose: Option<&LooseBlock>) -> Vec<Slot> {
     let mut slots = Vec::new();
     let mut next_buffer = shifts.uniform_buffers;
-    for Declaration { global, placement } in resources(interface) {
+    let bound = interface.globals.iter().filter(|it| it.global.is_resource() && !it.global.loose);
+    for Declaration { global, placement } in bound.chain(loose.map(|it| &it.declaration)).cloned() {
         let (binding, set) = (placement.binding.unwrap_or(0), Some(placement.set.unwrap_or(0)));
         let ty = global.content.innermost();
         let kind = match global.class {

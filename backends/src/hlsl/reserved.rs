@@ -7,18 +7,25 @@ pub static RESERVED: Reserved =
 
 /// Vector, matrix and resource types, and the families of intrinsics.
 fn is_in_family(name: &str) -> bool {
-    const SCALARS: &str = "bool int uint dword half float double min10float min16float min12int \
-        min16int min16uint int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t \
-        float16_t float32_t float64_t";
-    const FAMILIES: &str = "Texture1 Texture2 Texture3 TextureCube RWTexture RasterizerOrdered \
-        FeedbackTexture WaveActive WavePrefix WaveRead WaveGet WaveMulti QuadRead Interlocked \
-        sampler1D sampler2D sampler3D samplerCUBE tex1D tex2D tex3D texCUBE EvaluateAttribute \
-        AllMemoryBarrier DeviceMemoryBarrier GroupMemoryBarrier";
+    #[rustfmt::skip]
+    const SCALARS: &[&str] = &[
+        "bool", "int", "uint", "dword", "half", "float", "double", "min10float", "min16float",
+        "min12int", "min16int", "min16uint", "int8_t", "uint8_t", "int16_t", "uint16_t",
+        "int32_t", "uint32_t", "int64_t", "uint64_t", "float16_t", "float32_t", "float64_t",
+    ];
+    #[rustfmt::skip]
+    const FAMILIES: &[&str] = &[
+        "Texture1", "Texture2", "Texture3", "TextureCube", "RWTexture", "RasterizerOrdered",
+        "FeedbackTexture", "WaveActive", "WavePrefix", "WaveRead", "WaveGet", "WaveMulti",
+        "QuadRead", "Interlocked", "sampler1D", "sampler2D", "sampler3D", "samplerCUBE", "tex1D",
+        "tex2D", "tex3D", "texCUBE", "EvaluateAttribute", "AllMemoryBarrier",
+        "DeviceMemoryBarrier", "GroupMemoryBarrier",
+    ];
     let is_size = |size: &str| {
         matches!(size.as_bytes(), [] | [b'1'..=b'4'] | [b'1'..=b'4', b'x', b'1'..=b'4'])
     };
-    SCALARS.split(' ').any(|scalar| name.strip_prefix(scalar).is_some_and(is_size))
-        || name.len() > 4 && FAMILIES.split(' ').any(|family| name.starts_with(family))
+    SCALARS.iter().any(|scalar| name.strip_prefix(scalar).is_some_and(is_size))
+        ||  FAMILIES.iter().any(|family| name.starts_with(family))
         // fxc reads these in any case.
         || ["asm", "decl", "pass", "technique"].iter().any(|word| name.eq_ignore_ascii_case(word))
 }

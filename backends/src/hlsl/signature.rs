@@ -187,9 +187,8 @@ impl Writer<'_, '_> {
         ] {
             let is_flat = decoration == Decoration::Flat
                 && (pointer.ty.is_int() || decorations.has(Decoration::PerPrimitiveEXT));
-            let is_rasterized = !is_target
-                && !(stage == Stage::Vertex && class == StorageClass::Input)
-                && !is_whole;
+            let is_attribute = stage == Stage::Vertex && class == StorageClass::Input;
+            let is_rasterized = !(is_target || is_attribute || is_whole);
             if is_rasterized
                 && !modifiers.starts_with("noint")
                 && (is_flat || decorations.has(decoration))

@@ -84,7 +84,7 @@ impl<L: Language> Emitter<'_, L> {
                 self.convert(value, &self.type_of(&operands[0]).with_sign(signed), site.ty)
             }
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(site),
- Op::Select => {
+            Op::Select => {
                 let by = self.type_of(&operands[0]);
                 let operands = [
                     self.value(&operands[0])?,

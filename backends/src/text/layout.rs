@@ -83,7 +83,8 @@ impl<L: Language> Emitter<'_, L> {
     /// `PtrEqual`, `PtrNotEqual` and `PtrDiff` on pointers whose paths are known.
     pub(super) fn compare_pointers(&mut self, site: &Site) -> Result<Expr> {
         let (a, b) = (self.pointer(&site.operands[0])?, self.pointer(&site.operands[1])?);
-        let is_laid_out = |it: &Pointer| it.class == StorageClass::StorageBuffer && it.descriptor_steps() == 0;
+        let is_laid_out =
+            |it: &Pointer| it.class == StorageClass::StorageBuffer && it.descriptor_steps() == 0;
         if a.global().is_none() || b.global().is_none() {
             return Err(self.unsupported("comparing pointers that are parameters or addresses"));
         } else if a.base != b.base && site.op != Op::PtrDiff {
@@ -96,8 +97,10 @@ impl<L: Language> Emitter<'_, L> {
         if site.op != Op::PtrDiff {
             return Ok(Expr::binary(a, if site.op == Op::PtrEqual { "==" } else { "!=" }, b));
         }
-        let stride = stride.ok_or_else(|| self.unsupported("subtracting pointers that have no stride"))?;
-        let elements = Expr::binary(Expr::binary(a, "-", b), "/", self.splat(&int, stride.max(1).into())?);
+        let stride =
+            stride.ok_or_else(|| self.unsupported("subtracting pointers that have no stride"))?;
+        let elements =
+            Expr::binary(Expr::binary(a, "-", b), "/", self.splat(&int, stride.max(1).into())?);
         self.convert(elements, &int, site.ty)
     }
 

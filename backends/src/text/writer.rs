@@ -195,7 +195,7 @@ impl Writer {
         let mut items = Vec::new();
         let mut indices = FxHashMap::default();
         let mut has_locals = false;
-        for c in text.chars() {
+        for c in text.matches(|c: char| !c.is_ascii()).flat_map(str::chars) {
             match named(c) {
                 Some(Named::Global(item)) => {
                     indices.entry(c).or_insert_with(|| {
@@ -215,7 +215,14 @@ impl Writer {
         let mut locals = FxHashMap::<char, String>::default();
         let mut in_scope = Vec::new();
         let mut temporaries = 0;
-        for c in text.chars() {
+        let mut rest = text;
+        while let Some(at) =
+            rest.bytes().position(|byte| !byte.is_ascii() || byte <= CLOSE_SCOPE as u8)
+        {
+            out.push_str(&rest[..at]);
+            let mut after = rest[at..].chars();
+            let c = after.next().expect("a character starts there");
+            rest = after.as_str();
             match (c, named(c)) {
                 (_, Some(Named::Global(item))) => {
                     relocations.push((out.len() as u32, indices[&c]));
@@ -241,6 +248,7 @@ impl Writer {
                 _ => out.push(c),
             }
         }
+        out.push_str(rest);
         Piece { key, section, text: out, items, relocations }
     }
 }
