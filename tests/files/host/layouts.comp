@@ -392,6 +392,28 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "binding",
           "set": 1,
           "index": 3
+        },
+        {
+          "target": "glsl",
+          "kind": "binding",
+          "set": 1,
+          "index": 3
+        },
+        {
+          "target": "gl",
+          "kind": "binding",
+          "index": 3
+        },
+        {
+          "target": "essl",
+          "kind": "binding",
+          "index": 3
+        },
+        {
+          "target": "hlsl",
+          "kind": "b",
+          "set": 1,
+          "index": 3
         }
       ]
     },
@@ -449,6 +471,28 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "binding",
           "set": 0,
           "index": 0
+        },
+        {
+          "target": "glsl",
+          "kind": "binding",
+          "set": 0,
+          "index": 0
+        },
+        {
+          "target": "gl",
+          "kind": "binding",
+          "index": 0
+        },
+        {
+          "target": "essl",
+          "kind": "binding",
+          "index": 0
+        },
+        {
+          "target": "hlsl",
+          "kind": "u",
+          "set": 0,
+          "index": 0
         }
       ]
     },
@@ -470,6 +514,28 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "binding",
           "set": 0,
           "index": 1
+        },
+        {
+          "target": "glsl",
+          "kind": "binding",
+          "set": 0,
+          "index": 1
+        },
+        {
+          "target": "gl",
+          "kind": "binding",
+          "index": 1
+        },
+        {
+          "target": "essl",
+          "kind": "binding",
+          "index": 1
+        },
+        {
+          "target": "hlsl",
+          "kind": "u",
+          "set": 0,
+          "index": 1
         }
       ]
     }
@@ -489,7 +555,14 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "size": 4
         }
       ],
-      "slots": []
+      "slots": [
+        {
+          "target": "hlsl",
+          "kind": "b",
+          "set": 0,
+          "index": 0
+        }
+      ]
     }
   ],
   "specialization_constants": [

@@ -9,13 +9,14 @@ var<private> scratch: Row;
 --- glsl
 #version 450
 
+layout(constant_id = 3) const float gain = 2.0;
+
 struct Row {
     float cells[2];
     float sum;
 };
 
 const Row constant = Row(float[2](0.0, 0.0), 0.0);
-layout(constant_id = 3) const float gain = 2.0;
 
 layout(local_size_x = 1) in;
 
@@ -23,16 +24,11 @@ layout(set = 0, binding = 0, std430) buffer Block {
     Row m0;
 } kept;
 
-Row scratch;
+Row scratch = constant;
 
-void main_g2() {
+void main() {
     Row _1 = kept.m0;
     float _2[2] = _1.cells;
     scratch = Row(float[2](_2[0], _2[1]), _1.sum);
     kept.m0.sum = scratch.cells[1] * gain;
-}
-
-void main() {
-    scratch = constant;
-    main_g2();
 }
