@@ -1,9 +1,10 @@
 //! Direct3D bytecode, as a binary or as `.dxsa` text.
 
+use shadekiln_backends::Options;
 use shadekiln_frontends::dxbc::{self, Located};
-use shadekiln_ir::{Result, Shared, dxsa};
+use shadekiln_ir::{Diagnostic, Result, Shared, Symbol, dxsa};
 
-use super::Reading;
+use super::{Body, Pieces, Reading, name_the_file};
 use crate::{File, Language, Phase};
 
 fn load(reading: &Reading, file: File, language: Language) -> Result<Located> {
@@ -14,12 +15,46 @@ fn load(reading: &Reading, file: File, language: Language) -> Result<Located> {
     })
 }
 
+/// The routines to raise, and the dialect as it is. Each is left out if no target needs it.
 pub(super) fn read(
     reading: &mut Reading,
     file: File,
     language: Language,
-) -> Result<Shared<dxsa::Module>> {
-    let located = load(reading, file, language)?;
-    reading.diagnostics.extend(located.warnings);
-    Ok(Shared::new(located.module))
+) -> Result<(Option<Pieces>, Option<Shared<dxsa::Module>>)> {
+    let (db, source) = (reading.db, reading.source);
+    let mut located = load(reading, file, language)?;
+    reading.diagnostics.append(&mut located.warnings);
+    let targets = &reading.unit.request(db).targets;
+    let keeps = |options: &Options| options.target.writes_dialect();
+    let mut pieces = None;
+    if targets.is_empty() || !targets.iter().all(keeps) {
+        let split = db
+            .step(Phase::Parse, &source.path, || dxbc::split(&located.module, source.stage().ok()));
+        let mut split = split.map_err(|error| {
+            name_the_file(source, located.locate(&source.path, error, None), None)
+        })?;
+        // Bytecode does not name its entry point.
+        if let Some(name) = &source.entry {
+            split.interface.entry_points[0].name = name.clone();
+        }
+        let entry = split.entry.map(|function| Body::Ir(Shared::new(function)));
+        pieces = Some((
+            split.interface,
+            split.routines.into_iter().map(Body::Dxbc).chain(entry).collect(),
+        ));
+    }
+    Ok((pieces, targets.iter().any(keeps).then(|| Shared::new(located.module))))
+}
+
+pub(super) fn locate(
+    reading: &Reading,
+    file: File,
+    language: Language,
+    diagnostic: Diagnostic,
+    function: Option<&Symbol>,
+) -> Diagnostic {
+    match load(reading, file, language) {
+        Ok(located) => located.locate(&reading.source.path, diagnostic, function),
+        Err(_) => diagnostic,
+    }
 }

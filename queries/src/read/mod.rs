@@ -12,6 +12,7 @@ mod spirv;
 mod wgsl;
 
 use rustc_hash::FxHashSet;
+use shadekiln_frontends::dxbc::Routine;
 use shadekiln_frontends::spirv::RawFunction;
 use shadekiln_ir::{
     Code, Diagnostic, Fingerprint, Function, Interface, Place, Result, Shared, Span,
@@ -25,6 +26,7 @@ use crate::{Db, File, Language, Source, Subject, Unit};
 pub enum Body {
     Spirv(RawFunction),
     Ir(Shared<Function>),
+    Dxbc(Routine),
     /// Another body with some specialization constants fixed, and its symbol after that.
     Specialized(Shared<(Body, Specialization, Symbol)>),
 }
@@ -34,6 +36,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => &raw.symbol,
             Body::Ir(function) => &function.symbol,
+            Body::Dxbc(routine) => &routine.symbol,
             Body::Specialized(parts) => &parts.2,
         }
     }
@@ -42,6 +45,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => raw.fingerprint(),
             Body::Ir(function) => function.fingerprint(),
+            Body::Dxbc(routine) => routine.fingerprint(),
             Body::Specialized(parts) => parts.fingerprint(),
         }
     }
@@ -50,6 +54,7 @@ impl Body {
         match self {
             Body::Spirv(raw) => shadekiln_frontends::spirv::decode(raw),
             Body::Ir(function) => Ok(Function::clone(function)),
+            Body::Dxbc(routine) => shadekiln_frontends::dxbc::raise(routine),
             Body::Specialized(parts) => parts.1.function(&parts.0.decode()?),
         }
     }
@@ -160,8 +165,13 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
     let mut dialect = None;
     let (mut interface, mut functions) = match language {
         Language::Dxbc | Language::Dxsa => {
-            dialect = Some(dxbc::read(reading, file, language)?);
-            Pieces::default()
+            let pieces;
+            (pieces, dialect) = dxbc::read(reading, file, language)?;
+            let Some(pieces) = pieces else {
+                let (interface, functions) = (Shared::new(Interface::default()), Vec::new());
+                return Ok(Shared::new(Module { language, interface, functions, dialect }));
+            };
+            pieces
         }
         Language::Spirv | Language::Spvasm => spirv::read(reading, file, language)?,
         Language::Ir => ir::read(reading, file)?,
@@ -236,6 +246,10 @@ pub fn locate(db: &dyn Db, unit: Unit, fault: &Fault) -> Diagnostic {
             #[cfg(feature = "wgsl")]
             Language::Wgsl => wgsl::locate(&reading, file, diagnostic, function),
             Language::Ir => ir::locate(&reading, file, diagnostic, function),
+            Language::Dxbc | Language::Dxsa => {
+                dxbc::locate(&reading, file, language, diagnostic, function)
+            }
+            #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wgsl")))]
             _ => diagnostic,
         };
     }
