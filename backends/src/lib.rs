@@ -9,6 +9,7 @@ mod glsl;
 mod hlsl;
 mod host;
 mod ir;
+mod msl;
 mod options;
 pub mod reflect;
 mod spirv;
@@ -137,6 +138,7 @@ pub fn plan_dialect(target: Target, module: &Shared<shadekiln_ir::dxsa::Module>)
 
 backends! {
     Target::Spirv => Spirv(spirv::Spirv),
+    Target::Msl => Msl(msl::Msl<'static>),
     Target::Ir => Ir(ir::Ir),
     Target::Dxsa | Target::Dxbc => Dxsa(dxsa::Dxsa),
     Target::Reflect => Reflect(reflect::Reflect),

@@ -1,0 +1,336 @@
+//! `main0`, which takes the resources, owns the variables and calls the source's entry point.
+
+use std::fmt::Write;
+
+use shadekiln_ir::{
+    Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Op, Place, Result,
+    Stage, Type, layout,
+};
+use spirv::{BuiltIn, ExecutionMode, StorageClass as Class};
+
+use super::memory::is_unbounded;
+use super::resource::{Handed, handed};
+use super::slots::{self, Bound};
+use super::stored::Field;
+use super::{Msl, Plan, Writer};
+use crate::Entry;
+use crate::text::{self, Emitter, Expr, Fragment, Language, Needs, Pointer, Section, call, list};
+
+/// The entry point while it is being written.
+pub struct Main<'a> {
+    pub entry: Entry<'a>,
+    interface: &'a Interface,
+    pub handed: Vec<Handed>,
+    pub params: Vec<String>,
+}
+
+impl<'a> Main<'a> {
+    /// The used globals of a class with their used members, and all outputs of the author's,
+    /// which the next stage may ask for.
+    pub fn variables(&self, class: Class) -> Vec<(&'a Declaration, u64)> {
+        let of_class = self.entry.summary.globals.iter().filter(|it| it.global.class == class);
+        let used: FingerprintMap<_, _> = of_class.map(|it| (&it.global, it.members)).collect();
+        let listed: FingerprintSet<_> =
+            self.entry.point.globals.iter().filter(|it| it.class == Class::Output).collect();
+        let members = |global: &Global| match used.get(global) {
+            _ if global.builtin() == Some(BuiltIn::HelperInvocation) => None,
+            // An initializer writes the position, which is the first of the built-ins.
+            members if global.initializer.is_some() && listed.contains(global) => {
+                Some(members.unwrap_or(&0) | 1)
+            }
+            None => (global.is_varying() && listed.contains(global)).then_some(0),
+            members => members.copied(),
+        };
+        self.interface
+            .globals
+            .iter()
+            .filter(|it| it.global.class == class)
+            .filter_map(|it| Some((it, members(&it.global)?)))
+            .collect()
+    }
+
+    pub fn at(&self, global: &Global) -> impl Fn(Diagnostic) -> Diagnostic + use<> {
+        let name = global.display_name().clone();
+        move |error| error.or_at(Place::Declaration(name.clone()))
+    }
+}
+
+pub fn link(
+    plan: &Plan,
+    interface: &Interface,
+    entry: Entry,
+    functions: &[&Fragment],
+) -> Result<Vec<u8>> {
+    let mut e = Emitter::for_interface(Msl::new(plan, &[]));
+    e.writer.needs = Needs::of(functions.iter().copied());
+    let mut main =
+        Main { entry, interface, handed: handed(entry.summary, &[]), params: Vec::new() };
+    e.define_main(&mut main)
+        .map_err(|error| error.or_at(Place::Declaration(entry.point.function.name.clone())))?;
+    let version = plan.options.version.unwrap_or(e.writer.needs.version.max(20));
+    let mut header = format!("// For {}.\n", e.language.name(Some(version)));
+    if let Some(size) = &entry.point.workgroup_size {
+        _ = writeln!(
+            header,
+            "// Dispatch it with threadgroups of ({}).",
+            list(size.iter().map(layout::default_count))
+        );
+    }
+    header += "#include <metal_stdlib>\n";
+    e.writer.needs.features.iter().for_each(|line| _ = writeln!(header, "{line}"));
+    let own = e.finish()?;
+    Ok(text::link(
+        header + "\nusing namespace metal;\n",
+        [&own].into_iter().chain(functions.iter().copied()),
+    ))
+}
+
+impl Writer<'_, '_> {
+    fn define_main(&mut self, main: &mut Main) -> Result<()> {
+        let (point, mut result) = (main.entry.point, "void".to_owned());
+        let body = self.function_text("", |e| {
+            e.bind_resources(main)?;
+            e.declare_variables(main)?;
+            e.read_inputs(main)?;
+            let arguments: Vec<_> = main.handed.iter().map(|it| e.handed_name(it)).collect();
+            let callee = e.function_name(&point.function);
+            e.line(Expr::call(callee, arguments));
+            match point.stage() {
+                Stage::Mesh => e.write_mesh(main),
+                Stage::Vertex | Stage::Fragment => e.return_outputs(main).map(|name| result = name),
+                _ => Ok(()),
+            }
+        })?;
+        let qualifier = match point.stage() {
+            Stage::Vertex => "vertex",
+            Stage::Fragment if point.has(ExecutionMode::EarlyFragmentTests) => {
+                "[[early_fragment_tests]] fragment"
+            }
+            Stage::Fragment => "fragment",
+            Stage::Compute => "kernel",
+            stage => self
+                .require(30, "mesh shading")
+                .map(|()| if stage == Stage::Task { "[[object]]" } else { "[[mesh]]" })?,
+        };
+        let params: Vec<_> = main.params.iter().map(|param| format!("\n    {param}")).collect();
+        let name = self.writer.spelled(&"main0", || "main0".into());
+        self.writer.define(
+            name,
+            Section::Entry,
+            &format!("{qualifier} {result} {name}({}){body}", params.join(",")),
+        );
+        Ok(())
+    }
+
+    fn return_outputs(&mut self, main: &Main) -> Result<String> {
+        let mut leaves = Vec::new();
+        for (declaration, members) in main.variables(Class::Output) {
+            leaves.extend(
+                self.leaves(declaration, Pointer::of(&declaration.global), members)
+                    .map_err(main.at(&declaration.global))?,
+            );
+        }
+        let is_vertex = self.plan().stage == Stage::Vertex;
+        if leaves.is_empty() {
+            return Ok("void".into());
+        }
+        let (name, out) = (self.linked("Output"), self.linked("out").expr());
+        self.line(format_args!("{name} {out} = {{}}"));
+        let fields =
+            self.write_outputs(&leaves.iter().collect::<Vec<_>>(), &out, is_vertex, main)?;
+        self.exit(format_args!("return {out}"));
+        Ok(self.define_fields_of("Output", &fields).to_string())
+    }
+
+    fn declare_variables(&mut self, main: &mut Main) -> Result<()> {
+        let mut first_only = Vec::new();
+        for class in [Class::Input, Class::Output, Class::Private, Class::Workgroup] {
+            for (Declaration { global, .. }, _) in main.variables(class) {
+                let (name, ty) = (
+                    self.global_name(global),
+                    self.value_type(&global.content).map_err(main.at(global))?,
+                );
+                let first = global
+                    .initializer
+                    .as_ref()
+                    .map(|it| self.value(it))
+                    .transpose()
+                    .map_err(main.at(global))?;
+                if self.address_space(class)? == "thread" {
+                    self.line(format_args!("{ty} {name} = {}", first.unwrap_or(Expr::atom("{}"))));
+                    continue;
+                } else if holds_matrix(&global.content) {
+                    self.require(30, "a matrix in shared memory").map_err(main.at(global))?;
+                }
+                self.line(format_args!("threadgroup {ty} {name}"));
+                first_only.extend(first.map(|first| (name.expr(), first)));
+            }
+        }
+        if self.plan().stage == Stage::Mesh {
+            let counts = self.handed_name(&Handed::Launch);
+            self.line(format_args!("threadgroup uint2 {counts}"));
+            first_only.push((counts.expr(), call!("uint2", "0u")));
+        }
+        if !first_only.is_empty() {
+            let is_first = Expr::binary(
+                self.builtin_input(BuiltIn::LocalInvocationIndex, main)?.0,
+                "==",
+                Expr::atom("0u"),
+            );
+            self.when(is_first, |e| {
+                first_only.into_iter().for_each(|(name, first)| e.assign(name, first));
+                Ok(())
+            })?;
+            self.line(call!("threadgroup_barrier", "mem_flags::mem_threadgroup"));
+        }
+        for handed in main.handed.clone() {
+            let name = self.handed_name(&handed);
+            match &handed {
+                Handed::Implied(builtin) => {
+                    let (ty, (value, _)) =
+                        (self.handed_type(&handed)?, self.builtin_input(*builtin, main)?);
+                    self.line(format_args!("{ty} {name} = {value}"));
+                }
+                Handed::Launch if self.plan().stage == Stage::Task => {
+                    main.params.push(format!("mesh_grid_properties {name}"))
+                }
+                Handed::Global(global) if global.class == Class::TaskPayloadWorkgroupEXT => {
+                    main.params.push(format!("{} {name} [[payload]]", self.handed_type(&handed)?));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_resources(&mut self, main: &mut Main) -> Result<()> {
+        let bound = slots::assign(&self.plan().options, main.interface, main.entry.summary);
+        if main.handed.contains(&Handed::Uniforms) {
+            self.define_uniforms(main)?;
+        }
+        for group in bound.chunk_by(|a, b| a.slot.set == b.slot.set) {
+            let holder =
+                group[0].slot.set.map(|set| (set, self.linked(&format!("set{set}")).expr()));
+            let mut declarations = Vec::new();
+            for it in group {
+                let own = self.bind_resource(it, holder.as_ref().map(|it| &it.1), main);
+                declarations.extend(own.map_err(main.at(&it.slot.global))?);
+            }
+            let Some((set, holder)) = holder else {
+                main.params.extend(declarations);
+                continue;
+            };
+            if set > 28 {
+                return Err(self.unsupported("an argument buffer for a set over 28"));
+            }
+            let (name, members) = (self.linked(&format!("Set{set}")), declarations.join(";\n    "));
+            self.writer.define(
+                name,
+                Section::Globals,
+                &format!("struct {name} {{\n    {members};\n}};"),
+            );
+            main.params.push(format!("constant {name}& {holder} [[buffer({set})]]"));
+        }
+        let (sizes, mut next) = (self.linked("buffer_sizes"), 0);
+        for Bound { slot, count, .. } in slots::measured(&bound, main.entry.summary) {
+            let name = self.sizes_name(&slot.global);
+            self.line(format_args!("constant uint* {name} = {sizes} + {next}"));
+            next += count;
+        }
+        Ok(())
+    }
+
+    /// Gives the parameters that a resource arrives in, or its members of the argument buffer
+    /// `holder`, and makes of them the variable that is handed down.
+    fn bind_resource(
+        &mut self,
+        Bound { slot, handed, count }: &Bound,
+        holder: Option<&Expr>,
+        main: &Main,
+    ) -> Result<Vec<String>> {
+        let is_ordered = main.entry.summary.uses(Op::BeginInvocationInterlockEXT)
+            && (slot.global.class == Class::StorageBuffer
+                || slot.global.content.innermost().image().is_some_and(|it| it.is_storage()));
+        let attribute = |step: u32| {
+            let table = if holder.is_some() { "id" } else { slot.kind };
+            format!(
+                "[[{table}({}){}]]",
+                slot.index + step,
+                if is_ordered { ", raster_order_group(0)" } else { "" }
+            )
+        };
+        let Some(handed) = handed else {
+            return Ok(vec![format!(
+                "constant uint* {} {}",
+                self.linked("buffer_sizes"),
+                attribute(0)
+            )]);
+        };
+        let (name, ty, content) =
+            (self.handed_name(handed), self.handed_type(handed)?, &slot.global.content);
+        if content.is_array() && !content.is_handle() && !is_unbounded(content) {
+            if *count > 1024 {
+                return Err(shadekiln_ir::limits::exceeded(
+                    "the length of an array of buffers",
+                    1024,
+                ));
+            }
+            let single = self.descriptor_type(&slot.global)?;
+            let names: Vec<_> = (0..*count)
+                .map(|at| {
+                    self.writer.global(
+                        &(&slot.global, at),
+                        &format!("{}_{at}", slot.global.display_name()),
+                    )
+                })
+                .collect();
+            let elements =
+                names.iter().map(|it| holder.map_or(it.expr(), |holder| holder.clone().dot(it)));
+            self.line(format_args!("{ty} {name} = {{{{{}}}}}", list(elements)));
+            return Ok((0..)
+                .zip(&names)
+                .map(|(at, name)| format!("{single}* {name} {}", attribute(at)))
+                .collect());
+        }
+        let Some(holder) = holder else { return Ok(vec![format!("{ty} {name} {}", attribute(0))]) };
+        // An argument buffer holds pointers, not references.
+        let (star, member) =
+            ty.strip_suffix('&').map_or(("", ty.clone()), |target| ("*", format!("{target}*")));
+        self.line(format_args!("{ty} {name} = {star}{holder}.{name}"));
+        Ok(vec![format!("{member} {name} {}", attribute(0))])
+    }
+
+    /// Only the uniforms that are used are named. Padding takes the place of the others.
+    fn define_uniforms(&mut self, main: &Main) -> Result<()> {
+        let used: FingerprintSet<&Global> =
+            main.entry.summary.globals.iter().map(|it| &it.global).collect();
+        let loose: Vec<_> = main
+            .interface
+            .globals
+            .iter()
+            .filter(|it| it.global.loose && used.contains(&it.global))
+            .collect();
+        let names: Vec<_> = loose.iter().map(|it| self.global_name(&it.global)).collect();
+        let fields = loose.iter().zip(&names).map(|(Declaration { global, placement }, name)| {
+            Ok(Field {
+                name,
+                offset: placement.offset.unwrap_or(0),
+                ty: &global.content,
+                stored: self.stored_global(global)?,
+            })
+        });
+        let (fields, name) = (fields.collect::<Result<_>>()?, self.linked("Uniforms"));
+        self.define_fields(name, fields).map(drop)
+    }
+}
+
+fn holds_matrix(ty: &Type) -> bool {
+    let (mut work, mut seen) = (vec![ty], FingerprintSet::default());
+    while let Some(ty) = work.pop().map(Type::innermost) {
+        if ty.is_matrix() {
+            return true;
+        }
+        work.extend(ty.members().iter().map(|member| &member.ty).filter(|part| seen.insert(*part)));
+    }
+    false
+}

@@ -1,0 +1,244 @@
+//! Arithmetic that MSL spells in its own way, or lacks.
+
+use shadekiln_ir::{Op, Result, Type};
+use spirv::Decoration;
+
+use super::{Msl, Writer};
+use crate::text::{Expr, Language, Site, call};
+
+fn built_in(op: Op) -> Option<&'static str> {
+    macro_rules! names {
+        ($($($op:ident)|+ $name:literal)*) => {
+            match op { $($(Op::$op)|+ => Some($name),)* _ => None }
+        };
+    }
+    names! {
+        RoundEven "rint" Fract "fract" Asinh "asinh" Acosh "acosh" Atanh "atanh" Atan2 "atan2"
+        InverseSqrt "rsqrt" FMix "mix" Fma | FmaKHR "fma" FRem "fmod" Pow "powr" IsNan "isnan"
+        IsInf "isinf" NMin "fmin" NMax "fmax" BitReverse "reverse_bits"
+        DPdx | DPdxFine | DPdxCoarse "dfdx" DPdy | DPdyFine | DPdyCoarse "dfdy"
+        FwidthFine | FwidthCoarse "fwidth"
+    }
+}
+
+fn times(a: &Expr, b: &Expr) -> Expr {
+    Expr::binary(a.clone(), "*", b.clone())
+}
+
+impl Writer<'_, '_> {
+    pub(super) fn math(&mut self, site: &Site) -> Result<Expr> {
+        let (operands, ty) = (&site.operands[..], site.ty);
+        if let Some(name) = built_in(site.op) {
+            return self.intrinsic(name, site);
+        }
+        let first = operands
+            .first()
+            .and_then(|it| self.function.try_type_of(it))
+            .cloned()
+            .unwrap_or_else(Type::void);
+        // C++ may assume that signed numbers never wrap, and SPIR-V says that they do.
+        let may_wrap = ty.is_signed() && !site.decorations.has(Decoration::NoSignedWrap);
+        Ok(match site.op {
+            Op::IAdd if may_wrap => self.integer_operator(site, "+", false)?,
+            Op::ISub if may_wrap => self.integer_operator(site, "-", false)?,
+            Op::IMul if ty.bits() == 16 && ty.is_scalar() => {
+                let (a, b) = (
+                    self.value_as(&operands[0], &Type::u32())?,
+                    self.value_as(&operands[1], &Type::u32())?,
+                );
+                self.convert(times(&a, &b), &Type::u32(), ty)?
+            }
+            Op::IMul if may_wrap => self.integer_operator(site, "*", false)?,
+            Op::SNegate => {
+                let negated = Expr::prefix("-", self.value_signed(&operands[0], false)?);
+                call!(self.value_type(ty)?, negated)
+            }
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                let shifted = ty.with_sign(site.op == Op::ShiftRightArithmetic);
+                let (value, count) = (
+                    self.value_as(&operands[0], &shifted)?,
+                    self.value_as(&operands[1], &shifted)?,
+                );
+                let result = Expr::binary(
+                    value,
+                    if site.op == Op::ShiftLeftLogical { "<<" } else { ">>" },
+                    count,
+                );
+                if shifted == *ty && ty.bits() >= 32 {
+                    result
+                } else {
+                    call!(self.value_type(ty)?, result)
+                }
+            }
+            Op::SSign => {
+                let signed = ty.with_sign(true);
+                let value = self.value_as(&operands[0], &signed)?;
+                let sign =
+                    call!("clamp", value, self.splat(&signed, u64::MAX)?, self.splat(&signed, 1)?);
+                self.convert(sign, &signed, ty)?
+            }
+            Op::Radians | Op::Degrees => {
+                let factor =
+                    if site.op == Op::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
+                times(&self.value(&operands[0])?, &self.float(ty.scalar(), factor)?)
+            }
+            Op::Length
+            | Op::Distance
+            | Op::Normalize
+            | Op::Reflect
+            | Op::Refract
+            | Op::FaceForward
+                if first.is_scalar() =>
+            {
+                self.scalar_geometry(site)?
+            }
+            Op::FaceForward => self.intrinsic("faceforward", site)?,
+            Op::Refract => {
+                let ratio = self.value_as(&operands[2], ty.scalar())?;
+                call!("refract", self.value(&operands[0])?, self.value(&operands[1])?, ratio)
+            }
+            Op::OuterProduct => {
+                let second = self.type_of(&operands[1]);
+                self.through_helper("outer_product", site, |e, p| {
+                    e.by_parts(ty, |_, at| Ok(times(&p[0], &p[1].lane(&second, at))))
+                })?
+            }
+            Op::MatrixInverse => {
+                self.through_helper("inverse", site, |e, p| e.inverse(&p[0], ty))?
+            }
+            Op::Ldexp => call!(
+                "ldexp",
+                self.value(&operands[0])?,
+                self.value_as(&operands[1], &ty.with_scalar(&Type::i32()))?
+            ),
+            Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => {
+                self.split_float(site, &first)?
+            }
+            Op::QuantizeToF16 => self.through_helper("quantize", site, |e, p| {
+                let half = ty.with_scalar(&Type::float(16));
+                let rounded =
+                    e.convert(p[0].clone(), ty, &half).and_then(|it| e.convert(it, &half, ty))?;
+                let is_tiny = Expr::binary(call!("abs", p[0]), "<", e.float(ty, 2f64.powi(-14))?);
+                let zero = times(&p[0], &e.float(ty, 0.0)?);
+                Msl::select(e, [is_tiny, zero, rounded], &ty.with_scalar(&Type::bool()), ty)
+            })?,
+            Op::BitCount => self
+                .value(&operands[0])
+                .and_then(|it| self.convert(call!("popcount", it), &first, ty))?,
+            Op::FindILsb | Op::FindUMsb | Op::FindSMsb => self.find_bit(site, &first)?,
+            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
+                let (bits, count) = (ty.with_sign(site.op == Op::BitFieldSExtract), operands.len());
+                let arguments = operands.iter().enumerate().map(|(at, it)| {
+                    self.value_as(it, &if at + 2 < count { bits.clone() } else { Type::u32() })
+                });
+                let name =
+                    if site.op == Op::BitFieldInsert { "insert_bits" } else { "extract_bits" };
+                let field = Expr::call(name, arguments.collect::<Result<Vec<_>>>()?);
+                self.convert(field, &bits, ty)?
+            }
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
+                self.extended_arithmetic(site)?
+            }
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.integer_dot(site)?
+            }
+            _ => return self.packing(site),
+        })
+    }
+
+    fn packing(&mut self, site: &Site) -> Result<Expr> {
+        let (name, word) = (site.op.name().to_lowercase(), Type::u32());
+        match (name.strip_prefix("pack"), name.strip_prefix("unpack")) {
+            (Some(format), _) if format != "double2x32" => {
+                let floats = self.value(&site.operands[0])?;
+                let packed = match format {
+                    "half2x16" => call!("as_type<uint>", call!("half2", floats)),
+                    _ => call!(format!("pack_float_to_{format}"), floats),
+                };
+                self.convert(packed, &word, site.ty)
+            }
+            (_, Some("half2x16")) => Ok(call!(
+                "float2",
+                call!("as_type<half2>", self.value_as(&site.operands[0], &word)?)
+            )),
+            (_, Some(format)) if format != "double2x32" => Ok(call!(
+                format!("unpack_{format}_to_float"),
+                self.value_as(&site.operands[0], &word)?
+            )),
+            _ => self.common(site),
+        }
+    }
+
+    /// MSL has these for vectors only, so a scalar gets a second lane of zero.
+    fn scalar_geometry(&mut self, site: &Site) -> Result<Expr> {
+        let pair = self.value_type(&site.ty.vector(2))?;
+        let (name, vectors) = match site.op {
+            Op::Length => return self.intrinsic("abs", site),
+            Op::Normalize => return self.intrinsic("sign", site),
+            Op::Distance => return Ok(call!("abs", self.operator(site, "-")?)),
+            Op::Reflect => ("reflect", 2),
+            Op::Refract => ("refract", 2),
+            _ => ("faceforward", 3),
+        };
+        let (zero, mut arguments) = (self.float(site.ty, 0.0)?, Vec::new());
+        for (at, operand) in site.operands.iter().enumerate() {
+            let value = self.value_as(operand, site.ty)?;
+            arguments.push(if at < vectors { call!(&pair, value, zero) } else { value });
+        }
+        Ok(Expr::call(name, arguments).swizzle([0]))
+    }
+
+    fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
+        let is_modf = matches!(site.op, Op::Modf | Op::ModfStruct);
+        let second = if is_modf { ty.clone() } else { ty.with_scalar(&Type::i32()) };
+        let (value, other) = (self.value(&site.operands[0])?, self.variable(&second, "", None)?);
+        let first =
+            self.temporary(ty, call!(if is_modf { "modf" } else { "frexp" }, value, other))?;
+        let Some(pointer) = site.operands.get(1) else {
+            let other = self.convert(other, &second, &site.ty.members()[1].ty)?;
+            return Msl::construct(self, site.ty, vec![first, other]);
+        };
+        let pointer = self.pointer(pointer)?;
+        let other = self.convert(other, &second, &pointer.ty)?;
+        self.store_memory(&pointer, other).map(|()| first)
+    }
+
+    /// Each gives all ones where there is no such bit.
+    fn find_bit(&mut self, site: &Site, from: &Type) -> Result<Expr> {
+        let name = if site.op == Op::FindILsb { "find_lsb" } else { "find_msb" };
+        self.through_helper(name, site, |e, p| {
+            let (ty, cast) = (from.with_sign(false), e.value_type(site.ty)?);
+            let mut bits = e.convert(p[0].clone(), from, &ty)?;
+            let (top, name) = (e.splat(&ty, u64::from(ty.bits() - 1))?, e.value_type(&ty)?);
+            if site.op == Op::FindSMsb {
+                let sign = Expr::prefix("-", Expr::binary(bits.clone(), ">>", top.clone()));
+                bits = call!(name, Expr::binary(bits, "^", sign));
+            } else if site.op == Op::FindILsb {
+                bits = call!(name, Expr::binary(bits.clone(), "&", Expr::prefix("-", bits)));
+            }
+            Ok(call!(cast, Expr::binary(top, "-", call!("clz", bits))))
+        })
+    }
+
+    /// The adjugate over the determinant.
+    fn inverse(&mut self, matrix: &Expr, ty: &Type) -> Result<Expr> {
+        let (size, column) = (ty.part_count().unwrap_or(0), ty.part(0).unwrap_or(ty));
+        let smaller = format!("{}{1}x{1}", self.value_type(ty.scalar())?, size - 1);
+        let adjugate = self.by_parts(ty, |e, row| {
+            e.by_parts(column, |_, skipped| {
+                let others = |left_out: u32| (0..size).filter(move |at| *at != left_out);
+                let mut kept =
+                    others(skipped).map(|at| matrix.clone().index(at).swizzle(others(row)));
+                let minor = match size {
+                    2 => kept.next().expect("one column is left"),
+                    _ => call!("determinant", Expr::call(&smaller, kept)),
+                };
+                Ok(if (row + skipped) % 2 == 1 { Expr::prefix("-", minor) } else { minor })
+            })
+        })?;
+        Ok(times(
+            &adjugate,
+            &Expr::binary(self.float(ty.scalar(), 1.0)?, "/", call!("determinant", matrix)),
+        ))
+    }
+}

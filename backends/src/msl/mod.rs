@@ -1,0 +1,142 @@
+//! The Metal Shading Language, 2.0 to 3.2.
+//!
+//! - Metal has no global variables, so each function takes those that its summary lists, and
+//!   `main0` owns them.
+//! - A type in a buffer is another than the same type as a value: `stored` packs and pads it to
+//!   the source's offsets, and loads and stores convert.
+//! - A buffer reference is a `ulong`, so types never refer to each other in a cycle.
+
+mod atomic;
+mod builtin;
+mod call;
+mod entry;
+mod image;
+mod instruction;
+mod language;
+mod math;
+mod memory;
+mod mesh;
+mod ray;
+mod reserved;
+mod resource;
+mod simd;
+mod slots;
+mod stored;
+mod types;
+mod varying;
+
+use serde::{Deserialize, Serialize};
+use shadekiln_ir::{
+    Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
+    Result, Stage, Summary, Symbol, Type,
+};
+
+use crate::reflect::Slot;
+use crate::text::{self, Emitter, Fragment, Ident};
+use crate::{Backend, Entry, Options};
+
+#[derive(Debug, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    options: Options,
+    stage: Stage,
+    /// What is done to each image whose type depends on it: depth and storage images.
+    images: Vec<(Global, Access)>,
+    /// The entry point's function, in the one stage where that matters.
+    task: Option<Symbol>,
+}
+
+pub struct Msl<'p> {
+    plan: &'p Plan,
+    /// What is done through each parameter of the function.
+    params: &'p [Access],
+    type_keys: FingerprintMap<Type, Fingerprint>,
+    structs: FingerprintMap<(Type, bool), Option<stored::Stored>>,
+    barriers: atomic::Barriers,
+}
+
+type Writer<'f, 'p> = Emitter<'f, Msl<'p>>;
+
+impl<'p> Msl<'p> {
+    fn new(plan: &'p Plan, params: &'p [Access]) -> Self {
+        Msl {
+            plan,
+            params,
+            type_keys: Default::default(),
+            structs: Default::default(),
+            barriers: Default::default(),
+        }
+    }
+}
+
+impl<'p> Writer<'_, 'p> {
+    fn plan(&self) -> &'p Plan {
+        self.language.plan
+    }
+
+    /// A name of ours that is the same in every fragment.
+    fn linked(&mut self, name: &str) -> Ident {
+        self.writer.global(&("linked", name), name)
+    }
+}
+
+impl Backend for Msl<'_> {
+    type Plan = Plan;
+    type Fragment = Fragment;
+
+    fn plan(options: &Options, _: &Interface, entries: &[Entry]) -> Result<Plan> {
+        let Entry { point, summary } = text::only_entry(options.target, entries)?;
+        let stage = point.stage();
+        if !matches!(
+            stage,
+            Stage::Vertex | Stage::Fragment | Stage::Compute | Stage::Task | Stage::Mesh
+        ) {
+            let message =
+                format!("MSL cannot express the {stage} stage, which Metal does not have");
+            let place = shadekiln_ir::Place::Declaration(point.function.name.clone());
+            return Err(Diagnostic::error(Code::Unsupported, message).or_at(place));
+        }
+        let typed = summary.globals.iter().filter(|used| {
+            used.global
+                .content
+                .innermost()
+                .image()
+                .is_some_and(|it| it.is_storage() || used.access.contains(Access::COMPARE))
+        });
+        let images = typed.map(|used| (used.global.clone(), used.access)).collect();
+        let task = (stage == Stage::Task).then(|| point.function.clone());
+        Ok(Plan { options: options.clone(), stage, images, task })
+    }
+
+    fn emit(
+        plan: &Plan,
+        function: &Function,
+        summary: &Summary,
+        callees: &Callees,
+    ) -> Result<Fragment> {
+        let mut e = Emitter::new(Msl::new(plan, &summary.params), function, callees);
+        if summary.uses(shadekiln_ir::Op::MemoryBarrier) {
+            e.language.barriers = atomic::Barriers::of(function);
+        }
+        let params = e.parameters(&summary.params);
+        e.define_function(|e, name| e.function_head(name, &params, summary))?;
+        e.finish()
+    }
+
+    fn link(
+        plan: &Plan,
+        interface: &Interface,
+        entries: &[Entry],
+        fragments: &[&Fragment],
+    ) -> Result<Vec<u8>> {
+        entry::link(plan, interface, entries[0], fragments)
+    }
+
+    fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<Slot> {
+        entries
+            .iter()
+            .take(1)
+            .flat_map(|entry| slots::assign(options, interface, entry.summary))
+            .map(|it| it.slot)
+            .collect()
+    }
+}

@@ -1,0 +1,399 @@
+//! Inputs and outputs, taken apart into the scalars and vectors that Metal's stages pass.
+
+use std::fmt::Write;
+
+use shadekiln_ir::{Declaration, Decorations, Result, Stage, Type, TypeKind, layout, limits};
+use spirv::{BuiltIn, Decoration, StorageClass};
+
+use super::entry::Main;
+use super::resource::Handed;
+use super::{Writer, builtin};
+use crate::DepthRange;
+use crate::text::{Expr, Ident, Index, Pointer, Section, call};
+
+/// Far more than any device passes between stages.
+const MOST: usize = 1024;
+
+/// One built-in, or one scalar or vector of a varying.
+pub struct Leaf {
+    pub pointer: Pointer,
+    /// Those of its variable and of each member on the way.
+    pub decorations: Decorations,
+    location: u32,
+}
+
+impl Leaf {
+    fn component(&self) -> u32 {
+        self.decorations.word(Decoration::Component).unwrap_or(0)
+    }
+
+    fn user(&self) -> String {
+        let component = Some(self.component()).filter(|it| *it != 0).map(|it| format!("_{it}"));
+        format!("locn{}{}", self.location, component.unwrap_or_default())
+    }
+
+    fn interpolation(&self) -> String {
+        let has = |decoration| self.decorations.has(decoration);
+        let place = if has(Decoration::Sample) {
+            "sample"
+        } else if has(Decoration::Centroid) {
+            "centroid"
+        } else {
+            "center"
+        };
+        match (place, has(Decoration::NoPerspective)) {
+            _ if has(Decoration::Flat)
+                || has(Decoration::PerPrimitiveEXT)
+                || !self.pointer.ty.is_float() =>
+            {
+                ", flat".into()
+            }
+            ("center", false) => String::new(),
+            (_, is_linear) => {
+                format!(", {place}_{}perspective", if is_linear { "no_" } else { "" })
+            }
+        }
+    }
+}
+
+/// A struct of inputs or outputs while it is being written.
+#[derive(Default)]
+pub struct Fields {
+    text: String,
+    /// The vertex attributes or colours, which varyings may share, with the type of each.
+    shared: Vec<(String, Type)>,
+}
+
+impl Fields {
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+}
+
+impl Writer<'_, '_> {
+    /// `start` points to the variable, or to one vertex of it. Unused built-ins are left out.
+    pub(super) fn leaves(
+        &mut self,
+        declaration: &Declaration,
+        start: Pointer,
+        members: u64,
+    ) -> Result<Vec<Leaf>> {
+        let (mut leaves, mut location) = (Vec::new(), declaration.placement.location.unwrap_or(0));
+        let mut work = vec![(start, declaration.global.decorations.clone())];
+        while let Some((pointer, decorations)) = work.pop() {
+            let stated = pointer
+                .steps
+                .last()
+                .and_then(|step| step.member()?.decorations.word(Decoration::Location));
+            location = stated.unwrap_or(location);
+            if decorations.has(Decoration::BuiltIn)
+                || pointer.ty.is_scalar()
+                || pointer.ty.is_vector()
+            {
+                leaves.push(Leaf { pointer, decorations, location });
+                location = location.saturating_add(1);
+                continue;
+            }
+            let count = pointer
+                .ty
+                .part_count()
+                .ok_or_else(|| self.unsupported("a varying whose length is not fixed"))?;
+            if leaves.len() + work.len() + count as usize > MOST {
+                return Err(limits::exceeded("the number of varyings", MOST));
+            }
+            for at in (0..count).rev() {
+                let own = pointer
+                    .ty
+                    .members()
+                    .get(at as usize)
+                    .map_or(&Decorations::NONE, |it| &it.decorations);
+                if !own.has(Decoration::BuiltIn) || members.unbounded_shr(at) & 1 == 1 {
+                    work.push((pointer.step(Index::Constant(at)), decorations.union(own)));
+                }
+            }
+        }
+        let is_odd = |leaf: &Leaf| {
+            leaf.pointer.ty.bits() == 64 || leaf.decorations.has(Decoration::PerVertexKHR)
+        };
+        if leaves.iter().any(is_odd) {
+            Err(self.unsupported("a varying of 64 bits, or one for each vertex"))
+        } else {
+            Ok(leaves)
+        }
+    }
+
+    fn field(&mut self, fields: &mut Fields, ty: &Type, name: &str, attribute: &str) -> Result<()> {
+        _ = writeln!(fields.text, "    {} {name} [[{attribute}]];", self.value_type(ty)?);
+        Ok(())
+    }
+
+    /// The lanes of an attribute or a colour that a leaf has. `all` are those of its stage.
+    fn shared_field(
+        &mut self,
+        fields: &mut Fields,
+        leaf: &Leaf,
+        all: &[&Leaf],
+        attribute: &str,
+    ) -> Result<(String, Type)> {
+        let index =
+            |leaf: &Leaf| (leaf.location, leaf.decorations.word(Decoration::Index).unwrap_or(0));
+        let (location, blend) = index(leaf);
+        let name = format!("{attribute}{location}{}", if blend == 0 { "" } else { "_second" });
+        if let Some(known) = fields.shared.iter().find(|it| it.0 == name) {
+            return Ok(known.clone());
+        }
+        let sharing = all.iter().filter(|other| {
+            !other.decorations.has(Decoration::BuiltIn) && index(other) == index(leaf)
+        });
+        let lanes = sharing.map(|it| it.component() + it.pointer.ty.lanes()).fold(1, u32::max);
+        let (ty, second) =
+            (leaf.pointer.ty.scalar().vector(lanes), if blend == 0 { "" } else { ", index(1)" });
+        self.field(fields, &ty, &name, &format!("{attribute}({location}){second}"))?;
+        fields.shared.push((name.clone(), ty.clone()));
+        Ok((name, ty))
+    }
+
+    pub(super) fn define_fields_of(&mut self, name: &str, fields: &Fields) -> Ident {
+        let name = self.linked(name);
+        self.writer.define(name, Section::Types, &format!("struct {name} {{\n{}}};", fields.text));
+        name
+    }
+
+    /// Fills the input variables, and adds the parameters that they come from.
+    pub(super) fn read_inputs(&mut self, main: &mut Main) -> Result<()> {
+        let (mut fields, mut leaves, input) =
+            (Fields::default(), Vec::new(), self.linked("in").expr());
+        for (declaration, members) in main.variables(StorageClass::Input) {
+            leaves.extend(
+                self.leaves(declaration, Pointer::of(&declaration.global), members)
+                    .map_err(main.at(&declaration.global))?,
+            );
+        }
+        let all: Vec<&Leaf> = leaves.iter().collect();
+        for leaf in &leaves {
+            let global = leaf.pointer.global().expect("leaves start at globals");
+            self.read_input(leaf, &all, &input, &mut fields, main).map_err(main.at(global))?;
+        }
+        if !fields.is_empty() {
+            main.params.insert(
+                0,
+                format!("{} {input} [[stage_in]]", self.define_fields_of("Input", &fields)),
+            );
+        }
+        Ok(())
+    }
+
+    fn read_input(
+        &mut self,
+        leaf: &Leaf,
+        all: &[&Leaf],
+        input: &Expr,
+        fields: &mut Fields,
+        main: &mut Main,
+    ) -> Result<()> {
+        let (pointer, global) =
+            (&leaf.pointer, leaf.pointer.global().expect("leaves start at globals"));
+        let value = match leaf.decorations.builtin() {
+            Some(BuiltIn::ClipDistance) if self.plan().stage == Stage::Fragment => {
+                return (0..layout::default_length(&pointer.ty).min(8)).try_for_each(|at| {
+                    self.field(
+                        fields,
+                        &Type::f32(),
+                        &format!("clip{at}"),
+                        &format!("user(clip{at})"),
+                    )?;
+                    self.store_memory(
+                        &pointer.step(Index::Constant(at)),
+                        input.clone().dot(format!("clip{at}")),
+                    )
+                });
+            }
+            Some(builtin) => {
+                let (mut value, ty) = self.builtin_input(builtin, main)?;
+                let is_per_sample = |it: &&Leaf| {
+                    matches!(
+                        it.decorations.builtin(),
+                        Some(BuiltIn::SampleId | BuiltIn::SamplePosition)
+                    )
+                };
+                if builtin == BuiltIn::FragCoord && all.iter().any(is_per_sample) {
+                    // Metal's position stays at the centre of the pixel.
+                    let (sample, _) = self.builtin_input(BuiltIn::SamplePosition, main)?;
+                    value = Expr::binary(
+                        value,
+                        "+",
+                        call!(
+                            "float4",
+                            Expr::binary(sample, "-", Expr::atom("0.5f")),
+                            "0.0f",
+                            "0.0f"
+                        ),
+                    );
+                }
+                let target = if pointer.ty.is_array() {
+                    pointer.step(Index::Constant(0))
+                } else {
+                    pointer.clone()
+                };
+                return self
+                    .fit(value, &ty, &target.ty)
+                    .and_then(|value| self.store_memory(&target, value));
+            }
+            None if self.plan().stage == Stage::Vertex => {
+                let (name, ty) = self.shared_field(fields, leaf, all, "attribute")?;
+                let (whole, lanes) = (
+                    input.clone().dot(name),
+                    leaf.component()..leaf.component() + pointer.ty.lanes(),
+                );
+                let value =
+                    if ty.lanes() == pointer.ty.lanes() { whole } else { whole.swizzle(lanes) };
+                self.convert(value, &pointer.ty.with_scalar(ty.scalar()), &pointer.ty)?
+            }
+            None if main.handed.contains(&Handed::Interpolant(global.clone())) => {
+                let (ty, name) = (
+                    self.interpolant_type(global)?,
+                    self.handed_name(&Handed::Interpolant(global.clone())),
+                );
+                _ = writeln!(fields.text, "    {ty} {0} [[user({0})]];", leaf.user());
+                self.line(format_args!("thread {ty}& {name} = {input}.{}", leaf.user()));
+                match leaf.interpolation() {
+                    it if it.contains("sample") => name.expr().method(
+                        "interpolate_at_sample",
+                        [self.builtin_input(BuiltIn::SampleId, main)?.0],
+                    ),
+                    it if it.contains("centroid") => name.expr().dot("interpolate_at_centroid()"),
+                    _ => name.expr().dot("interpolate_at_center()"),
+                }
+            }
+            None => {
+                self.field(
+                    fields,
+                    &pointer.ty,
+                    &leaf.user(),
+                    &format!("user({}){}", leaf.user(), leaf.interpolation()),
+                )?;
+                input.clone().dot(leaf.user())
+            }
+        };
+        self.store_memory(pointer, value)
+    }
+
+    /// Copies outputs into `out`, and gives the fields that it must have.
+    pub(super) fn write_outputs(
+        &mut self,
+        leaves: &[&Leaf],
+        out: &Expr,
+        needs_position: bool,
+        main: &Main,
+    ) -> Result<Fields> {
+        let mut fields = Fields::default();
+        for leaf in leaves {
+            let global = leaf.pointer.global().expect("leaves start at globals");
+            self.write_output(leaf, leaves, out, &mut fields, main).map_err(main.at(global))?;
+        }
+        let position = out.clone().dot("position");
+        let [y, z, w] = [1, 2, 3].map(|lane| position.clone().swizzle([lane]));
+        if !leaves.iter().any(|leaf| leaf.decorations.builtin() == Some(BuiltIn::Position)) {
+            return needs_position
+                .then(|| self.field(&mut fields, &Type::f32().vector(4), "position", "position"))
+                .transpose()
+                .map(|_| fields);
+        }
+        if self.plan().options.flip_y {
+            self.assign(y.clone(), Expr::prefix("-", y));
+        }
+        match self.plan().options.depth {
+            DepthRange::Keep => {}
+            DepthRange::ToZeroOne => self
+                .assign(z.clone(), Expr::binary(Expr::binary(z, "+", w), "*", Expr::atom("0.5f"))),
+            DepthRange::ToMinusOneOne => self
+                .assign(z.clone(), Expr::binary(Expr::binary(z, "*", Expr::atom("2.0f")), "-", w)),
+        }
+        Ok(fields)
+    }
+
+    fn write_output(
+        &mut self,
+        leaf: &Leaf,
+        all: &[&Leaf],
+        out: &Expr,
+        fields: &mut Fields,
+        main: &Main,
+    ) -> Result<()> {
+        let (pointer, field) = (&leaf.pointer, |name: &str| out.clone().dot(name));
+        match leaf.decorations.builtin() {
+            Some(BuiltIn::ClipDistance) => {
+                let count = pointer
+                    .ty
+                    .part_count()
+                    .filter(|count| *count <= 8)
+                    .ok_or_else(|| self.unsupported("over 8 clip distances"))?;
+                _ = writeln!(fields.text, "    float clip [[clip_distance]] [{count}];");
+                // The fragment stage cannot read the built-in, so it gets copies.
+                for at in 0..count {
+                    let value = self.load_memory(&pointer.step(Index::Constant(at)))?;
+                    self.field(
+                        fields,
+                        &Type::f32(),
+                        &format!("clip{at}"),
+                        &format!("user(clip{at})"),
+                    )?;
+                    self.assign(field("clip").index(at), value.clone());
+                    self.assign(field(&format!("clip{at}")), value);
+                }
+            }
+            // With early tests, Vulkan ignores the depth that is written, and Metal forbids it.
+            Some(BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT)
+                if main.entry.point.has(spirv::ExecutionMode::EarlyFragmentTests) => {}
+            Some(which) => {
+                let found = builtin::output(which, main.entry.point);
+                let (attribute, ty, version) = found.ok_or_else(|| {
+                    self.unsupported(format_args!("the built-in output {which:?}"))
+                })?;
+                let is_invariant =
+                    which == BuiltIn::Position && leaf.decorations.has(Decoration::Invariant);
+                self.require(
+                    if is_invariant { 21 } else { version },
+                    format_args!("this built-in {which:?}"),
+                )?;
+                let name = attribute.split('(').next().unwrap_or(attribute);
+                self.field(
+                    fields,
+                    &ty,
+                    name,
+                    &format!("{attribute}{}", if is_invariant { ", invariant" } else { "" }),
+                )?;
+                let source = if matches!(pointer.ty.kind, TypeKind::Array { .. }) {
+                    pointer.step(Index::Constant(0))
+                } else {
+                    pointer.clone()
+                };
+                let value =
+                    self.load_memory(&source).and_then(|value| self.fit(value, &source.ty, &ty))?;
+                self.assign(field(name), value);
+            }
+            None if self.plan().stage == Stage::Fragment => {
+                let ((name, ty), value) =
+                    (self.shared_field(fields, leaf, all, "color")?, self.load_memory(pointer)?);
+                if ty == pointer.ty {
+                    self.assign(field(&name), value);
+                    return Ok(());
+                }
+                for lane in 0..pointer.ty.lanes() {
+                    let part = self.convert(
+                        value.lane(&pointer.ty, lane),
+                        pointer.ty.scalar(),
+                        ty.scalar(),
+                    )?;
+                    self.assign(field(&name).lane(&ty, leaf.component() + lane), part);
+                }
+            }
+            None => {
+                self.field(fields, &pointer.ty, &leaf.user(), &format!("user({})", leaf.user()))?;
+                let value = self.load_memory(pointer)?;
+                self.assign(field(&leaf.user()), value);
+            }
+        }
+        Ok(())
+    }
+}
