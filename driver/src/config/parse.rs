@@ -39,15 +39,26 @@ type Toml<'a> = &'a reader::Value<'a>;
 pub fn parse(text: &str, profile: Option<&str>) -> Result<Config, Vec<Diagnostic>> {
     let document = DeTable::parse(text).map_err(|problem| {
         let message = format!("this is not valid TOML: {}", problem.message());
-        let invalid = error(message, problem.span().unwrap_or_default(), "here");
-        vec![match problem.message().contains("escape") || problem.message().contains("unicode") {
-            true => invalid.help("write a path with `/`, or between 'single quotes'"),
-            false => invalid,
-        }]
+        let at = problem.span().unwrap_or_default();
+        let mut invalid = error(message, at.clone(), "here");
+        invalid.help = syntax_hint(text, at.start);
+        vec![invalid]
     })?;
     let mut reader = Reader::default();
     let config = reader.config(&reader::items(document.get_ref()), profile);
     if reader.errors.is_empty() { Ok(config) } else { Err(reader.errors) }
+}
+
+/// Names what a Windows path or a word processor leaves in a line, which is hard to see.
+fn syntax_hint(text: &str, offset: usize) -> Option<String> {
+    let start = text.get(..offset)?.rfind('\n').map_or(0, |at| at + 1);
+    let line = text[start..].lines().next()?;
+    let is_odd = |c: &char| !c.is_ascii() && (c.is_whitespace() || "“”‘’\u{200b}".contains(*c));
+    if let Some(odd) = line.chars().find(is_odd) {
+        let code = u32::from(odd);
+        return Some(format!("this line holds U+{code:04X}, where a plain space or quote belongs"));
+    }
+    line.contains('\\').then(|| "write a path with `/`, or between 'single quotes'".into())
 }
 
 /// Why `name` cannot be defined as `text`, if so. A define is one line of the source.
@@ -155,8 +166,11 @@ impl Reader {
 
     fn layer(&mut self, config: &mut Config, value: Toml, place: &str) {
         for item in self.table(value) {
-            let mut folder = |slot: &mut String| {
-                *slot = self.string(item.value).unwrap_or_default().replace('\\', "/");
+            let mut folder = |slot: &mut String| match self.string(item.value) {
+                Some("") => {
+                    self.errors.push(error("a folder needs a name", item.value.span(), "empty"))
+                }
+                name => *slot = name.unwrap_or_default().replace('\\', "/"),
             };
             match item.key {
                 "out" => folder(&mut config.out),
