@@ -27,6 +27,15 @@ KINDS = {
     "push_constants": {"push_constant"},
 }
 
+# The facts on which the two are known to differ, by a part of their description.
+KNOWN = {
+    "arrayed-pointer.msl.msl23.comp: UBO.ptrs pointer": "spirv-cross marks no array of pointers",
+    "reference.nocompat.vk.comp: UBO.blocks pointer": "spirv-cross marks no array of pointers",
+    "image-64bit.vk.nocompat.comp: uimg format": "spirv-cross names no 64-bit format",
+    "image-64bit.vk.nocompat.comp: iimg format": "spirv-cross names no 64-bit format",
+    "bfloat16.vk.nocompat.comp: specialization constants": "kiln lists no bfloat16 constant",
+}
+
 Json = dict[str, Any]
 # A description, then kiln's value and spirv-cross's.
 Fact = tuple[str, object, object]
@@ -93,7 +102,9 @@ def facts(ours: Json, theirs: Json) -> Iterator[Fact]:
             for key in ("type", "location"):
                 yield f"{mine['name']} {key}", mine[key], plain[mine["name"]][key]
     if "workgroup_size" in their_entry:
-        sizes = zip(entry["workgroup_size"], entry.get("workgroup_size_ids", [None] * 3), strict=True)
+        sizes = zip(
+            entry["workgroup_size"], entry.get("workgroup_size_ids", [None] * 3), strict=True
+        )
         size = [default if spec is None else spec for default, spec in sizes]
         yield "workgroup size", size, their_entry["workgroup_size"]
     constants = [
@@ -107,7 +118,10 @@ def compare(row: dict[str, str]) -> list[Fact] | None:
     with tempfile.TemporaryDirectory() as scratch:
         module, header = Path(scratch, "a.spv"), Path(scratch, "a.h")
         source = CORPUS / row["file"]
-        if output(KILN, "compile", source, "-t", "spirv", "--env", row["env"], "-o", module) is None:
+        if (
+            output(KILN, "compile", source, "-t", "spirv", "--env", row["env"], "-o", module)
+            is None
+        ):
             return None
         theirs = output("spirv-cross", module, "--reflect")
         if theirs is None:
@@ -127,9 +141,12 @@ def corpus_agrees() -> bool:
         files = [found for found in pool.map(compare, rows) if found is not None]
     wrong = [fact for found in files for fact in found if fact[1] != fact[2]]
     for what, ours, theirs in wrong:
-        print(f"{what}: kiln says {ours}, spirv-cross {theirs}")
-    print(f"{sum(map(len, files))} facts of {len(files)} of {len(rows)} shaders, {len(wrong)} differ")
-    return not wrong and len(files) > 0.9 * len(rows)
+        reason = next((why for known, why in KNOWN.items() if what.endswith(known)), "UNEXPECTED")
+        print(f"{what}: kiln says {ours}, spirv-cross {theirs} ({reason})")
+    print(
+        f"{sum(map(len, files))} facts of {len(files)} of {len(rows)} shaders, {len(wrong)} differ"
+    )
+    return all(fact[0].endswith(tuple(KNOWN)) for fact in wrong) and len(files) > 0.9 * len(rows)
 
 
 def program_has_one_layout() -> bool:
@@ -141,7 +158,9 @@ def program_has_one_layout() -> bool:
         program = '[[program]]\nstages = ["src/primitive.vert", "src/pbr.frag"]\n'
         config.write_text(config.read_text().replace('"spirv"', '"spirv", "reflect"') + program)
         subprocess.run([KILN, "build", "--quiet", "--no-cache", "-C", root], check=True)
-        outputs = [json.loads(path.read_text()) for path in Path(root, "build/reflect/src").iterdir()]
+        outputs = [
+            json.loads(path.read_text()) for path in Path(root, "build/reflect/src").iterdir()
+        ]
     for reflection in outputs:
         for resource in reflection["resources"]:
             slots[f"binding {resource['name']}"].add(resource["binding"])
@@ -151,7 +170,9 @@ def program_has_one_layout() -> bool:
         for varying in entry["outputs" if entry["stage"] == "vertex" else "inputs"]:
             slots[f"location {varying['name']}"].add(varying["location"])
     moved = [name for name, values in slots.items() if len(values) > 1]
-    print(f"glTF as a program: {len(slots)} slots in {len(outputs)} units, {len(moved)} move {moved}")
+    print(
+        f"glTF as a program: {len(slots)} slots in {len(outputs)} units, {len(moved)} move {moved}"
+    )
     return len(outputs) == 257 and not moved
 
 

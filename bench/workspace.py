@@ -74,7 +74,9 @@ class Watcher:
         """The sum over the command and its glslang workers."""
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         pids = [str(self.process.pid), *(pid for task in tasks for pid in task.read_text().split())]
-        lines = (line for pid in pids for line in Path(f"/proc/{pid}/status").read_text().split("\n"))
+        lines = (
+            line for pid in pids for line in Path(f"/proc/{pid}/status").read_text().split("\n")
+        )
         return sum(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
@@ -131,7 +133,9 @@ def one_module(root: Path) -> bool:
     wins = []
     for source in ("src/pbr.frag", "src/primitive.vert", "toy.frag"):
         seconds("glslang", "-V", "-R", "--amb", "--aml", *defines, source, "-o", "in.spv", cwd=root)
-        times: dict[str, list[float]] = {k: [] for k, command in commands.items() if accepts(command)}
+        times: dict[str, list[float]] = {
+            k: [] for k, command in commands.items() if accepts(command)
+        }
         for _ in range(101):
             for name, values in times.items():
                 values.append(seconds(*commands[name], cwd=root))
@@ -190,7 +194,7 @@ def many_shaders(gltf: Path) -> bool:
         with watching(root) as watcher:
             medians.append(statistics.median(watcher.save(root / "src/3.frag", t) for t in texts))
     few, many = (median * 1e3 for median in medians)
-    print(f"one edit among 10 shaders {few:.1f} ms, among 1,000 {many:.1f} ms ({many / few:.2f} times)")
+    print(f"an edit in 10 shaders {few:.1f} ms, in 1,000 {many:.1f} ms ({many / few:.2f} times)")
     return many <= 2 * few
 
 
@@ -206,7 +210,7 @@ def nothing_shared(gltf: Path) -> bool:
         lines += [f"build out/{n}.{target}: {target} out/{n}.spv" for target in crossed]
     (root / "build.ninja").write_text("\n".join([*lines, ""]))
     ninja, kiln = seconds("ninja", cwd=root), cold_build(root)
-    print(f"{count} shaders that share nothing: ninja {ninja:.1f} s, kiln {kiln:.2f} s ({ninja / kiln:.0f}x)")
+    print(f"nothing shared: ninja {ninja:.1f} s, kiln {kiln:.2f} s ({ninja / kiln:.0f}x)")
     return kiln < ninja
 
 

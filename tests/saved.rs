@@ -65,4 +65,6 @@ fn an_include_in_the_wrong_case_gets_a_hint() {
     let mut project = crate::support::Project::new(&SAMPLE);
     project.edit("src/main.frag", "common.glsl", "Common.glsl");
     assert_eq!(project.error().help.unwrap(), "`include/common.glsl` differs only in letter case");
+    project.edit("src/main.frag", "Common.glsl", "comon.glsl");
+    assert_eq!(project.error().help.unwrap(), "did you mean `include/common.glsl`?");
 }

@@ -117,6 +117,8 @@ impl Engine {
         let outcome = self.build_ahead(&ids, &|_| {});
         let errors: Vec<_> = self.settle_folder(false).err().into_iter().collect();
         outcome?;
+        let (_, steps) = self.db.context().recorder.take();
+        self.persist(&steps);
         let diagnostics = self.diagnostics(&errors, &ids, false);
         let units = || ids.iter().map(|&id| &self.units[id]);
         let reads = units().flat_map(|unit| &unit.front).flat_map(|front| &front.reads);

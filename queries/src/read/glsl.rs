@@ -22,13 +22,13 @@ fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
 struct Includes<'a, 'db> {
     db: &'db dyn Db,
     reading: RefCell<&'a mut Reading<'db>>,
-    /// Why a file that may be there was not opened.
-    refusal: RefCell<Option<String>>,
+    /// What to say of a file that was not opened.
+    hint: RefCell<Option<String>>,
 }
 
 impl<'a, 'db> Includes<'a, 'db> {
     fn new(reading: &'a mut Reading<'db>) -> Self {
-        Includes { db: reading.db, reading: RefCell::new(reading), refusal: RefCell::default() }
+        Includes { db: reading.db, reading: RefCell::new(reading), hint: RefCell::default() }
     }
 }
 
@@ -37,13 +37,13 @@ impl glsl::Files for Includes<'_, '_> {
         let host = &*self.db.context().host;
         let path = join(host, "", path);
         if !host.may_include(&path) {
-            self.refusal
+            self.hint
                 .replace(Some(format!("`{path}` is outside the folders that the host allows")));
             return None;
         }
         let file = self.reading.borrow_mut().file(&path);
         let lexed = lexed(self.db, file).as_ref();
-        let lexed = lexed.map_err(|error| self.refusal.replace(Some(error.message.clone())));
+        let lexed = lexed.map_err(|error| self.hint.replace(Some(error.message.clone())));
         Some((file.path(self.db).clone(), lexed.ok()?.clone()?))
     }
 
@@ -53,7 +53,12 @@ impl glsl::Files for Includes<'_, '_> {
 
     fn other_case(&self, path: &str) -> Option<Name> {
         let similar = similar_path(&*self.db.context().host, path)?;
-        (similar.to_lowercase() == path.to_lowercase()).then(|| similar.into())
+        if similar.to_lowercase() != path.to_lowercase() {
+            self.hint.borrow_mut().get_or_insert(format!("did you mean `{similar}`?"));
+            return None;
+        }
+        self.hint.take();
+        Some(similar.into())
     }
 }
 
@@ -152,9 +157,9 @@ pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> 
         }
         pieces = compiled;
     }
-    if let Some(refusal) = includes.refusal.into_inner() {
+    if let Some(hint) = includes.hint.into_inner() {
         let missing = diagnostics.iter_mut().filter(|it| it.code == Code::MissingInclude);
-        missing.for_each(|diagnostic| diagnostic.help = Some(refusal.clone()));
+        missing.for_each(|diagnostic| diagnostic.help = Some(hint.clone()));
     }
     let last_error =
         diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
