@@ -11,14 +11,11 @@ fn a_typo_in_a_shared_include_fits_one_screen() {
     project.edit("workspace.toml", "FOG = ", &format!("{axes}FOG = "));
     project.edit("include/common.glsl", "* depth", "* dpeth");
     let expected = "\
-error[source]
-
-  × `dpeth` is not declared
+error[source]: `dpeth` is not declared
    ╭─[include/common.glsl:5:24]
  4 │ float fog(float depth) {
  5 │     return exp(-0.25 * dpeth);
-   ·                        ──┬──
-   ·                          ╰── here
+   ·                        ─────
  6 │ }
    ╰────
   note: included from src/main.frag:3:10
@@ -59,7 +56,7 @@ fn mistakes_in_the_workspace_file_have_places_and_hints() {
         (
             "targets = ",
             "targets =\u{a0}",
-            "3:10",
+            "3:11",
             "this line holds U+00A0, where a plain space or quote belongs",
         ),
         ("targets =", "tragets =", "3:1", "did you mean `targets`?"),

@@ -33,8 +33,8 @@ impl Diagnostic {
     pub fn render(&self, style: Style) -> String {
         let severity = if self.is_error() { "error" } else { "warning" };
         match style {
-            Style::Plain => self.graphical(GraphicalTheme::unicode_nocolor()),
-            Style::Colored => self.graphical(GraphicalTheme::unicode()),
+            Style::Plain => self.graphical(severity, GraphicalTheme::unicode_nocolor()),
+            Style::Colored => self.graphical(severity, GraphicalTheme::unicode()),
             Style::Short => {
                 let place = self.labels.first().map(|label| format!("{label}: "));
                 let affects = self.affects.as_ref().map(|words| format!(" (in {words})"));
@@ -83,7 +83,7 @@ impl Diagnostic {
         format!("{text}title={title}::{}\n", data(&lines.join("\n")))
     }
 
-    fn graphical(&self, theme: GraphicalTheme) -> String {
+    fn graphical(&self, severity: &str, theme: GraphicalTheme) -> String {
         let quoted = self.labels.iter().filter(|label| is_quotable(label));
         let mut files: Vec<Vec<&Label>> = Vec::new();
         for label in quoted {
@@ -92,18 +92,15 @@ impl Diagnostic {
                 None => files.push(vec![label]),
             }
         }
-        // miette quotes one file for each report, so further files are reports with no heading.
+        // miette quotes one file in a report, and spreads its own heading over three lines.
+        let style = if self.is_error() { theme.styles.error } else { theme.styles.warning };
+        let heading = style.style(format!("{severity}[{}]", self.code));
         let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
-        let render = |report: Report| {
-            let mut text = String::new();
-            _ = handler.render_report(&mut text, &report);
-            text
-        };
-        let mut files = files.into_iter().map(Quote);
-        let mut text = render(Report { heading: Some(self), quote: files.next() });
-        for quote in files {
-            let more = render(Report { heading: None, quote: Some(quote) });
-            text.extend(more.split_inclusive('\n').skip_while(|line| !line.contains('╭')));
+        let mut text = format!("{heading}: {}\n", printable(&self.message));
+        for labels in files {
+            let mut quoted = String::new();
+            _ = handler.render_report(&mut quoted, &Quote(labels));
+            text.extend(quoted.split_inclusive('\n').skip_while(|line| !line.contains('╭')));
         }
         for note in self.notes(is_quotable) {
             _ = writeln!(text, "  note: {}", printable(&note));
@@ -140,6 +137,7 @@ fn is_quotable(label: &Label) -> bool {
 }
 
 /// The labels in one file.
+#[derive(Debug)]
 struct Quote<'a>(Vec<&'a Label>);
 
 /// miette's own source counts columns in bytes.
@@ -170,47 +168,22 @@ impl SourceCode for Quote<'_> {
     }
 }
 
-struct Report<'a> {
-    heading: Option<&'a Diagnostic>,
-    quote: Option<Quote<'a>>,
-}
-
-impl fmt::Display for Report<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(self.heading.map_or("", |diagnostic| &diagnostic.message)))
+impl fmt::Display for Quote<'_> {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Ok(())
     }
 }
 
-impl fmt::Debug for Report<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
+impl std::error::Error for Quote<'_> {}
 
-impl std::error::Error for Report<'_> {}
-
-impl miette::Diagnostic for Report<'_> {
-    fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        let diagnostic = self.heading?;
-        let severity = if diagnostic.is_error() { "error" } else { "warning" };
-        Some(Box::new(format!("{severity}[{}]", diagnostic.code)))
-    }
-
-    fn severity(&self) -> Option<miette::Severity> {
-        Some(if self.heading?.is_error() {
-            miette::Severity::Error
-        } else {
-            miette::Severity::Warning
-        })
-    }
-
+impl miette::Diagnostic for Quote<'_> {
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(self.quote.as_ref()?)
+        Some(self)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
         let label = |(index, label): (usize, &&Label)| {
-            let text = Some(printable(&label.text)).filter(|text| !text.is_empty());
+            let text = Some(printable(&label.text)).filter(|text| !matches!(&**text, "" | "here"));
             // The end of the file has no line to stand on, so the last character stands for it.
             let last =
                 label.source.floor_char_boundary(label.source.trim_end().len().saturating_sub(1));
@@ -224,6 +197,6 @@ impl miette::Diagnostic for Report<'_> {
                 _ => LabeledSpan::new_with_span(text, bytes),
             }
         };
-        Some(Box::new(self.quote.as_ref()?.0.iter().enumerate().map(label)))
+        Some(Box::new(self.0.iter().enumerate().map(label)))
     }
 }

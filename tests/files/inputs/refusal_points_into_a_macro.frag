@@ -8,14 +8,11 @@ float spread(float x) {
 }
 void main() { result = spread(2.0); }
 --- essl version=300
-error[unsupported]
-
-  × GLSL ES 300 cannot express subgroups
+error[unsupported]: GLSL ES 300 cannot express subgroups
    ╭─[refusal_points_into_a_macro.frag:7:5]
  6 │     float half_of = x * 0.5;
  7 │     return 1.0 + TOTAL(half_of);
-   ·     ──────────────┬─────────────
-   ·                   ╰── here
+   ·     ────────────────────────────
  8 │ }
    ╰────
   help: GLSL ES 310 can: raise the target's `version`, or leave it out

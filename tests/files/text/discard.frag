@@ -74,14 +74,11 @@ Output main(Input input) {
     return output;
 }
 --- essl version=300
-error[unsupported]
-
-  × GLSL ES 300 cannot express demotion to a helper
+error[unsupported]: GLSL ES 300 cannot express demotion to a helper
     ╭─[discard.frag:13:9]
  12 │     if (fade < 0.5) {
  13 │         demote;
-    ·         ───┬───
-    ·            ╰── here
+    ·         ───────
  14 │         color = 2.0;
     ╰────
   help: GLSL ES 310 can: raise the target's `version`, or leave it out

@@ -108,14 +108,11 @@ Output main(Input input) {
     return output;
 }
 --- hlsl version=5.0
-error[unsupported]
-
-  × shader model 5.0 cannot express a descriptor set other than 0
+error[unsupported]: shader model 5.0 cannot express a descriptor set other than 0
    ╭─[layouts.frag:4:96]
  3 │ struct Light { float range; vec3 color; };
  4 │ layout(set = 1, binding = 2) uniform Scene { layout(row_major) mat3x2 turn; Light lights[2]; } scene;
-   ·                                                                                                ──┬──
-   ·                                                                                                  ╰── here
+   ·                                                                                                ─────
  5 │ // No `cbuffer`, and nothing in OpenGL, has this stride.
    ╰────
   help: shader model 5.1 can: raise the target's `version`, or leave it out
