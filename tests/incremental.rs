@@ -34,6 +34,20 @@ fn an_edited_body_is_compiled_once_and_its_callers_not_at_all() {
 }
 
 #[test]
+fn a_callee_that_reads_a_new_texture_leaves_its_callers_code_alone() {
+    let mut project = Project::sample();
+    project.edit(
+        "include/common.glsl",
+        "float fog",
+        "layout(binding = 0) uniform sampler2D a, b;\nfloat fog",
+    );
+    project.edit("include/common.glsl", "0.25", "texture(a, vec2(0)).x");
+    project.build_ok();
+    project.edit("include/common.glsl", "texture(a", "texture(b");
+    assert_eq!(project.build_ok().ran("codegen"), ["fog", "fog"]);
+}
+
+#[test]
 fn a_comment_runs_nothing() {
     let mut project = Project::sample();
     project.edit("include/common.glsl", "float fog", "// Thick.\n\nfloat fog");

@@ -57,6 +57,12 @@ impl Target {
         matches!(self, Target::Dxsa | Target::Dxbc)
     }
 
+    /// Whether its functions are written from [brief](shadekiln_ir::SummaryData::brief) summaries
+    /// of their callees. That suits a language in which every function can name any resource.
+    pub fn takes_brief_summaries(self) -> bool {
+        matches!(self, Target::Spirv | Target::Glsl | Target::Gl | Target::Essl | Target::Hlsl)
+    }
+
     /// Whether an output holds a single entry point, so that a unit with several has several.
     pub fn holds_one_entry(self) -> bool {
         use Target::{Essl, Gl, Glsl, Hlsl, Msl, Wgsl};

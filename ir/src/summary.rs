@@ -55,6 +55,25 @@ impl SummaryData {
             .map_or(Access::empty(), |u| u.access)
     }
 
+    /// The same without its special ops, and without the resources that nothing can write.
+    ///
+    /// Permutations often differ only in the textures and uniforms that some callee reads.
+    pub fn brief(summary: &Summary) -> Summary {
+        let is_constant = |global: &Global| {
+            let is_storage = global.content.innermost().image().is_some_and(|it| it.is_storage());
+            matches!(global.class, StorageClass::Uniform | StorageClass::UniformConstant)
+                && !is_storage
+        };
+        if summary.special_ops.is_empty()
+            && !summary.globals.iter().any(|it| is_constant(&it.global))
+        {
+            return summary.clone();
+        }
+        let mut brief = SummaryData { special_ops: Vec::new(), ..SummaryData::clone(summary) };
+        brief.globals.retain(|used| !is_constant(&used.global));
+        Shared::new(brief)
+    }
+
     pub fn uses(&self, op: Op) -> bool {
         self.special_ops.contains(&op)
     }

@@ -5,22 +5,37 @@ use std::sync::Arc;
 use shadekiln_backends::{self as backends, Fragment, Plan};
 use shadekiln_ir::{self as ir, Callees, Function, Result, Summary, Symbol};
 
-use crate::{Body, Db, Phase};
+use crate::{Body, Db, Phase, REVISIONS};
 
-#[salsa::interned]
+#[salsa::interned(revisions = REVISIONS)]
 pub struct Func<'db> {
     pub body: Body,
 }
 
 /// A function among given callees. It knows them by their summaries, so most edits to one of
 /// them leave it as it is.
-#[salsa::interned]
+#[salsa::interned(revisions = REVISIONS)]
 pub struct Node<'db> {
     #[returns(copy)]
     pub func: Func<'db>,
     pub callees: Callees,
     #[returns(copy)]
     pub optimize: bool,
+}
+
+/// A function in one target.
+#[salsa::interned(revisions = REVISIONS)]
+pub struct Emission<'db> {
+    #[returns(copy)]
+    node: Node<'db>,
+    plan: Plan,
+}
+
+pub struct Summarized {
+    /// The function as it is emitted.
+    pub checked: Checked,
+    pub summary: Summary,
+    pub brief: Summary,
 }
 
 /// A function that is fit for a back end.
@@ -37,7 +52,8 @@ impl Checked {
 
 // A key holds all that its result depends on, so no result is computed twice, or ever compared.
 
-#[salsa::tracked(no_eq)]
+/// Nothing reads it once it is structured, so it is dropped at the next edit.
+#[salsa::tracked(no_eq, lru = 1)]
 fn decoded<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Function> {
     let body = func.body(db);
     db.step(Phase::Decode, body, || body.decode())
@@ -59,9 +75,8 @@ pub fn verified<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Checked> {
     db.stored("function", body, verify).map(Checked::new)
 }
 
-/// The function as it is emitted, with what its callers may know of it.
 #[salsa::tracked(no_eq)]
-pub fn summarized<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<(Checked, Summary)> {
+pub fn summarized<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Summarized> {
     let (func, callees) = (node.func(db), node.callees(db));
     let function = verified(db, func).as_ref().map_err(Clone::clone)?.function.clone();
     let function = if node.optimize(db) {
@@ -73,14 +88,20 @@ pub fn summarized<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<(Checked, Sum
     let summarize =
         || db.step(Phase::Summarize, func.body(db), || Ok(ir::summarize(&function, callees)));
     let summary = db.stored("summary", node.key(db), summarize)?;
-    Ok((Checked::new(function), summary))
+    Ok(Summarized {
+        checked: Checked::new(function),
+        brief: ir::SummaryData::brief(&summary),
+        summary,
+    })
 }
 
 #[salsa::tracked(no_eq)]
-pub fn fragment<'db>(db: &'db dyn Db, node: Node<'db>, plan: Plan) -> Result<Fragment> {
-    db.stored("fragment", (node.key(db), &plan), || {
-        let (checked, summary) = summarized(db, node).as_ref().map_err(Clone::clone)?;
-        let emit = || backends::emit(&plan, &checked.function, summary, node.callees(db));
+pub fn fragment<'db>(db: &'db dyn Db, emission: Emission<'db>) -> Result<Fragment> {
+    let (node, plan) = (emission.node(db), emission.plan(db));
+    db.stored("fragment", (node.key(db), plan), || {
+        let Summarized { checked, summary, .. } =
+            summarized(db, node).as_ref().map_err(Clone::clone)?;
+        let emit = || backends::emit(plan, &checked.function, summary, node.callees(db));
         db.step(Phase::Codegen, node.func(db).body(db), emit)
     })
 }

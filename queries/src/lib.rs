@@ -27,6 +27,9 @@ pub use recipe::{Heading, Recipe, Recipes, recipes};
 pub use record::{Phase, Recorder, Step, Subject, Total};
 pub use unit::{Compiled, Compiler, Request, Source, Unit};
 
+/// How many edits an interned value that is no longer used must outlast before its room is reused.
+const REVISIONS: usize = 2;
+
 /// Locks, even after a panic: one unit's bug must not take the rest of the workspace with it.
 pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

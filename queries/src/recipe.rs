@@ -7,12 +7,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use shadekiln_backends::{self as backends, Entry, Fragment, Options, Plan, Target};
 use shadekiln_ir::{
-    Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, Interface, Name, Result, Shared,
-    Stage, Summary, Symbol, call_order, verify_interface,
+    Callees, Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, Interface, Name, Result,
+    Shared, Stage, Summary, Symbol, call_order, verify_interface,
 };
 use spirv::StorageClass;
 
-use crate::function::{Checked, Func, Node, fragment, summarized, verified};
+use crate::function::{Emission, Func, Node, Summarized, fragment, summarized, verified};
 use crate::{Db, Fault, Language, Module, Phase, Unit, parsed};
 
 /// How many of one unit's functions may have their errors reported.
@@ -64,12 +64,21 @@ impl Recipe {
     }
 }
 
+/// A function of a unit.
+#[derive(Clone, Copy)]
+struct Vertex<'db> {
+    node: Node<'db>,
+    /// The same function among brief summaries, which more permutations share.
+    brief: Node<'db>,
+    summarized: &'db Summarized,
+}
+
 /// A unit's functions among their callees.
 struct Graph<'db> {
     db: &'db dyn Db,
-    nodes: FingerprintMap<&'db Symbol, (Node<'db>, &'db (Checked, Summary))>,
+    vertices: FingerprintMap<&'db Symbol, Vertex<'db>>,
     /// The functions that the entry points reach, each after all that it calls.
-    order: Vec<Node<'db>>,
+    order: Vec<Vertex<'db>>,
 }
 
 fn fault<'db>(db: &'db dyn Db, func: Func<'db>, diagnostic: &Diagnostic) -> Fault {
@@ -106,21 +115,24 @@ impl<'db> Graph<'db> {
             call_order(roots.iter().copied(), |symbol| Some(&checked.get(symbol)?.1.callees[..]));
         let order = order.map_err(|error| vec![error.into()])?;
 
-        let mut graph = Graph { db, nodes: FingerprintMap::default(), order: Vec::new() };
-        graph.nodes.reserve(order.len());
+        let mut graph = Graph { db, vertices: FingerprintMap::default(), order: Vec::new() };
+        graph.vertices.reserve(order.len());
         for symbol in order {
             let (func, checked) = checked[symbol];
-            let summary = |callee: &Symbol| (callee.clone(), graph.summary(callee).clone());
-            let node = Node::new(
-                db,
-                func,
-                checked.callees.iter().map(summary).collect::<shadekiln_ir::Callees>(),
-                optimize,
-            );
+            let callees = |summary: fn(&Summarized) -> &Summary| -> Callees {
+                let known = |callee| summary(graph.vertices[callee].summarized).clone();
+                checked.callees.iter().map(|callee| (callee.clone(), known(callee))).collect()
+            };
+            let node = Node::new(db, func, callees(|it| &it.summary), optimize);
+            // The optimizer is owed whole summaries, and its result is what is emitted.
+            let is_same = optimize || checked.callees.is_empty();
+            let brief =
+                if is_same { node } else { Node::new(db, func, callees(|it| &it.brief), false) };
             let summarized =
                 summarized(db, node).as_ref().map_err(|error| vec![fault(db, func, error)])?;
-            graph.nodes.insert(symbol, (node, summarized));
-            graph.order.push(node);
+            let vertex = Vertex { node, brief, summarized };
+            graph.vertices.insert(symbol, vertex);
+            graph.order.push(vertex);
         }
         if optimize {
             graph.order = graph.reached(roots);
@@ -129,13 +141,15 @@ impl<'db> Graph<'db> {
     }
 
     fn summary(&self, symbol: &Symbol) -> &'db Summary {
-        &self.nodes[symbol].1.1
+        &self.vertices[symbol].summarized.summary
     }
 
-    fn reached(&self, roots: impl IntoIterator<Item = &'db Symbol>) -> Vec<Node<'db>> {
-        let order = call_order(roots, |symbol| Some(&self.nodes.get(symbol)?.1.0.callees[..]));
+    fn reached(&self, roots: impl IntoIterator<Item = &'db Symbol>) -> Vec<Vertex<'db>> {
+        let order = call_order(roots, |symbol| {
+            Some(&self.vertices.get(symbol)?.summarized.checked.callees[..])
+        });
         let order = order.expect("a part of a graph that was walked without error");
-        order.into_iter().map(|symbol| self.nodes[symbol].0).collect()
+        order.into_iter().map(|symbol| self.vertices[symbol]).collect()
     }
 
     /// For all the entry points, or for the `only` one.
@@ -164,9 +178,11 @@ impl<'db> Graph<'db> {
             only => only.map(|index| self.reached([&points[index].function])),
         };
         let fragments: Vec<_> =
-            gather(reached.as_ref().unwrap_or(&self.order).iter().map(|&node| {
+            gather(reached.as_ref().unwrap_or(&self.order).iter().map(|vertex| {
                 db.stop_if_cancelled();
-                let fragment = fragment(db, node, plan.clone()).as_ref();
+                let node =
+                    if options.target.takes_brief_summaries() { vertex.brief } else { vertex.node };
+                let fragment = fragment(db, Emission::new(db, node, &plan)).as_ref();
                 fragment.cloned().map_err(|error| fault(db, node.func(db), error))
             }))?;
 
@@ -258,6 +274,6 @@ pub fn recipes(db: &dyn Db, unit: Unit) -> Result<Arc<Recipes>, Vec<Fault>> {
             }
         }
     }
-    let functions = graph.order.iter().map(|node| node.func(db).body(db).fingerprint()).collect();
+    let functions = graph.order.iter().map(|it| it.node.func(db).body(db).fingerprint()).collect();
     if faults.is_empty() { Ok(Arc::new(Recipes { list, functions })) } else { Err(faults) }
 }

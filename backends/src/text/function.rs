@@ -3,7 +3,9 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use shadekiln_ir::{Access, Code, Const, Decorations, Diagnostic, Place, Result, Symbol, Type};
+use shadekiln_ir::{
+    Access, Code, Const, Decorations, Diagnostic, Effects, Place, Result, Symbol, Type,
+};
 use spirv::StorageClass;
 
 use crate::{Entry, Target};
@@ -148,7 +150,7 @@ impl<L: Language> Emitter<'_, L> {
         } else if param.is_output
             && is_small
             && param.access == Access::WRITE
-            && summary.special_ops.is_empty()
+            && (Effects::READS | Effects::WRITES).contains(summary.effects)
         {
             Ok("out ")
         } else {

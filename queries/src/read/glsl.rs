@@ -92,7 +92,7 @@ fn run_glslang(db: &dyn Db, subject: Subject, request: &Request) -> Result<Respo
 }
 
 /// Permutations whose defines make no difference are one value.
-#[salsa::interned]
+#[salsa::interned(revisions = crate::REVISIONS)]
 struct Tokens<'db> {
     unit: glsl::Unit,
     path: Name,
@@ -110,7 +110,7 @@ fn whole<'db>(db: &'db dyn Db, tokens: Tokens<'db>) -> Result<(Vec<Message>, Opt
     Ok((messages, pieces))
 }
 
-#[salsa::interned]
+#[salsa::interned(revisions = crate::REVISIONS)]
 struct Slice<'db> {
     slice: glsl::Slice,
 }
