@@ -5,6 +5,7 @@ Run it from the repository's root, with ../shared beside it. It needs npm, glsla
 """
 
 import statistics
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -23,11 +24,14 @@ CROSS = {
 }
 
 
-def ratio(root: Path, target: str) -> float:
+def ratio(root: Path, target: str) -> float | None:
+    """None if SPIRV-Cross refuses the module."""
     ours = [KILN, "compile", "in.spv", "--target", target, "-o", "ours"]
     theirs = ["spirv-cross", "in.spv", *CROSS[target].split(), "--output", "theirs"]
+    if subprocess.run(theirs, cwd=root, capture_output=True, check=False).returncode:
+        return None
     rounds = [[seconds(*command, cwd=root) for command in (ours, theirs)] for _ in range(ROUNDS)]
-    our_time, their_time = map(statistics.median, zip(*rounds, strict=True))
+    our_time, their_time = (statistics.median(it[side] for it in rounds) for side in (0, 1))
     return their_time / our_time
 
 
@@ -41,8 +45,12 @@ def main() -> None:
             glslang = ["glslang", "-V", "-R", "--amb", "--aml", *defines]
             seconds(*glslang, source, "-o", "in.spv", cwd=root)
             for target in CROSS:
-                ratios.append(ratio(root, target))
-                print(f"{source} -> {target}: {ratios[-1]:.2f} times as fast as SPIRV-Cross")
+                times = ratio(root, target)
+                if times is None:
+                    print(f"{source} -> {target}: SPIRV-Cross refuses it")
+                    continue
+                ratios.append(times)
+                print(f"{source} -> {target}: {times:.2f} times as fast as SPIRV-Cross")
     sys.exit(min(ratios) < 1)
 
 
