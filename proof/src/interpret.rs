@@ -257,6 +257,24 @@ impl<'p> Machine<'p> {
                 }
                 Held::Pointer(cell, path)
             }
+            (Op::AtomicCompareExchange, [pointer, _, _, _, value, comparand]) => {
+                let (value, comparand) = (self.data(frame, value)?, self.data(frame, comparand)?);
+                let place = self.place(frame, pointer)?;
+                let after = if *place == comparand { value } else { place.clone() };
+                Held::Data(std::mem::replace(place, after))
+            }
+            (op, [pointer, _, _, value]) if let Some(plain) = without_atomic(op) => {
+                let (ty, value) = (function.type_of(value), self.data(frame, value)?);
+                let place = self.place(frame, pointer)?;
+                let after = eval::apply(
+                    plain,
+                    &[(ty, value), (ty, place.clone())],
+                    &[],
+                    ty,
+                    Floats::Nearest,
+                );
+                Held::Data(std::mem::replace(place, after.ok_or_else(undefined)?))
+            }
             (Op::ArrayLength, [block, Operand::Imm(member)]) => Held::Data(Datum::Scalar(
                 self.place(frame, block)?.parts()[*member as usize].parts().len() as u64,
             )),
@@ -274,4 +292,20 @@ impl<'p> Machine<'p> {
         };
         Ok(vec![held])
     }
+}
+
+/// The op that gives an atomic's new value from its operand and the old one.
+fn without_atomic(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::AtomicExchange => Op::CopyObject,
+        Op::AtomicIAdd => Op::IAdd,
+        Op::AtomicSMin => Op::SMin,
+        Op::AtomicSMax => Op::SMax,
+        Op::AtomicUMin => Op::UMin,
+        Op::AtomicUMax => Op::UMax,
+        Op::AtomicAnd => Op::BitwiseAnd,
+        Op::AtomicOr => Op::BitwiseOr,
+        Op::AtomicXor => Op::BitwiseXor,
+        _ => return None,
+    })
 }

@@ -166,6 +166,13 @@ fn of_floats(op: Op, [x, y, z, _]: [Lane; 4], width: u32, floats: Floats) -> Opt
         Op::NMin => (a.min(b), a != b),
         Op::NMax => (a.max(b), a != b),
         Op::FClamp if b <= c && !a.is_nan() => (a.clamp(b, c), true),
+        Op::NClamp if b <= c => (a.max(b).min(c), a != b && a != c),
+        Op::Fma => (a.mul_add(b, c), false),
+        Op::InverseSqrt => (a.sqrt().recip(), false),
+        Op::Exp2 => (a.exp2(), false),
+        Op::Log2 => (a.log2(), false),
+        Op::Sin => (a.sin(), false),
+        Op::Cos => (a.cos(), false),
         _ => return None,
     };
     let bits = float::to_bits(value, width);

@@ -133,7 +133,28 @@ pub fn apply(
         }
         Op::Any => Datum::Scalar(lanes().any(|lane| *lane != Datum::Scalar(0)).into()),
         Op::All => Datum::Scalar(lanes().all(|lane| *lane != Datum::Scalar(0)).into()),
-        Op::Bitcast => bitcast(&values[0], result)?,
+        Op::Bitcast | Op::PackDouble2x32 | Op::UnpackDouble2x32 => bitcast(&values[0], result)?,
+        Op::UnpackHalf2x16 if floats == Floats::Nearest => {
+            let halves = Type::float(16).vector(2);
+            let unpacked = bitcast(&values[0], &halves)?;
+            apply_to_lanes(Op::FConvert, &[(&halves, unpacked)], result, floats)?
+        }
+        Op::UMulExtended | Op::SMulExtended if values[0].0.bits() == 32 => {
+            let (ty, wide) = (values[0].0, values[0].0.with_scalar(&Type::int(64, false)));
+            let extend = if op == Op::UMulExtended { Op::UConvert } else { Op::SConvert };
+            let widened =
+                |at| Some((&wide, apply_to_lanes(extend, &values[at..=at], &wide, floats)?));
+            let product = apply_to_lanes(Op::IMul, &[widened(0)?, widened(1)?], &wide, floats)?;
+            let words = Type::u32().vector(2 * ty.lanes());
+            let words = bitcast(&(&wide, product), &words)?;
+            let half =
+                |first| match words.parts()[first..].iter().step_by(2).cloned().collect::<Vec<_>>()
+                {
+                    mut only if ty.is_scalar() => only.swap_remove(0),
+                    lanes => Datum::Composite(lanes),
+                };
+            Datum::Composite(vec![half(0), half(1)])
+        }
         Op::FrexpStruct => {
             let half = |op, index| apply_to_lanes(op, values, result.part(index)?, floats);
             Datum::Composite(vec![half(Op::Frexp, 0)?, half(Op::FrexpStruct, 1)?])
