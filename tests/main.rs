@@ -3,6 +3,7 @@
 mod cache;
 mod command;
 mod diagnostics;
+mod dxbc;
 mod execution;
 mod faults;
 mod files;

@@ -52,7 +52,9 @@ impl File {
             (PrimitiveId | OutputCoverage | StencilRef | ControlPointId, _) => Lanes::One,
             (Temp | Output | IndexableTemp, Role::Destination) => Lanes::Mask(0xf),
             (Temp | Input | IndexableTemp | ConstantBuffer | ImmediateBuffer, _) => Lanes::ALL,
-            (Resource, _) => Lanes::ALL,
+            (Resource | This | InputControlPoint | OutputControlPoint | PatchConstant, _)
+            | (DomainPoint | ThreadId | GroupId | ThreadInGroup | CycleCounter, _)
+            | (Uav | Shared, Role::Source) => Lanes::ALL,
             _ => Lanes::None,
         }
     }

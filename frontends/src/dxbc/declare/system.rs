@@ -47,6 +47,11 @@ pub fn is_integer(system: u32) -> bool {
     (LAYER..=SAMPLE).contains(&system)
 }
 
+/// Stages between the vertex shader and the rasterizer can read these only as plain varyings.
+pub fn is_routing(system: u32) -> bool {
+    matches!(system, LAYER | VIEWPORT)
+}
+
 /// Gives none where the pipeline does not look at the value, and it is only passed on.
 pub fn builtin(stage: Stage, bank: File, system: u32) -> Option<BuiltIn> {
     use File::{Input, Output, PatchConstant};

@@ -162,11 +162,16 @@ impl Declarer<'_> {
                 }
                 if let Some(builtin) = builtin(varying) {
                     self.system_value(bank, builtin, varying, stream, &decorations);
-                    continue;
+                    let is_last = matches!(stage, Stage::Geometry | Stage::Fragment);
+                    if is_last || !system::is_routing(varying.element.system) {
+                        continue;
+                    }
                 }
                 // All that share a location must have one type.
                 let own = &varying.element;
-                let is_mixed = stream.iter().filter(|it| builtin(it).is_none()).any(|it| {
+                let is_plain =
+                    |it: &&Varying| builtin(it).is_none() || system::is_routing(it.element.system);
+                let is_mixed = stream.iter().filter(is_plain).any(|it| {
                     it.element.register == own.register
                         && it.element.component_type != own.component_type
                 });

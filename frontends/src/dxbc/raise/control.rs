@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use shadekiln_ir::dxsa::{File, Instruction, Kind, Opcode, fields};
-use shadekiln_ir::{Block, Cases, Code, Diagnostic, Inst, Op, Operand, Result, Stage, limits};
+use shadekiln_ir::{Block, Cases, Inst, Op, Operand, Result, Stage, limits};
 
 use super::Raiser;
 use super::join::{Join, Snapshot};
@@ -85,10 +85,6 @@ impl Raiser<'_> {
             }
             Call => return self.call(outline::label(inst.register(0))).map(|_| true),
             Fcall => return self.call_interface(inst).map(|()| true),
-            Abort => {
-                let message = "`dxsa.abort` is not supported: no target can end a draw call";
-                return Err(Diagnostic::error(Code::Unsupported, message));
-            }
             _ => return self.instruction(inst).map(|()| true),
         };
         if !goes_on {

@@ -93,7 +93,8 @@ impl Raiser<'_> {
             self.require_stage(Stage::Fragment, inst)?;
         }
         match opcode {
-            Nop | DebugBreak => {}
+            // Only the reference rasterizer acts on the aids to debugging.
+            Nop | DebugBreak | Abort => {}
             _ if is_declaration(opcode) => {}
             Mov | Movc | Swapc => self.moves(inst)?,
             EvalSnapped | EvalSampleIndex | EvalCentroid => self.interpolate(inst)?,
