@@ -81,7 +81,8 @@ impl Writer<'_, '_> {
         use BuiltIn::*;
         let mut other = |e: &mut Self, builtin| e.builtin_input(builtin, main).map(|it| it.0);
         match builtin {
-            DeviceIndex => return Ok((Expr::atom("0u"), Type::u32())),
+            // Metal has neither device groups nor several draws in one command.
+            DeviceIndex | DrawIndex => return Ok((Expr::atom("0u"), Type::u32())),
             InstanceId => {
                 return Ok((
                     Expr::binary(other(self, InstanceIndex)?, "-", other(self, BaseInstance)?),

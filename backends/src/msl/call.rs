@@ -47,13 +47,12 @@ impl Writer<'_, '_> {
             let type_name = match (passing, class) {
                 (Passing::Handle, _) => {
                     // How a storage image may be accessed is up to the caller.
-                    let generic = ty
-                        .innermost()
-                        .image()
-                        .filter(|it| it.is_storage())
-                        .map(|_| self.writer.local("Access"));
-                    generics.extend(generic.map(|generic| format!("access {generic}")));
-                    let single = self.handle_type(ty.innermost(), *access, &list(generic))?;
+                    let is_storage = ty.innermost().image().is_some_and(|it| it.is_storage());
+                    let mut single = self.handle_type(ty.innermost(), *access, "")?;
+                    if is_storage || self.is_generic(ty, *access) {
+                        single = self.writer.local("Texture").to_string();
+                        generics.push(format!("typename {single}"));
+                    }
                     self.descriptors(ty, single)?
                 }
                 (Passing::Reference, Some(class)) if has_layout(*class) => {
@@ -138,17 +137,29 @@ impl Writer<'_, '_> {
             .0)
     }
 
+    /// Whether a parameter may be given a depth image, though it never compares. That takes a
+    /// separate image, since a combined one says in its type whether it is for depth.
+    pub(super) fn is_generic(&self, ty: &Type, access: Access) -> bool {
+        let is_open = |ty: &Type| matches!(&ty.innermost().kind, TypeKind::Image(it) if it.texel == Type::f32() && !it.is_storage() && it.depth != 1 && it.dim != spirv::Dim::Dim1D);
+        let shape = |ty: &Type| ty.innermost().image().map(|it| (it.dim, it.arrayed));
+        is_open(ty)
+            && !access.contains(Access::COMPARE)
+            && self
+                .plan()
+                .images
+                .iter()
+                .any(|it| is_open(&it.0.content) && shape(&it.0.content) == shape(ty))
+    }
+
     fn handle_argument(&mut self, handle: &Handle, ty: &Type, access: Access) -> Result<Expr> {
         let (place, own) = (&handle.place, self.image_access(&handle.place));
         let images = place.ty.innermost().image().zip(ty.innermost().image());
-        if images.is_some_and(|(given, taken)| is_depth(given, own) != is_depth(taken, access)) {
+        let differs =
+            images.is_some_and(|(given, taken)| is_depth(given, own) != is_depth(taken, access));
+        if differs && !self.is_generic(ty, access) {
             return Err(
-                self.unsupported("passing a depth image to a function that takes any image")
+                self.unsupported("an image that is a depth image on one side of a call only")
             );
-        } else if place.global().is_some_and(|global| global.is_volatile())
-            && ty.kind != TypeKind::Sampler
-        {
-            return Err(self.unsupported("a coherent image as an argument"));
         }
         let path = self.path(place)?;
         if access.contains(Access::READ_TEXEL) && !ty.is_array() {

@@ -269,12 +269,6 @@ impl Writer<'_, '_> {
         let (name, ty, content) =
             (self.handed_name(handed), self.handed_type(handed)?, &slot.global.content);
         if content.is_array() && !content.is_handle() && !is_unbounded(content) {
-            if *count > 1024 {
-                return Err(shadekiln_ir::limits::exceeded(
-                    "the length of an array of buffers",
-                    1024,
-                ));
-            }
             let single = self.descriptor_type(&slot.global)?;
             let names: Vec<_> = (0..*count)
                 .map(|at| {

@@ -12,6 +12,15 @@ struct Texture<'a> {
     path: Expr,
     image: &'a Image,
     is_depth: bool,
+    /// Whether only the caller knows if it is a depth texture.
+    is_generic: bool,
+}
+
+impl Texture<'_> {
+    /// Whether it is a 1D image that Metal has as a 2D texture of one row.
+    fn is_row(&self) -> bool {
+        self.is_depth && self.image.dim == Dim::Dim1D
+    }
 }
 
 fn floats(lanes: u32) -> Type {
@@ -26,7 +35,8 @@ impl Writer<'_, '_> {
         let handle = self.handle(&site.operands[0])?;
         let (place, access) = (self.settled(&handle.place)?, self.image_access(&handle.place));
         let is_depth = is_depth(place.ty.image().unwrap_or(image), access);
-        let texture = Texture { path: self.path(&place)?, image, is_depth };
+        let is_generic = place.global().is_none() && self.is_generic(&place.ty, access);
+        let texture = Texture { path: self.path(&place)?, image, is_depth, is_generic };
         let handle = crate::text::Handle { place: place.into(), sampler: handle.sampler.clone() };
         if let Some(sampling) = Sampling::of(site.op) {
             let sampler = self.sampler_of(&handle)?;
@@ -34,6 +44,9 @@ impl Writer<'_, '_> {
         }
         let (word, extra) = (Type::u32(), site.image_operands());
         let asked = match site.op {
+            Op::ImageFetch if texture.is_row() => {
+                return Err(self.unsupported("a fetch from a 1D depth image"));
+            }
             Op::ImageFetch | Op::ImageRead => {
                 self.fence(&texture.path, access);
                 let mut arguments = self.texel_coordinates(site, image)?;
@@ -83,8 +96,12 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn size(&mut self, site: &Site, Texture { path, image, .. }: &Texture) -> Result<Expr> {
-        let level = site.operands.get(1).filter(|_| image.dim != Dim::Dim1D);
+    fn size(
+        &mut self,
+        site: &Site,
+        Texture { path, image, is_depth, .. }: &Texture,
+    ) -> Result<Expr> {
+        let level = site.operands.get(1).filter(|_| image.dim != Dim::Dim1D || *is_depth);
         let level = level
             .map(|it| self.value_as(it, &Type::u32()).and_then(|it| self.keep(&Type::u32(), it)))
             .transpose()?;
@@ -101,7 +118,12 @@ impl Writer<'_, '_> {
 
     /// Gives what a texture returns the type that the op has. A depth texture returns one float.
     fn texel(&mut self, value: Expr, texture: &Texture, ty: &Type) -> Result<Expr> {
-        if !texture.is_depth {
+        if texture.is_generic {
+            let widened = self.writer.helper(&(), "as_texel", |name| {
+                format!("static inline float4 {name}(float4 _t) {{ return _t; }}\nstatic inline float4 {name}(float _d) {{ return float4(_d, 0.0f, 0.0f, 1.0f); }}")
+            });
+            return self.fit(call!(widened, value), &floats(4), ty);
+        } else if !texture.is_depth {
             return self.fit(value, &texture.image.texel.vector(4), ty);
         }
         let scalar = &texture.image.texel;
@@ -150,9 +172,9 @@ impl Writer<'_, '_> {
         sampler: Expr,
     ) -> Result<Expr> {
         let (image, extra) = (texture.image, site.image_operands());
-        let is_flat = image.dim == Dim::Dim1D;
+        let (is_line, is_row) = (image.dim == Dim::Dim1D && !texture.is_depth, texture.is_row());
         if image.dim == Dim::DimRect
-            || (is_flat && (extra.offset.is_some() || sampling.gathers))
+            || (image.dim == Dim::Dim1D && sampling.gathers)
             || (sampling.compares && !texture.is_depth)
         {
             return Err(
@@ -167,7 +189,17 @@ impl Writer<'_, '_> {
         let projected = |value: Expr| {
             if sampling.projects { Expr::binary(value, "/", at.lane(&given, lanes)) } else { value }
         };
-        let mut arguments = vec![sampler, projected(self.fit(at.clone(), &given, &floats(lanes))?)];
+        let mut position = projected(self.fit(at.clone(), &given, &floats(lanes))?);
+        if let Some(offset) = extra.offset.filter(|_| is_line) {
+            let width = call!("float", texture.path.clone().dot("get_width()"));
+            position = Expr::binary(
+                position,
+                "+",
+                Expr::binary(self.value_as(offset, &Type::f32())?, "/", width),
+            );
+        }
+        let mut arguments =
+            vec![sampler, if is_row { call!("float2", position, "0.5f") } else { position }];
         arguments.extend(
             image.arrayed.then(|| {
                 call!("uint", call!("max", call!("rint", at.lane(&given, lanes)), "0.0f"))
@@ -180,15 +212,16 @@ impl Writer<'_, '_> {
             return self.gather(site, sampling, texture, arguments);
         }
         // A 1D texture has one level in Metal.
-        if !is_flat {
-            self.level_options(site, sampling, image, &mut arguments)?;
+        if !is_line {
+            let lanes = lanes + u32::from(is_row);
+            self.level_options(site, sampling, lanes, image, &mut arguments)?;
+            arguments.extend(
+                extra
+                    .offset
+                    .map(|it| self.first_lanes(it, &Type::i32().vector(lanes)))
+                    .transpose()?,
+            );
         }
-        arguments.extend(
-            extra
-                .offset
-                .map(|offset| self.value_as(offset, &Type::i32().vector(lanes)))
-                .transpose()?,
-        );
         let value = texture
             .path
             .clone()
@@ -200,6 +233,7 @@ impl Writer<'_, '_> {
         &mut self,
         site: &Site,
         sampling: Sampling,
+        lanes: u32,
         image: &Image,
         arguments: &mut Vec<Expr>,
     ) -> Result<()> {
@@ -209,19 +243,10 @@ impl Writer<'_, '_> {
             self.require(23, "a depth comparison at a chosen level")?;
         }
         if let Some((dx, dy)) = extra.grad {
-            let (ty, shape) = (
-                floats(image.dimensions()),
-                if image.dim == Dim::DimCube {
-                    "cube".into()
-                } else {
-                    format!("{}d", image.dimensions())
-                },
-            );
-            arguments.push(call!(
-                format!("gradient{shape}"),
-                self.value_as(dx, &ty)?,
-                self.value_as(dy, &ty)?
-            ));
+            let shape = if image.dim == Dim::DimCube { "cube".into() } else { format!("{lanes}d") };
+            let (dx, dy) =
+                (self.first_lanes(dx, &floats(lanes))?, self.first_lanes(dy, &floats(lanes))?);
+            arguments.push(call!(format!("gradient{shape}"), dx, dy));
         }
         if extra.min_lod.is_some() {
             self.require(22, "a lowest level of detail")?;
@@ -252,7 +277,8 @@ impl Writer<'_, '_> {
         } else {
             site.operands[2].number().filter(|lane| *lane < 4)
         };
-        let component = component.filter(|lane| *lane == 0 || !texture.is_depth);
+        let component =
+            component.filter(|lane| *lane == 0 || !(texture.is_depth || texture.is_generic));
         let Some(component) = component.filter(|_| extra.bias.is_none() && extra.lod.is_none())
         else {
             return Err(

@@ -67,6 +67,14 @@ impl Writer<'_, '_> {
             Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
                 self.interpolate(site)?
             }
+            Op::Opaque => match operands[0].imm().and_then(spirv::Op::from_u32) {
+                Some(spirv::Op::AssumeTrueKHR) => return Ok(None),
+                Some(spirv::Op::ExpectKHR) if operands.get(1).is_some_and(|it| it.is_value()) => {
+                    self.value(&operands[1])?
+                }
+                _ => return Err(self.unsupported(site.name())),
+            },
+            Op::OpaqueExt => self.of_three(site)?,
             _ => self.math(site)?,
         }))
     }

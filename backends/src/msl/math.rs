@@ -1,6 +1,6 @@
 //! Arithmetic that MSL spells in its own way, or lacks.
 
-use shadekiln_ir::{Op, Result, Type};
+use shadekiln_ir::{Op, Operand, Result, Type};
 use spirv::Decoration;
 
 use super::{Msl, Writer};
@@ -144,6 +144,26 @@ impl Writer<'_, '_> {
             }
             _ => return self.packing(site),
         })
+    }
+
+    /// AMD's least, greatest and middle of three: a float's, an unsigned and a signed one of each.
+    pub(super) fn of_three(&mut self, site: &Site) -> Result<Expr> {
+        let (number, values) = match &site.operands[..] {
+            [Operand::Str(set), Operand::Imm(number @ 1..=9), values @ ..]
+                if **set == "SPV_AMD_shader_trinary_minmax"
+                    && values.len() == 3
+                    && values.iter().all(Operand::is_value)
+                    && site.ty.bits() != 0 =>
+            {
+                (*number as usize - 1, values)
+            }
+            _ => return Err(self.unsupported(site.name())),
+        };
+        self.require(21, site.name())?;
+        let ty = if number % 3 == 0 { site.ty.clone() } else { site.ty.with_sign(number % 3 == 2) };
+        let values =
+            values.iter().map(|value| self.value_as(value, &ty)).collect::<Result<Vec<_>>>()?;
+        self.convert(Expr::call(["min3", "max3", "median3"][number / 3], values), &ty, site.ty)
     }
 
     fn packing(&mut self, site: &Site) -> Result<Expr> {

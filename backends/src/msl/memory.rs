@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use shadekiln_ir::{Decorations, Global, Result, Type, TypeKind};
+use shadekiln_ir::{Decorations, Global, Result, Type};
 use spirv::StorageClass as Class;
 
 use super::Writer;
@@ -180,7 +180,7 @@ impl Writer<'_, '_> {
     }
 }
 
-/// Whether it is an array of descriptors with no length.
+/// Whether an array of descriptors lies in a buffer of its own, since no table could hold it.
 pub fn is_unbounded(ty: &Type) -> bool {
-    matches!(ty.kind, TypeKind::Array { length: None, .. })
+    ty.is_array() && ty.part_count().is_none_or(|count| count > 128)
 }

@@ -56,7 +56,10 @@ pub fn handed(summary: &Summary, params: &[Type]) -> Vec<Handed> {
     let optional = [
         (summary.globals.iter().any(|it| it.global.loose), Handed::Uniforms),
         (reads_subpass, Handed::Implied(BuiltIn::FragCoord)),
-        (uses(super::simd::NEED_LANE), Handed::Implied(BuiltIn::SubgroupLocalInvocationId)),
+        (
+            summary.special_ops.iter().copied().any(super::simd::needs_lane),
+            Handed::Implied(BuiltIn::SubgroupLocalInvocationId),
+        ),
         (uses(super::simd::NEED_SIZE), Handed::Implied(BuiltIn::SubgroupSize)),
         (uses(&[Op::SetMeshOutputsEXT, Op::EmitMeshTasksEXT]), Handed::Launch),
     ];
@@ -187,21 +190,18 @@ impl Writer<'_, '_> {
             TypeKind::Array { element, .. } if element.is_array() => {
                 Err(self.unsupported("an array of arrays of descriptors"))
             }
-            TypeKind::Array { length: Some(length), .. } if length.is_spec => Err(self
-                .unsupported("an array of descriptors whose length is specialized")
-                .help("fix it with `specialize`")),
+            _ if is_unbounded(ty) => {
+                self.require(30, "an array of descriptors with no small, fixed length")?;
+                Ok(format!(
+                    "const device {}<{single}>*",
+                    self.template("Descriptor", "typename Resource", "Resource value;")
+                ))
+            }
             TypeKind::Array { length: Some(length), .. } if ty.is_handle() => {
                 Ok(format!("array<{single}, {}>", self.length(length)?))
             }
             TypeKind::Array { length: Some(length), .. } => {
                 Ok(format!("{}<{single}, {}>", self.array_template(), self.length(length)?))
-            }
-            TypeKind::Array { length: None, .. } => {
-                self.require(30, "an array of descriptors with no bound")?;
-                Ok(format!(
-                    "const device {}<{single}>*",
-                    self.template("Descriptor", "typename Resource", "Resource value;")
-                ))
             }
             _ => Ok(single),
         }
@@ -274,7 +274,8 @@ impl Writer<'_, '_> {
             (Dim::DimBuffer, false) if !image.arrayed => {
                 self.require(21, "a texel buffer").map(|()| "texture_buffer")?
             }
-            (Dim::Dim2D | Dim::DimRect, true) => "depth2d",
+            // Metal has no 1D depth texture, so the host binds a 2D one of one row.
+            (Dim::Dim1D | Dim::Dim2D | Dim::DimRect, true) => "depth2d",
             (Dim::DimCube, true) => "depthcube",
             (dim, is_depth) => {
                 return Err(self.unsupported(format_args!(
@@ -283,12 +284,12 @@ impl Writer<'_, '_> {
                 )));
             }
         };
-        if !matches!(image.texel.bits(), 16 | 32)
-            || (image.multisampled && (image.is_storage() || !shape.ends_with("2d")))
+        if !matches!(image.texel.bits(), 16 | 32) {
+            return Err(self.unsupported(format_args!("an image of `{}` texels", image.texel)));
+        } else if image.multisampled
+            && (access.intersects(Access::WRITE_TEXEL | Access::ATOMIC) || !shape.ends_with("2d"))
         {
-            return Err(
-                self.unsupported("an image of 64-bit texels, or a multisampled storage image")
-            );
+            return Err(self.unsupported("writing to a multisampled image"));
         }
         if image.multisampled && image.arrayed {
             self.require(21, "an array of multisampled images")?;

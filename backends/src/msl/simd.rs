@@ -1,18 +1,20 @@
 //! Subgroup ops, on SIMD groups of at most 64 lanes.
 
-use shadekiln_ir::{Op, Result, Stage, Type};
+use shadekiln_ir::{Class, Op, Result, Stage, Type};
 use spirv::{BuiltIn, GroupOperation};
 
 use super::resource::Handed;
 use super::{Msl, Writer};
 use crate::text::{Expr, Language, Site, call};
 
-/// The ops that need the index of the lane, and the number of lanes.
-pub const NEED_LANE: &[Op] = &[
-    Op::GroupNonUniformInverseBallot,
-    Op::GroupNonUniformBallotBitCount,
-    Op::GroupNonUniformRotateKHR,
-];
+/// Whether an op may need the index of its lane: all that scan do.
+pub fn needs_lane(op: Op) -> bool {
+    let scans =
+        op.name().starts_with("GroupNonUniform") && op.row().operands.get(1) == Some(&Class::Imm);
+    scans || matches!(op, Op::GroupNonUniformInverseBallot | Op::GroupNonUniformRotateKHR)
+}
+
+/// The ops that need the number of lanes.
 pub const NEED_SIZE: &[Op] = &[
     Op::GroupNonUniformBallot,
     Op::SubgroupBallotKHR,
@@ -205,33 +207,102 @@ impl Writer<'_, '_> {
         let (cluster, has_scan) =
             (site.operands.get(3).and_then(|it| it.number()), matches!(&*kind, "sum" | "product"));
         let function = match (operation, cluster) {
-            _ if site.ty.bits() == 64 => {
-                return Err(self.unsupported("subgroup arithmetic on 64 bits"));
-            }
-            (Some(GroupOperation::Reduce), _) => format!("simd_{kind}"),
-            (Some(GroupOperation::ClusteredReduce), Some(1)) => {
-                return self.value(&site.operands[2]);
-            }
-            (Some(GroupOperation::ClusteredReduce), Some(4)) => format!("quad_{kind}"),
+            _ if site.ty.bits() == 64 => None,
+            (Some(GroupOperation::Reduce), _) => Some(format!("simd_{kind}")),
+            (Some(GroupOperation::ClusteredReduce), Some(4)) => Some(format!("quad_{kind}")),
             (Some(GroupOperation::InclusiveScan), _) if has_scan => {
-                format!("simd_prefix_inclusive_{kind}")
+                Some(format!("simd_prefix_inclusive_{kind}"))
             }
             (Some(GroupOperation::ExclusiveScan), _) if has_scan => {
-                format!("simd_prefix_exclusive_{kind}")
+                Some(format!("simd_prefix_exclusive_{kind}"))
+            }
+            _ => None,
+        };
+        let has_sign = matches!(name, "SMin" | "SMax" | "UMin" | "UMax");
+        let ty = if has_sign { site.ty.with_sign(name.starts_with('S')) } else { site.ty.clone() };
+        let value = self.value_as(&site.operands[2], &ty)?;
+        let reduced = match function {
+            Some(function) => self.moved(&function, value, &ty, None)?,
+            None => self.fold_lanes(site, &kind, operation, value, &ty)?,
+        };
+        self.convert(reduced, &ty, site.ty)
+    }
+
+    /// What Metal has no function for: each lane visits all that are active, and takes its share.
+    fn fold_lanes(
+        &mut self,
+        site: &Site,
+        kind: &str,
+        operation: Option<GroupOperation>,
+        value: Expr,
+        ty: &Type,
+    ) -> Result<Expr> {
+        let (lane, word) = (self.implied(BuiltIn::SubgroupLocalInvocationId), Type::u32());
+        let (first, end) = match (operation, site.operands.get(3)) {
+            (Some(GroupOperation::Reduce), _) => (Expr::atom("0u"), Expr::atom("64u")),
+            (Some(GroupOperation::ExclusiveScan), _) => (Expr::atom("0u"), lane),
+            (Some(GroupOperation::InclusiveScan), _) => {
+                (Expr::atom("0u"), Expr::binary(lane, "+", Expr::atom("1u")))
+            }
+            (Some(GroupOperation::ClusteredReduce), Some(size)) if size.is_value() => {
+                let size = self.value_as(size, &word)?;
+                let first = Expr::binary(lane, "&", Expr::prefix("-", size.clone()));
+                (first.clone(), Expr::binary(first, "+", size))
             }
             _ => {
                 return Err(
-                    self.unsupported(format_args!("this scan or cluster size of {}", site.name()))
+                    self.unsupported(format_args!("this group operation of {}", site.name()))
                 );
             }
         };
-        let ty = if matches!(name, "SMin" | "SMax" | "UMin" | "UMax") {
-            site.ty.with_sign(name.starts_with('S'))
-        } else {
-            site.ty.clone()
+        let highest = u64::MAX >> (64 - ty.bits().max(1) + u32::from(ty.is_signed()));
+        let identity = match (kind, ty.is_float()) {
+            ("min" | "max", true) => {
+                self.float(ty, if kind == "min" { f64::INFINITY } else { -f64::INFINITY })?
+            }
+            ("product", true) => self.float(ty, 1.0)?,
+            ("product", false) => self.splat(ty, 1)?,
+            ("min" | "max", false) => {
+                self.splat(ty, if kind == "min" { highest } else { !highest })?
+            }
+            _ => self.splat(ty, if kind == "and" { u64::MAX } else { 0 })?,
         };
-        let value = self.value_as(&site.operands[2], &ty)?;
-        let reduced = self.moved(&function, value, &ty, None)?;
-        self.convert(reduced, &ty, site.ty)
+        let params = [("value", ty), ("first", &word), ("end", &word)];
+        let helper = self.helper(&format!("lanes_{kind}"), (), &params, ty, |e, p| {
+            let vote = call!("simd_vote::vote_t", call!("simd_ballot", "true"));
+            let (total, left) = (
+                e.variable(ty, "total", Some(identity))?,
+                e.variable(&Type::int(64, false), "left", Some(vote))?,
+            );
+            e.repeat_while(Expr::binary(left.clone(), "!=", Expr::atom("0ul")), |e| {
+                let at = e.variable(
+                    &Type::int(16, false),
+                    "from",
+                    Some(call!("ushort", call!("ctz", left))),
+                )?;
+                let other = e
+                    .moved("simd_shuffle", p[0].clone(), ty, Some(at.clone()))
+                    .and_then(|it| e.temporary(ty, it))?;
+                let operators =
+                    [("sum", "+"), ("product", "*"), ("and", "&"), ("or", "|"), ("xor", "^")];
+                let operator = operators.iter().find(|it| it.0 == kind);
+                let next = operator.map_or(call!(kind, total, other), |it| {
+                    Expr::binary(total.clone(), it.1, other)
+                });
+                let is_own = Expr::binary(
+                    Expr::binary(at.clone(), ">=", p[1].clone()),
+                    "&&",
+                    Expr::binary(at, "<", p[2].clone()),
+                );
+                e.when(is_own, |e| {
+                    e.assign(total.clone(), next);
+                    Ok(())
+                })?;
+                e.line(format_args!("{left} &= {left} - 1ul"));
+                Ok(())
+            })?;
+            Ok(Some(total))
+        })?;
+        Ok(call!(helper, value, first, end))
     }
 }

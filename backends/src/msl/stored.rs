@@ -118,19 +118,16 @@ impl Writer<'_, '_> {
                 {
                     return Ok(Some(whole));
                 }
-                self.elements(&line, member, (lines, &lines), stride, room)?
+                self.elements(&line, member, lines, stride, room)?
             }
-            TypeKind::Array { element, length } => {
-                let shown = length.as_ref().map(|length| self.length(length)).transpose()?;
-                let shown = shown.map_or("1".into(), |it| it.to_string());
-                self.elements(
-                    element,
-                    member,
-                    (layout::default_length(ty).max(1), &shown),
-                    ty.stride().unwrap_or(0),
-                    room,
-                )?
-            }
+            // Specialization moves no member, so the length before it is the one that fits.
+            TypeKind::Array { element, .. } => self.elements(
+                element,
+                member,
+                layout::default_length(ty).max(1),
+                ty.stride().unwrap_or(0),
+                room,
+            )?,
             TypeKind::Struct { .. } => match self.try_struct(ty, false, room)? {
                 Some(natural) => Some(natural),
                 None => self.try_struct(ty, true, room)?,
@@ -144,17 +141,17 @@ impl Writer<'_, '_> {
         &mut self,
         ty: &Type,
         member: &Decorations,
-        count: (u32, &dyn Display),
+        count: u32,
         stride: u32,
         room: Room,
     ) -> Result<Option<Stored>> {
         // A single element has no neighbour to keep its distance from.
-        let is_alone = count.0 == 1 && stride > room.size;
+        let is_alone = count == 1 && stride > room.size;
         let inner = if is_alone { room } else { room.at(stride, stride) };
         let Some(element) = self.try_stored(ty, member, inner)? else { return Ok(None) };
         let padding = if is_alone { 0 } else { stride - element.size };
         let (mut name, mut brackets) =
-            (element.name.clone(), format!("[{}]{}", count.1, element.brackets));
+            (element.name.clone(), format!("[{count}]{}", element.brackets));
         if padding != 0 {
             let padded = self.template(
                 "Padded",
@@ -162,10 +159,9 @@ impl Writer<'_, '_> {
                 "Element value;\n    char padding[Padding];",
             );
             (name, brackets) =
-                (format!("{padded}<{}, {padding}>", element.id()).into(), format!("[{}]", count.1));
+                (format!("{padded}<{}, {padding}>", element.id()).into(), format!("[{count}]"));
         }
-        let (size, alignment) =
-            ((element.size + padding).saturating_mul(count.0), element.alignment);
+        let (size, alignment) = ((element.size + padding).saturating_mul(count), element.alignment);
         let form = Form::Elements { element: Rc::new(element), is_padded: padding != 0 };
         Ok(Some(Stored { name, brackets: brackets.into(), size, alignment, form }))
     }
@@ -219,14 +215,8 @@ impl Writer<'_, '_> {
         fields.sort_by_key(|field| field.offset);
         let (mut text, mut end, mut alignment) = (format!("struct {name} {{\n"), 0u32, 1);
         for Field { name, offset, ty, stored } in &fields {
-            // The next member would move if a specialization constant changed this one's length.
-            let is_open = ty.is_array()
-                && ty.part_count().is_none()
-                && fields.last().is_some_and(|it| it.offset != *offset);
             if *offset < end || !offset.is_multiple_of(stored.alignment) {
                 return Err(self.misfit(ty));
-            } else if is_open {
-                return Err(self.unsupported("a member after an array whose length is specialized"));
             } else if end.next_multiple_of(stored.alignment) != *offset {
                 _ = writeln!(text, "    char _{end}[{}];", offset - end);
             }

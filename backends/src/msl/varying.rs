@@ -116,7 +116,7 @@ impl Writer<'_, '_> {
             leaf.pointer.ty.bits() == 64 || leaf.decorations.has(Decoration::PerVertexKHR)
         };
         if leaves.iter().any(is_odd) {
-            Err(self.unsupported("a varying of 64 bits, or one for each vertex"))
+            Err(self.unsupported("a varying of 64 bits, or the value at each vertex"))
         } else {
             Ok(leaves)
         }
@@ -194,18 +194,14 @@ impl Writer<'_, '_> {
         let (pointer, global) =
             (&leaf.pointer, leaf.pointer.global().expect("leaves start at globals"));
         let value = match leaf.decorations.builtin() {
-            Some(BuiltIn::ClipDistance) if self.plan().stage == Stage::Fragment => {
+            Some(which @ (BuiltIn::ClipDistance | BuiltIn::CullDistance))
+                if self.plan().stage == Stage::Fragment =>
+            {
+                let stem = if which == BuiltIn::ClipDistance { "clip" } else { "cull" };
                 return (0..layout::default_length(&pointer.ty).min(8)).try_for_each(|at| {
-                    self.field(
-                        fields,
-                        &Type::f32(),
-                        &format!("clip{at}"),
-                        &format!("user(clip{at})"),
-                    )?;
-                    self.store_memory(
-                        &pointer.step(Index::Constant(at)),
-                        input.clone().dot(format!("clip{at}")),
-                    )
+                    let name = format!("{stem}{at}");
+                    self.field(fields, &Type::f32(), &name, &format!("user({name})"))?;
+                    self.store_memory(&pointer.step(Index::Constant(at)), input.clone().dot(name))
                 });
             }
             Some(builtin) => {
