@@ -31,7 +31,8 @@ def module(shape: str, size: int, folder: Path) -> Path:
 
 def measure(source: Path, target: str) -> tuple[float, float, str]:
     """Seconds, megabytes of memory, and the error if there is one."""
-    command = [KILN, "compile", source, "--target", target, "-o", source.with_suffix(".out")]
+    output = source.with_suffix(".out")
+    command = [str(KILN), "compile", str(source), "--target", target, "-o", str(output)]
     start = time.perf_counter()
     child = subprocess.Popen([*command, "--message-format", "short"], stderr=subprocess.PIPE)
     assert child.stderr

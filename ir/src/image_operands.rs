@@ -28,8 +28,8 @@ impl Inst {
 
     pub(crate) fn try_image_operands(&self) -> Option<ImageOperands<'_>> {
         let mut rest = self.operands.get(self.op.image_operands_at()?..)?.iter();
-        let mut found = ImageOperands::default();
-        found.mask = rest.next().map_or(Some(0), Operand::imm)?;
+        let mask = rest.next().map_or(Some(0), Operand::imm)?;
+        let mut found = ImageOperands { mask, ..ImageOperands::default() };
         let mut next = || rest.next().filter(|operand| operand.is_value());
         for flag in Mask::from_bits(found.mask)?.iter() {
             match flag {

@@ -106,8 +106,9 @@ fn hints_and_origins_survive_at_any_depth() {
             ));
         }
     });
-    let hints =
-        |level: u32| if level % 2 == 0 { vec![1 + level / 2 % 2] } else { vec![2 | 8, level] };
+    let hints = |level: u32| {
+        if level.is_multiple_of(2) { vec![1 + level / 2 % 2] } else { vec![2 | 8, level] }
+    };
     assert_eq!(
         headers,
         (0..depth as u32).map(|level| (Origin(2 + 3 * level), hints(level))).collect::<Vec<_>>()
