@@ -414,6 +414,11 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "b",
           "set": 1,
           "index": 3
+        },
+        {
+          "target": "msl",
+          "kind": "buffer",
+          "index": 3
         }
       ]
     },
@@ -492,6 +497,11 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "target": "hlsl",
           "kind": "u",
           "set": 0,
+          "index": 0
+        },
+        {
+          "target": "msl",
+          "kind": "buffer",
           "index": 0
         }
       ]
