@@ -4,6 +4,8 @@ use shadekiln_ir::{Code, Diagnostic, Place, Result, SpirvVersion, limits};
 use spirv::Op;
 
 const HEADER: usize = 5;
+/// Its number in Khronos's registry of generators.
+const GLSLANG: u32 = 8;
 
 /// The words of a module in either byte order.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
@@ -72,13 +74,15 @@ pub fn string(words: &[u32]) -> Option<(String, usize)> {
 pub struct Binary<'a> {
     pub version: SpirvVersion,
     pub bound: u32,
+    pub is_from_glslang: bool,
     pub instructions: Vec<Instruction<'a>>,
 }
 
 pub fn parse(words: &[u32]) -> Result<Binary<'_>> {
-    let [magic, version, _, bound, _] = *words.first_chunk::<HEADER>().ok_or_else(|| {
-        invalid(words.len(), "the file is cut short: it ends inside the SPIR-V header")
-    })?;
+    let [magic, version, generator, bound, _] =
+        *words.first_chunk::<HEADER>().ok_or_else(|| {
+            invalid(words.len(), "the file is cut short: it ends inside the SPIR-V header")
+        })?;
     if magic != spirv::MAGIC_NUMBER {
         let message = "the file does not start with SPIR-V's magic number";
         return Err(Diagnostic::error(Code::WrongFile, message).or_at(Place::Offset(0)));
@@ -109,7 +113,7 @@ pub fn parse(words: &[u32]) -> Result<Binary<'_>> {
         instructions.push(Instruction { op, operands, at: at as u32 });
         at += length;
     }
-    Ok(Binary { version, bound, instructions })
+    Ok(Binary { version, bound, is_from_glslang: generator >> 16 == GLSLANG, instructions })
 }
 
 /// With no grammar for it, its ids cannot be told from its literals, so it cannot be passed on.

@@ -151,7 +151,7 @@ impl Module<'_> {
                 && c.bits().is_none_or(|n| (1..=u64::from(u32::MAX)).contains(&n))
                 && !c.is_undef()
         };
-        let kind = match (inst.op, &operands[..]) {
+        let mut kind = match (inst.op, &operands[..]) {
             (Op::TypeVoid, _) => TypeKind::Void,
             (Op::TypeBool, _) => TypeKind::Bool,
             (Op::TypeInt, [Imm(bits), Imm(signed @ (0 | 1))]) => {
@@ -255,6 +255,16 @@ impl Module<'_> {
             ) => return Err(inst.error("has an operand that such a type cannot have")),
             (opcode, _) => TypeKind::Opaque { opcode, operands },
         };
+        match (&mut self.depth_images, &mut kind) {
+            (Some(stated), TypeKind::Image(image)) if image.depth == 1 => {
+                stated.insert(id, Type::new(TypeKind::Image(image.clone())));
+                image.depth = 0;
+            }
+            (Some(stated), TypeKind::SampledImage(image)) => {
+                stated.get(&inst.operands[1]).inspect(|stated| image.clone_from(stated));
+            }
+            _ => {}
+        }
         let is_array = matches!(kind, TypeKind::Array { .. });
         if decorations.has(Decoration::BufferBlock)
             || (is_array && self.buffer_blocks.contains(&inst.operands[1]))

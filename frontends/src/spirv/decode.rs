@@ -233,7 +233,7 @@ impl Decoder<'_> {
             (op, _) => op_for(false, op as u32).unwrap_or_else(|| opaque(op, &mut operands)),
         };
         if let Some(result) = result.filter(|_| op.derives_from_base()) {
-            self.follow_storage_class(result, operands.first());
+            self.follow_base(result, operands.first());
         }
         Ok(Inst { results: result.into_iter().collect(), ..Inst::new(op, operands, raw.origin) })
     }
@@ -265,10 +265,19 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// A pointer into a `BufferBlock` says `Uniform`, where we say `StorageBuffer`.
-    fn follow_storage_class(&mut self, result: Value, base: Option<&Operand>) {
-        let base = base.and_then(|base| self.function.try_type_of(base)?.class());
+    /// Keeps a result in step with what the split has changed in its base's type. A pointer into
+    /// a `BufferBlock` says `Uniform`, where we say `StorageBuffer`, and an image may lack `Depth`.
+    fn follow_base(&mut self, result: Value, base: Option<&Operand>) {
+        let base = base.and_then(|base| self.function.try_type_of(base));
         let ty = self.function.ty(result);
+        if let (Some(TypeKind::SampledImage(stated)), TypeKind::Image(image)) =
+            (base.map(|it| &it.kind), &ty.kind)
+            && stated.image() == Some(&shadekiln_ir::Image { depth: 1, ..image.clone() })
+        {
+            self.function.values[result].ty = stated.clone();
+            return;
+        }
+        let base = base.and_then(Type::class);
         if let (
             Some(class @ StorageClass::StorageBuffer),
             TypeKind::Pointer { class: StorageClass::Uniform, target },

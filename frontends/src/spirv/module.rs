@@ -47,6 +47,10 @@ pub struct Module<'a> {
     pub defs: FxHashMap<u32, Def>,
     /// The ids of `BufferBlock` structs and of arrays of them.
     pub buffer_blocks: FxHashSet<u32>,
+    /// For glslang's modules: the image types that say `Depth`, as they say it. It marks a separate
+    /// texture so wherever it sees it compared, which then differs between slices and between a
+    /// call and its callee. So only sampled images keep the mark.
+    pub depth_images: Option<FxHashMap<u32, Type>>,
     pub workgroup_size: Option<Const>,
     pub imports: FxHashMap<u32, (Symbol, Import)>,
     /// Whether it has no entry point.
@@ -71,6 +75,7 @@ impl<'a> Module<'a> {
             capabilities: Capabilities::default(),
             defs: FxHashMap::default(),
             buffer_blocks: FxHashSet::default(),
+            depth_images: binary.is_from_glslang.then(FxHashMap::default),
             workgroup_size: None,
             imports: FxHashMap::default(),
             is_library: false,
