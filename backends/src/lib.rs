@@ -14,11 +14,10 @@ mod options;
 pub mod reflect;
 mod spirv;
 pub mod text;
+mod wgsl;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{
-    Callees, Code, Diagnostic, EntryPoint, Function, Interface, Result, Shared, Summary, conversion,
-};
+use shadekiln_ir::{Callees, EntryPoint, Function, Interface, Result, Shared, Summary, conversion};
 
 pub use options::{DepthRange, Options, Shifts, Target};
 
@@ -77,17 +76,12 @@ macro_rules! backends {
         pub fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
             Ok(Plan(Shared::new(match options.target {
                 $($targets => AnyPlan::$name(<$backend>::plan(options, interface, entries)?),)*
-                target => {
-                    let message = format!("this input cannot be written as `{target}`");
-                    return Err(Diagnostic::error(Code::Unsupported, message));
-                }
             })))
         }
 
         fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<reflect::Slot> {
             match options.target {
                 $($targets => <$backend>::slots(options, interface, entries),)*
-                _ => Vec::new(),
             }
         }
 
@@ -145,4 +139,5 @@ backends! {
     Target::C | Target::Rust => Host(host::Host),
     Target::Glsl | Target::Gl | Target::Essl => Glsl(glsl::Glsl<'static>),
     Target::Hlsl => Hlsl(hlsl::Hlsl<'static>),
+    Target::Wgsl => Wgsl(wgsl::Wgsl<'static>),
 }

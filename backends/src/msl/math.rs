@@ -104,7 +104,7 @@ impl Writer<'_, '_> {
                 })?
             }
             Op::MatrixInverse => {
-                self.through_helper("inverse", site, |e, p| e.inverse(&p[0], ty))?
+                self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], ty))?
             }
             Op::Ldexp => call!(
                 "ldexp",
@@ -238,27 +238,5 @@ impl Writer<'_, '_> {
             }
             Ok(call!(cast, Expr::binary(top, "-", call!("clz", bits))))
         })
-    }
-
-    /// The adjugate over the determinant.
-    fn inverse(&mut self, matrix: &Expr, ty: &Type) -> Result<Expr> {
-        let (size, column) = (ty.part_count().unwrap_or(0), ty.part(0).unwrap_or(ty));
-        let smaller = format!("{}{1}x{1}", self.value_type(ty.scalar())?, size - 1);
-        let adjugate = self.by_parts(ty, |e, row| {
-            e.by_parts(column, |_, skipped| {
-                let others = |left_out: u32| (0..size).filter(move |at| *at != left_out);
-                let mut kept =
-                    others(skipped).map(|at| matrix.clone().index(at).swizzle(others(row)));
-                let minor = match size {
-                    2 => kept.next().expect("one column is left"),
-                    _ => call!("determinant", Expr::call(&smaller, kept)),
-                };
-                Ok(if (row + skipped) % 2 == 1 { Expr::prefix("-", minor) } else { minor })
-            })
-        })?;
-        Ok(times(
-            &adjugate,
-            &Expr::binary(self.float(ty.scalar(), 1.0)?, "/", call!("determinant", matrix)),
-        ))
     }
 }

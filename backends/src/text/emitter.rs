@@ -60,6 +60,8 @@ pub struct Emitter<'f, L> {
     pub(super) chosen: Option<(Ident, Position)>,
     pub(super) frames: Vec<Frame>,
     pub(super) statements: Vec<Statement>,
+    /// The operands that [`Emitter::holding`] has put in variables.
+    held: Vec<(Operand, Expr)>,
     member_names: FingerprintMap<Type, Rc<[String]>>,
 }
 
@@ -93,6 +95,7 @@ impl<'f, L: Language> Emitter<'f, L> {
             chosen: None,
             frames: Vec::new(),
             statements: Vec::new(),
+            held: Vec::new(),
             member_names: FingerprintMap::default(),
         }
     }
@@ -139,6 +142,9 @@ impl<'f, L: Language> Emitter<'f, L> {
 
     /// The text of an operand, to be printed at most once.
     pub fn value(&mut self, operand: &Operand) -> Result<Expr> {
+        if let Some((_, variable)) = self.held.iter().find(|it| it.0 == *operand) {
+            return Ok(variable.clone());
+        }
         let lowered = match operand {
             Operand::Const(constant) => return self.constant(constant),
             Operand::Value(value) => self.lowered[*value].clone(),
@@ -166,7 +172,8 @@ impl<'f, L: Language> Emitter<'f, L> {
     /// An operand converted by value to another type of number. Constants are converted here.
     pub fn value_as(&mut self, operand: &Operand, ty: &Type) -> Result<Expr> {
         let from = self.type_of(operand);
-        if let Some(converted) = operand.constant().and_then(|c| retyped(c, ty)) {
+        let constant = operand.constant().filter(|_| self.held.iter().all(|it| it.0 != *operand));
+        if let Some(converted) = constant.and_then(|c| retyped(c, ty)) {
             return self.constant(&converted);
         }
         let value = self.value(operand)?;
@@ -203,6 +210,23 @@ impl<'f, L: Language> Emitter<'f, L> {
         let original = std::mem::replace(&mut self.lowered[value], copy);
         let result = lower(self);
         self.lowered[value] = original;
+        result
+    }
+
+    /// Runs `lower` with these operands in variables, so that no compiler takes them for constants.
+    pub fn holding<T>(
+        &mut self,
+        operands: &[&Operand],
+        lower: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let outer = self.held.len();
+        for &operand in operands {
+            let value = self.value(operand)?;
+            let variable = self.variable(&self.type_of(operand), "", Some(value))?;
+            self.held.push((operand.clone(), variable));
+        }
+        let result = lower(self);
+        self.held.truncate(outer);
         result
     }
 

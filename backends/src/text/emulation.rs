@@ -1,6 +1,6 @@
 //! Ops that most targets lack, written in terms of those that they have.
 
-use shadekiln_ir::{Op, Operand, Result, Type};
+use shadekiln_ir::{Op, Operand, Result, Type, TypeKind};
 
 use super::{Emitter, Expr, Language, Site, call};
 
@@ -147,5 +147,26 @@ impl<L: Language> Emitter<'_, L> {
             let field = L::shift_right(e, top, unused, &shifted)?;
             e.convert(field, &shifted, site.ty)
         })
+    }
+
+    /// The adjugate over the determinant.
+    pub fn inverse_by_minors(&mut self, matrix: &Expr, ty: &Type) -> Result<Expr> {
+        let (size, column) = (ty.part_count().unwrap_or(0), ty.part(0).unwrap_or(ty));
+        let smaller = TypeKind::Matrix { column: ty.scalar().vector(size - 1), count: size - 1 };
+        let smaller = Type::new(smaller);
+        let adjugate = self.by_parts(ty, |e, row| {
+            e.by_parts(column, |e, skipped| {
+                let others = |left_out: u32| (0..size).filter(move |at| *at != left_out);
+                let mut kept =
+                    others(skipped).map(|at| matrix.clone().index(at).swizzle(others(row)));
+                let minor = match size {
+                    2 => kept.next().expect("one column is left"),
+                    _ => call!("determinant", L::construct(e, &smaller, kept.collect())?),
+                };
+                Ok(if (row + skipped) % 2 == 1 { Expr::prefix("-", minor) } else { minor })
+            })
+        })?;
+        let scale = Expr::binary(self.float(ty.scalar(), 1.0)?, "/", call!("determinant", matrix));
+        Ok(Expr::binary(adjugate, "*", scale))
     }
 }

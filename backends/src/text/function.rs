@@ -127,7 +127,12 @@ impl<L: Language> Emitter<'_, L> {
         self.statements.pop_if(|last| matches!(last, Statement::Exit(text) if text == "return"));
         let statements = std::mem::take(&mut self.statements);
         let signature = signature(self, name).map_err(here)?;
-        self.writer.define(name, Section::Functions, &print::<L>(&signature, &statements));
+        let text = print::<L>(&signature, &statements);
+        if let Some(limit) = L::MAX_NESTING.filter(|limit| nesting(&text) > *limit) {
+            let what = format!("the nesting of blocks in {}", self.language.name(None));
+            return Err(here(shadekiln_ir::limits::exceeded(&what, limit)));
+        }
+        self.writer.define(name, Section::Functions, &text);
         Ok(())
     }
 
@@ -267,6 +272,14 @@ impl<L: Language> Emitter<'_, L> {
         let helper = self.helper(name, site.op, &params, site.ty, |e, p| body(e, p).map(Some))?;
         Ok(Expr::call(helper, self.values(operands())?))
     }
+}
+
+fn nesting(text: &str) -> usize {
+    let depths = text.bytes().scan(0, |depth, byte| {
+        *depth = *depth + usize::from(byte == b'{') - usize::from(byte == b'}');
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 /// The entry point of an output that holds exactly one.

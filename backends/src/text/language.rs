@@ -51,6 +51,9 @@ pub trait Language: Sized {
     /// Whether the variable of a `for` stays in scope after the loop.
     const LEAKS_COUNTERS: bool = false;
 
+    /// How deeply the braces of a function may nest, if the language sets a limit.
+    const MAX_NESTING: Option<usize> = None;
+
     fn reserved() -> &'static Reserved;
 
     /// For messages: the language, or one version of it, as in `GLSL` and `GLSL 450`.
@@ -87,6 +90,11 @@ pub trait Language: Sized {
     /// The whole definition of a constant that has a name: an array, a struct, or one that depends
     /// on specialization. [`Emitter::initializer`] gives its value.
     fn define_constant(e: &mut Emitter<Self>, constant: &Const, name: Ident) -> Result<String>;
+
+    /// Whether a constant can be defined at file scope. If not, it is spelled out at each use.
+    fn can_name(_: &Const) -> bool {
+        true
+    }
 
     /// All zeros of a type that is no scalar, where there is a way shorter than spelling it out.
     fn zero(_: &mut Emitter<Self>, _: &Type) -> Result<Option<Expr>> {

@@ -1,0 +1,161 @@
+//! What the shared emitter asks of WGSL.
+
+use std::fmt::Display;
+
+use shadekiln_ir::{Access, Const, Decorations, Global, Op, Result, Stage, Type};
+
+use super::call::call_with;
+use super::{Wgsl, constness, reserved};
+use crate::text::{
+    Declared, Emitter, Expr, Ident, Index, Language, Pointer, Reserved, Site, Syntax, call,
+};
+
+impl Language for Wgsl<'_> {
+    const SYNTAX: Syntax = Syntax {
+        main: "shader_main",
+        wgsl_statements: true,
+        fallthrough: false,
+        continue_in_switch: true,
+        short_circuits: true,
+        promotes_integers: false,
+        // Pointers must not alias, just as copies must not.
+        copies_arguments: true,
+    };
+
+    const MAX_NESTING: Option<usize> = Some(127);
+
+    fn reserved() -> &'static Reserved {
+        &reserved::RESERVED
+    }
+
+    fn name(&self, _: Option<u32>) -> String {
+        "WGSL".into()
+    }
+
+    fn pinned_version(&self) -> Option<u32> {
+        None
+    }
+
+    fn type_name(e: &mut Emitter<Self>, ty: &Type) -> Result<String> {
+        e.value_type(ty)
+    }
+
+    fn declaration(
+        e: &mut Emitter<Self>,
+        kind: Declared,
+        ty: &Type,
+        name: &dyn Display,
+        _: &Decorations,
+    ) -> Result<String> {
+        let ty = e.value_type(ty)?;
+        Ok(match kind {
+            Declared::Variable => format!("var {name}: {ty}"),
+            Declared::Value => format!("let {name}"),
+            Declared::Parameter => format!("{name}: {ty}"),
+        })
+    }
+
+    fn signature(
+        e: &mut Emitter<Self>,
+        name: Ident,
+        params: &str,
+        result: &Type,
+    ) -> Result<String> {
+        if result.is_void() {
+            return Ok(format!("fn {name}({params})"));
+        }
+        Ok(format!("fn {name}({params}) -> {}", e.value_type(result)?))
+    }
+
+    fn scalar(e: &mut Emitter<Self>, ty: &Type, bits: u64) -> Result<Expr> {
+        e.literal(ty, bits)
+    }
+
+    fn define_constant(e: &mut Emitter<Self>, constant: &Const, name: Ident) -> Result<String> {
+        e.constant_definition(constant, name)
+    }
+
+    /// An override is a scalar.
+    fn can_name(constant: &Const) -> bool {
+        if constant.is_spec { constant.ty.is_scalar() } else { constness::is_finite(constant) }
+    }
+
+    fn zero(e: &mut Emitter<Self>, ty: &Type) -> Result<Option<Expr>> {
+        Ok(Some(call!(e.value_type(ty)?)))
+    }
+
+    fn construct(e: &mut Emitter<Self>, ty: &Type, parts: Vec<Expr>) -> Result<Expr> {
+        Ok(call_with(e.value_type(ty)?, parts))
+    }
+
+    fn part(e: &mut Emitter<Self>, whole: Expr, ty: &Type, index: &Index) -> Result<Expr> {
+        let index = e.runtime_index(index)?;
+        Ok(e.plain_part(whole, ty, &index))
+    }
+
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        e.reinterpret(value, from, to)
+    }
+
+    fn is_nan(e: &mut Emitter<Self>, value: Expr, ty: &Type) -> Result<Expr> {
+        e.compare_with_infinity(value, ">", ty)
+    }
+
+    fn select(
+        e: &mut Emitter<Self>,
+        [condition, yes, no]: [Expr; 3],
+        _: &Type,
+        ty: &Type,
+    ) -> Result<Expr> {
+        if ty.is_scalar() || ty.is_vector() {
+            return Ok(call_with("select", vec![no, yes, condition]));
+        }
+        let chosen = e.variable(ty, "", Some(no))?;
+        e.when(condition, |e| {
+            e.assign(chosen.clone(), yes);
+            Ok(())
+        })?;
+        Ok(chosen)
+    }
+
+    fn global(e: &mut Emitter<Self>, global: &Global, _: &Pointer) -> Result<(Expr, usize)> {
+        Ok((e.global_place(global)?, 0))
+    }
+
+    fn dereference(e: &mut Emitter<Self>, base: Expr, pointer: &Pointer) -> Result<(Expr, usize)> {
+        e.address_space(pointer.class)?;
+        Ok((Expr::prefix("*", base), 0))
+    }
+
+    fn load(e: &mut Emitter<Self>, pointer: &Pointer) -> Result<Expr> {
+        e.load_memory(pointer)
+    }
+
+    fn store(e: &mut Emitter<Self>, pointer: &Pointer, value: Expr) -> Result<()> {
+        e.store_memory(pointer, value)
+    }
+
+    fn instruction(e: &mut Emitter<Self>, site: &Site) -> Result<Option<Expr>> {
+        if site.op.row().takes_derivatives && e.plan().stage != Stage::Fragment {
+            return Err(e.unsupported("derivatives outside the fragment stage"));
+        } else if e.image_of(site).is_some() {
+            return e.image(site).map(Some);
+        }
+        Ok(Some(match site.op {
+            Op::Call => return e.call(site),
+            op if op.access(0).contains(Access::ATOMIC) => e.atomic(site)?,
+            Op::ControlBarrier | Op::MemoryBarrier => return e.barrier(site).map(|()| None),
+            // `discard` only demotes.
+            Op::Kill | Op::TerminateInvocation => {
+                e.line("discard");
+                return e.return_anything().map(|()| None);
+            }
+            Op::DemoteToHelperInvocation => Expr::atom("discard"),
+            Op::ArrayLength => e.runtime_length(site)?,
+            _ => {
+                let risky = e.risky_operands(site)?;
+                e.holding(&risky, |e| e.math(site))?
+            }
+        }))
+    }
+}

@@ -1,0 +1,188 @@
+//! Arithmetic that WGSL spells in its own way, or lacks.
+
+use shadekiln_ir::{Op, Result, Type};
+
+use super::{Wgsl, Writer};
+use crate::text::{Expr, Language, Site, call};
+
+fn built_in(op: Op) -> Option<&'static str> {
+    macro_rules! names {
+        ($($($op:ident)|+ $name:literal)*) => {
+            match op { $($(Op::$op)|+ => Some($name),)* _ => None }
+        };
+    }
+    names! {
+        RoundEven "round" Fract "fract" Asinh "asinh" Acosh "acosh" Atanh "atanh" Atan2 "atan2"
+        InverseSqrt "inverseSqrt" FMix "mix" Fma | FmaKHR "fma" Radians "radians" Degrees "degrees"
+        FaceForward "faceForward" BitReverse "reverseBits" QuantizeToF16 "quantizeToF16"
+        DPdx "dpdx" DPdxFine "dpdxFine" DPdxCoarse "dpdxCoarse"
+        DPdy "dpdy" DPdyFine "dpdyFine" DPdyCoarse "dpdyCoarse"
+        Fwidth "fwidth" FwidthFine "fwidthFine" FwidthCoarse "fwidthCoarse"
+    }
+}
+
+fn packing(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::PackSnorm4x8 | Op::UnpackSnorm4x8 => "4x8snorm",
+        Op::PackUnorm4x8 | Op::UnpackUnorm4x8 => "4x8unorm",
+        Op::PackSnorm2x16 | Op::UnpackSnorm2x16 => "2x16snorm",
+        Op::PackUnorm2x16 | Op::UnpackUnorm2x16 => "2x16unorm",
+        Op::PackHalf2x16 | Op::UnpackHalf2x16 => "2x16float",
+        _ => return None,
+    })
+}
+
+impl Writer<'_, '_> {
+    pub(super) fn math(&mut self, site: &Site) -> Result<Expr> {
+        let (operands, ty, word) = (&site.operands[..], site.ty, Type::u32());
+        let first = operands.first().and_then(|it| self.function.try_type_of(it));
+        let first = first.cloned().unwrap_or_else(Type::void);
+        if ty.bits() > 0 {
+            self.value_type(ty)?;
+        }
+        Ok(match site.op {
+            Op::Normalize if ty.is_scalar() => self.intrinsic("sign", site)?,
+            Op::Reflect | Op::Refract | Op::FaceForward if ty.is_scalar() => {
+                self.scalar_geometry(site)?
+            }
+            op if let Some(name) = built_in(op) => match op.row().takes_derivatives {
+                true => {
+                    let wide = ty.with_scalar(&Type::f32());
+                    let derivative = call!(name, self.value_as(&operands[0], &wide)?);
+                    self.convert(derivative, &wide, ty)?
+                }
+                false => self.intrinsic(name, site)?,
+            },
+            op if let Some(format) = packing(op) => match ty.is_float() {
+                true => call!(format!("unpack{format}"), self.value_as(&operands[0], &word)?),
+                false => {
+                    let packed = self.intrinsic(&format!("pack{format}"), site)?;
+                    self.convert(packed, &word, ty)?
+                }
+            },
+            Op::Bitcast => {
+                let value = self.value(&operands[0])?;
+                self.reinterpret(value, &first, ty)?
+            }
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                let (operator, shifted) = match site.op {
+                    Op::ShiftLeftLogical => ("<<", ty.clone()),
+                    op => (">>", ty.with_sign(op == Op::ShiftRightArithmetic)),
+                };
+                let value = self.value_as(&operands[0], &shifted)?;
+                let count = self.value_as(&operands[1], &ty.with_scalar(&word))?;
+                self.convert(Expr::binary(value, operator, count), &shifted, ty)?
+            }
+            Op::Refract => {
+                let ratio = self.value_as(&operands[2], ty.scalar())?;
+                call!("refract", self.value(&operands[0])?, self.value(&operands[1])?, ratio)
+            }
+            Op::IsNan | Op::IsInf => {
+                let (name, operator) =
+                    if site.op == Op::IsNan { ("is_nan", ">") } else { ("is_infinite", "==") };
+                self.through_helper(name, site, |e, p| {
+                    e.compare_with_infinity(p[0].clone(), operator, &first)
+                })?
+            }
+            Op::OuterProduct => {
+                let second = self.type_of(&operands[1]);
+                self.through_helper("outer_product", site, |e, p| {
+                    e.by_parts(ty, |_, at| {
+                        Ok(Expr::binary(p[0].clone(), "*", p[1].lane(&second, at)))
+                    })
+                })?
+            }
+            Op::MatrixInverse => {
+                self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], ty))?
+            }
+            Op::Ldexp => {
+                let exponent = self.value_as(&operands[1], &ty.with_scalar(&Type::i32()))?;
+                call!("ldexp", self.value(&operands[0])?, exponent)
+            }
+            Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => {
+                self.split_float(site, &first)?
+            }
+            Op::BitCount => self.integer_intrinsic("countOneBits", site, ty.is_signed())?,
+            Op::FindILsb => self.integer_intrinsic("firstTrailingBit", site, ty.is_signed())?,
+            Op::FindUMsb | Op::FindSMsb => {
+                self.integer_intrinsic("firstLeadingBit", site, site.op == Op::FindSMsb)?
+            }
+            Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
+                let (name, bits) = match site.op {
+                    Op::BitFieldInsert => ("insertBits", ty.clone()),
+                    op => ("extractBits", ty.with_sign(op == Op::BitFieldSExtract)),
+                };
+                let arguments = operands.iter().enumerate().map(|(at, it)| {
+                    self.value_as(it, if at + 2 < operands.len() { &bits } else { &word })
+                });
+                let field = Expr::call(name, arguments.collect::<Result<Vec<_>>>()?);
+                self.convert(field, &bits, ty)?
+            }
+            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
+                self.extended_arithmetic(site)?
+            }
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.integer_dot(site)?
+            }
+            _ => self.common(site)?,
+        })
+    }
+
+    pub(super) fn reinterpret(&mut self, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        self.value_type(from)?;
+        if from == to || from.is_int() && to.is_int() {
+            return self.convert(value, from, to);
+        } else if from.bits() != to.bits() {
+            // naga has no such cast, and unpacking would not keep the bits of a NaN.
+            return Err(self.unsupported("a cast of bits between 16-bit floats and words"));
+        }
+        Ok(call!(format!("bitcast<{}>", self.value_type(to)?), value))
+    }
+
+    /// By the bits, as WGSL may assume that no float is infinite or NaN.
+    pub(super) fn compare_with_infinity(
+        &mut self,
+        value: Expr,
+        operator: &str,
+        ty: &Type,
+    ) -> Result<Expr> {
+        let (floats, words) = (ty.with_scalar(&Type::f32()), ty.with_scalar(&Type::u32()));
+        let value = self.convert(value, ty, &floats)?;
+        let bits = self.reinterpret(value, &floats, &words)?;
+        let magnitude = Expr::binary(bits, "&", self.splat(&words, 0x7fff_ffff)?);
+        Ok(Expr::binary(magnitude, operator, self.splat(&words, 0x7f80_0000)?))
+    }
+
+    /// WGSL has these for vectors only, so a scalar gets a second lane of zero.
+    fn scalar_geometry(&mut self, site: &Site) -> Result<Expr> {
+        let (name, vectors) = match site.op {
+            Op::Reflect => ("reflect", 2),
+            Op::Refract => ("refract", 2),
+            _ => ("faceForward", 3),
+        };
+        let mut arguments = Vec::new();
+        for (at, operand) in site.operands.iter().enumerate() {
+            let value = self.value_as(operand, site.ty)?;
+            let ty = site.ty.vector(if at < vectors { 2 } else { 1 });
+            arguments.push(self.fit(value, site.ty, &ty)?);
+        }
+        Ok(Expr::call(name, arguments).swizzle([0]))
+    }
+
+    fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
+        let (name, field, second) = match site.op {
+            Op::Modf | Op::ModfStruct => ("modf", "whole", ty.clone()),
+            _ => ("frexp", "exp", ty.with_scalar(&Type::i32())),
+        };
+        let (parts, value) = (self.writer.local(""), self.value(&site.operands[0])?);
+        self.line(format_args!("let {parts} = {name}({value})"));
+        let (fraction, other) = (parts.expr().dot("fract"), parts.expr().dot(field));
+        let Some(pointer) = site.operands.get(1) else {
+            let other = self.convert(other, &second, &site.ty.members()[1].ty)?;
+            return Wgsl::construct(self, site.ty, vec![fraction, other]);
+        };
+        let pointer = self.pointer(pointer)?;
+        let other = self.convert(other, &second, &pointer.ty)?;
+        self.store_memory(&pointer, other).map(|()| fraction)
+    }
+}

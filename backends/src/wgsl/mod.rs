@@ -1,0 +1,144 @@
+//! The WebGPU Shading Language.
+//!
+//! - Inputs and outputs are private variables, which a wrapper called `main` fills and returns.
+//! - A type in a buffer may be another than the same type as a value: `stored` pads it to the
+//!   source's offsets and marks its atomics, and loads and stores convert.
+//! - WGSL evaluates constant expressions when it compiles, and rejects those whose value is
+//!   undefined at run time. `constness` keeps such operands out of its sight.
+
+mod atomic;
+mod call;
+mod constness;
+mod entry;
+mod image;
+mod language;
+mod math;
+mod memory;
+mod reserved;
+mod resource;
+mod slots;
+mod stored;
+mod types;
+mod uniformity;
+mod varying;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use shadekiln_ir::{
+    Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
+    Place, Result, Root, Stage, Summary, Symbol, Type,
+};
+
+use crate::reflect::Slot;
+use crate::text::{self, Emitter, Fragment, Ident};
+use crate::{Backend, Entry, Options};
+
+#[derive(Debug, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    options: Options,
+    stage: Stage,
+    main: Symbol,
+    /// What is done to each handle whose type depends on it: storage images and what compares.
+    handles: Vec<(Global, Access)>,
+    /// The members that are declared as atomics, in every function that touches them.
+    atomics: Vec<(Global, Vec<u32>)>,
+}
+
+pub struct Wgsl<'p> {
+    plan: &'p Plan,
+    /// What is done through each parameter of the function.
+    params: &'p [Access],
+    type_keys: FingerprintMap<Type, Fingerprint>,
+    layouts: stored::Layouts,
+    /// The placeholders of the names that a constant expression may hold.
+    constant_names: FxHashSet<char>,
+}
+
+type Writer<'f, 'p> = Emitter<'f, Wgsl<'p>>;
+
+impl<'p> Wgsl<'p> {
+    fn new(plan: &'p Plan, params: &'p [Access]) -> Self {
+        Wgsl {
+            plan,
+            params,
+            type_keys: Default::default(),
+            layouts: Default::default(),
+            constant_names: Default::default(),
+        }
+    }
+}
+
+impl<'p> Writer<'_, 'p> {
+    fn plan(&self) -> &'p Plan {
+        self.language.plan
+    }
+
+    /// A name of ours that is the same in every fragment.
+    fn linked(&mut self, name: &str) -> Ident {
+        self.writer.global(&("linked", name), name)
+    }
+}
+
+fn at(global: &Global) -> impl Fn(Diagnostic) -> Diagnostic {
+    |error| error.or_at(Place::Declaration(global.display_name().clone()))
+}
+
+impl Backend for Wgsl<'_> {
+    type Plan = Plan;
+    type Fragment = Fragment;
+
+    fn plan(options: &Options, _: &Interface, entries: &[Entry]) -> Result<Plan> {
+        let Entry { point, summary } = text::only_entry(options.target, entries)?;
+        let stage = point.stage();
+        if !matches!(stage, Stage::Vertex | Stage::Fragment | Stage::Compute) {
+            let message =
+                format!("WGSL cannot express the {stage} stage, which WebGPU does not have");
+            let place = Place::Declaration(point.function.name.clone());
+            return Err(Diagnostic::error(Code::Unsupported, message).or_at(place));
+        }
+        let typed = summary.globals.iter().filter(|used| {
+            let image = used.global.content.image();
+            used.access.contains(Access::COMPARE)
+                || image.is_some_and(|it| it.is_storage() || it.depth == 1)
+        });
+        let atomics = summary.atomics.iter().filter_map(|(root, members)| match root {
+            Root::Global(global) => Some((global.clone(), members.clone())),
+            _ => None,
+        });
+        let mut atomics: Vec<_> = atomics.collect();
+        atomics.sort_by_key(|(global, members)| (global.fingerprint(), members.clone()));
+        Ok(Plan {
+            options: options.clone(),
+            stage,
+            main: point.function.clone(),
+            handles: typed.map(|used| (used.global.clone(), used.access)).collect(),
+            atomics,
+        })
+    }
+
+    fn emit(
+        plan: &Plan,
+        function: &Function,
+        summary: &Summary,
+        callees: &Callees,
+    ) -> Result<Fragment> {
+        let mut e = Emitter::new(Wgsl::new(plan, &summary.params), function, callees);
+        e.check_barriers()?;
+        let params = e.parameters(&summary.params);
+        e.define_function(|e, name| e.function_head(name, &params))?;
+        e.finish()
+    }
+
+    fn link(
+        plan: &Plan,
+        interface: &Interface,
+        entries: &[Entry],
+        fragments: &[&Fragment],
+    ) -> Result<Vec<u8>> {
+        entry::link(plan, interface, entries[0], fragments)
+    }
+
+    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
+        slots::assign(options, interface)
+    }
+}
