@@ -1,7 +1,8 @@
 //! The link: declares the globals, and wraps the entry point in `main`.
 
 use shadekiln_ir::{
-    Access, Const, Declaration, Global, Interface, Op, Place, Result, Stage, Summary, Type,
+    Access, Const, ConstKind, Declaration, Global, Interface, Op, Place, Result, Stage, Summary,
+    Type,
 };
 use spirv::{BuiltIn, Dim, ExecutionMode, StorageClass};
 
@@ -35,12 +36,7 @@ impl Writer<'_, '_> {
     fn declare_unit(&mut self, interface: &Interface, entry: Entry) -> Result<()> {
         let Entry { point, summary } = entry;
         self.check_modes(entry)?;
-        // A pipeline may only set the overrides that its module declares.
-        for constant in
-            interface.constants.iter().filter(|it| it.ty.is_bool() || it.ty.bits() == 32)
-        {
-            self.constant(constant)?;
-        }
+        self.declare_overrides(interface)?;
         self.declare_resources(interface, &summary.globals)?;
 
         let (mut inputs, mut outputs, mut own) = (Vec::new(), Vec::new(), Vec::new());
@@ -69,6 +65,19 @@ impl Writer<'_, '_> {
             }
         }
         self.wrap(entry, &own, &inputs, &outputs)
+    }
+
+    /// A pipeline may only set the overrides that its module declares, so the unused ones stay.
+    fn declare_overrides(&mut self, interface: &Interface) -> Result<()> {
+        let mut ids = rustc_hash::FxHashSet::default();
+        for constant in &interface.constants {
+            if matches!(constant.kind, ConstKind::Spec { id, .. } if !ids.insert(id)) {
+                return Err(self.unsupported("two specialization constants with one id"));
+            } else if constant.ty.is_bool() || constant.ty.bits() == 32 {
+                self.constant(constant)?;
+            }
+        }
+        Ok(())
     }
 
     fn check_modes(&self, Entry { point, summary }: Entry) -> Result<()> {
