@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use shadekiln_ir::{
-    Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Op, Place, Result,
-    Stage, Type, layout,
+    ConstKind, Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Op,
+    Place, Result, Stage, Type, layout,
 };
 use spirv::{BuiltIn, ExecutionMode, StorageClass as Class};
 
@@ -63,6 +63,13 @@ pub fn link(
 ) -> Result<Vec<u8>> {
     let mut e = Emitter::for_interface(Msl::new(plan, &[]));
     e.writer.needs = Needs::of(functions.iter().copied());
+    let mut ids = rustc_hash::FxHashSet::default();
+    for constant in &interface.constants {
+        if matches!(constant.kind, ConstKind::Spec { id, .. } if !ids.insert(id)) {
+            let place = Place::Declaration(constant.name.clone().unwrap_or_default());
+            return Err(e.unsupported("two specialization constants with one id").or_at(place));
+        }
+    }
     let mut main =
         Main { entry, interface, handed: handed(entry.summary, &[]), params: Vec::new() };
     e.define_main(&mut main)

@@ -27,8 +27,8 @@ mod varying;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
-    Result, Stage, Summary, Symbol, Type,
+    Access, Callees, Code, Diagnostic, EntryPoint, Fingerprint, FingerprintMap, Function, Global,
+    Interface, Result, Stage, Summary, Symbol, Type,
 };
 
 use crate::reflect::Slot;
@@ -86,13 +86,9 @@ impl Backend for Msl<'_> {
     fn plan(options: &Options, _: &Interface, entries: &[Entry]) -> Result<Plan> {
         let Entry { point, summary } = text::only_entry(options.target, entries)?;
         let stage = point.stage();
-        if !matches!(
-            stage,
-            Stage::Vertex | Stage::Fragment | Stage::Compute | Stage::Task | Stage::Mesh
-        ) {
-            let message =
-                format!("MSL cannot express the {stage} stage, which Metal does not have");
+        if let Some(feature) = lacking(point, summary) {
             let place = shadekiln_ir::Place::Declaration(point.function.name.clone());
+            let message = format!("MSL cannot express {feature}, which Metal does not have");
             return Err(Diagnostic::error(Code::Unsupported, message).or_at(place));
         }
         let typed = summary.globals.iter().filter(|used| {
@@ -139,4 +135,28 @@ impl Backend for Msl<'_> {
             .map(|it| it.slot)
             .collect()
     }
+}
+
+/// What the entry point asks of the whole stage that Metal cannot give.
+fn lacking(point: &EntryPoint, summary: &Summary) -> Option<String> {
+    use spirv::ExecutionMode::{
+        DenormPreserve, OriginLowerLeft, PixelCenterInteger, RoundingModeRTZ, Xfb,
+    };
+    use spirv::ExecutionModel::{Fragment, GLCompute, MeshEXT, TaskEXT, Vertex};
+    let stage = point.stage();
+    if !matches!(point.model, Vertex | Fragment | GLCompute | TaskEXT | MeshEXT) {
+        return Some(format!("the {stage} stage"));
+    } else if stage != Stage::Fragment
+        && summary.special_ops.iter().any(|op| op.row().takes_derivatives)
+    {
+        return Some(format!("derivatives in the {stage} stage"));
+    }
+    // These two change nothing but the fragment's coordinates.
+    let has_coordinates =
+        summary.globals.iter().any(|it| it.global.builtin() == Some(spirv::BuiltIn::FragCoord));
+    let mode = point.modes.iter().map(|mode| mode.0).find(|mode| match mode {
+        OriginLowerLeft | PixelCenterInteger => has_coordinates,
+        _ => matches!(mode, DenormPreserve | RoundingModeRTZ | Xfb),
+    });
+    mode.map(|mode| format!("the execution mode {mode:?}"))
 }
