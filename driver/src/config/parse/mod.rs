@@ -1,15 +1,16 @@
 //! Reads `workspace.toml`, and reports every mistake in it at once.
 
-use std::time::Duration;
+mod compilers;
+mod permutations;
 
 use shadekiln_ir::{Code, Diagnostic, Env, Name, Stage};
 use shadekiln_queries::Language;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::permutations::{Axis, Permutations, Rule, Value};
+use super::permutations::Value;
 use super::reader::{self, Item, Reader, error, suggest};
-use super::{Compiler, Config, Pins, Program, Settings, Shader};
+use super::{Config, Pins, Program, Settings, Shader};
 use crate::{Target, outside};
 
 /// The newest `version` that this release reads.
@@ -366,111 +367,5 @@ impl Reader {
             return self.fail(error("this pin has no `binding`", value.span(), "here"));
         }
         set.zip(binding)
-    }
-
-    fn permutations(&mut self, items: &[Item]) -> Permutations {
-        let get = |key: &str| items.iter().find(|item| item.key == key).map(|item| item.value);
-        let table = get("permutations").map(|value| self.table(value)).unwrap_or_default();
-        let axes: Vec<_> = table.into_iter().filter_map(|item| self.axis(item)).collect();
-        let mut rules = |value| self.list(value).iter().map(|v| self.rule(v, &axes)).collect();
-        let exclude = get("exclude").map(&mut rules).unwrap_or_default();
-        let variants = get("variants").map(&mut rules);
-        Permutations { axes, exclude, variants }
-    }
-
-    fn axis(&mut self, item: Item) -> Option<Axis> {
-        if item.key.contains('(') {
-            return self.fail(error("an axis takes no parameters", item.key_span(), "here"));
-        }
-        let list = self.list(item.value);
-        if list.is_empty() {
-            return self.fail(error("an axis needs a value", item.value.span(), "this is empty"));
-        }
-        let mut values = Vec::new();
-        for element in list {
-            let value = self.define(item, element)?;
-            if values.contains(&value) {
-                let message = format!("`{}` lists `{value}` twice", item.key);
-                return self.fail(error(message, element.span(), "again"));
-            }
-            values.push(value);
-        }
-        Some(Axis { name: item.key.into(), values })
-    }
-
-    fn rule(&mut self, value: Toml, axes: &[Axis]) -> Rule {
-        let mut rule = Rule::new();
-        for item in self.table(value) {
-            let Some(axis) = axes.iter().find(|axis| &*axis.name == item.key) else {
-                let names: Vec<_> = axes.iter().map(|axis| &*axis.name).collect();
-                self.unknown_key(item, "`permutations`", &[&names]);
-                continue;
-            };
-            let mut values = Vec::new();
-            for element in self.list(item.value) {
-                let Some(text) = self.define(item, element).map(|v| v.to_string()) else {
-                    continue;
-                };
-                match axis.find(&text) {
-                    Some(index) => values.push(axis.values[index].clone()),
-                    None => {
-                        let (message, help) = axis.lacks(&text);
-                        self.errors.push(error(message, element.span(), "unknown").help(help));
-                    }
-                }
-            }
-            rule.push((axis.name.clone(), values));
-        }
-        rule
-    }
-
-    fn compiler(&mut self, table: Item) -> Compiler {
-        let mut compiler = Compiler {
-            name: table.key.into(),
-            at: table.key_span(),
-            extensions: vec![table.key.to_lowercase()],
-            command: Vec::new(),
-            version: Vec::new(),
-            timeout: Duration::from_secs(60),
-        };
-        let before = self.errors.len();
-        for item in self.table(table.value) {
-            let mut words = || -> Vec<String> {
-                match item.value.get_ref().is_array() {
-                    true => self
-                        .strings(item.value)
-                        .into_iter()
-                        .map(|s| s.into_inner().into())
-                        .collect(),
-                    false => self.expected("an array of strings", item.value).unwrap_or_default(),
-                }
-            };
-            match item.key {
-                "command" => compiler.command = words(),
-                "version" => compiler.version = words(),
-                "extensions" => {
-                    let plain = |word: &String| word.trim_start_matches('.').to_lowercase();
-                    compiler.extensions = words().iter().map(plain).collect();
-                }
-                "timeout_s" => {
-                    compiler.timeout =
-                        Duration::from_secs(self.number(item.value).unwrap_or(0).into());
-                }
-                _ => {
-                    let known = ["command", "version", "extensions", "timeout_s"];
-                    self.unknown_key(item, "a compiler", &[&known]);
-                }
-            }
-        }
-        if self.errors.len() == before
-            && let Err(reason) = outside::check_command(&compiler.command)
-        {
-            self.errors.push(error(reason, table.key_span(), "in this compiler"));
-        }
-        if compiler.version.is_empty() {
-            compiler.version = compiler.command.iter().take(1).cloned().collect();
-            compiler.version.push("--version".into());
-        }
-        compiler
     }
 }

@@ -1,0 +1,59 @@
+//! Reads a table of `[compilers]`.
+
+use std::time::Duration;
+
+use crate::config::Compiler;
+use crate::config::reader::{Item, Reader, error};
+use crate::outside;
+
+impl Reader {
+    pub(super) fn compiler(&mut self, table: Item) -> Compiler {
+        let mut compiler = Compiler {
+            name: table.key.into(),
+            at: table.key_span(),
+            extensions: vec![table.key.to_lowercase()],
+            command: Vec::new(),
+            version: Vec::new(),
+            timeout: Duration::from_secs(60),
+        };
+        let before = self.errors.len();
+        for item in self.table(table.value) {
+            let mut words = || -> Vec<String> {
+                match item.value.get_ref().is_array() {
+                    true => self
+                        .strings(item.value)
+                        .into_iter()
+                        .map(|s| s.into_inner().into())
+                        .collect(),
+                    false => self.expected("an array of strings", item.value).unwrap_or_default(),
+                }
+            };
+            match item.key {
+                "command" => compiler.command = words(),
+                "version" => compiler.version = words(),
+                "extensions" => {
+                    let plain = |word: &String| word.trim_start_matches('.').to_lowercase();
+                    compiler.extensions = words().iter().map(plain).collect();
+                }
+                "timeout_s" => {
+                    compiler.timeout =
+                        Duration::from_secs(self.number(item.value).unwrap_or(0).into());
+                }
+                _ => {
+                    let known = ["command", "version", "extensions", "timeout_s"];
+                    self.unknown_key(item, "a compiler", &[&known]);
+                }
+            }
+        }
+        if self.errors.len() == before
+            && let Err(reason) = outside::check_command(&compiler.command)
+        {
+            self.errors.push(error(reason, table.key_span(), "in this compiler"));
+        }
+        if compiler.version.is_empty() {
+            compiler.version = compiler.command.iter().take(1).cloned().collect();
+            compiler.version.push("--version".into());
+        }
+        compiler
+    }
+}
