@@ -19,6 +19,7 @@ mod wgsl;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Callees, EntryPoint, Function, Interface, Result, Shared, Summary, conversion};
 
+pub use hlsl::register_letter;
 pub use options::{DepthRange, Options, Shifts, Target};
 
 /// An entry point to write, with the summary of its function.

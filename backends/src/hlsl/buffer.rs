@@ -178,6 +178,15 @@ impl Writer<'_, '_> {
         };
         let size = self.variable(&Type::u32(), "size", None)?;
         self.line(buffer.method("GetDimensions", [&size]));
+        let in_bytes = self.writer.helper(&(), "in_bytes", |name| {
+            format!(
+                "uint {name}(uint size) {{\n\
+                 #if defined(GL_core_profile) && !defined(__KILN__)\n    \
+                 return size * 4u; // glslang's GetDimensions counts words.\n\
+                 #else\n    return size;\n#endif\n}}"
+            )
+        });
+        let size = Expr::call(in_bytes.to_string(), [size]);
         let stride = self.splat(&Type::u32(), array.ty.stride().unwrap_or(4).max(1).into())?;
         Ok(Expr::binary(
             if start.text() == "0u" { size } else { Expr::binary(size, "-", start) },

@@ -27,10 +27,12 @@ mod wave;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Fingerprint, FingerprintMap, Function, Global, Interface, Op, Result, Stage,
-    Summary, Symbol, Type,
+    Access, Callees, FingerprintMap, Function, Global, Interface, Op, Result, Stage, Summary,
+    Symbol, Type,
 };
 use spirv::{ExecutionMode, MemoryModel};
+
+pub use register::register_letter;
 
 use crate::reflect::Slot;
 use crate::text::{self, Emitter, Fragment};
@@ -64,7 +66,7 @@ pub struct Hlsl<'p> {
     /// The parameter that hands a stream or a payload down from `main`.
     context: Option<text::Ident>,
     is_in_constant: bool,
-    type_keys: FingerprintMap<Type, Fingerprint>,
+    type_keys: text::TypeKeys,
     struct_layouts: FingerprintMap<Type, Option<packing::StructLayout>>,
 }
 
@@ -77,7 +79,7 @@ impl<'p> Hlsl<'p> {
             params,
             context: None,
             is_in_constant: false,
-            type_keys: FingerprintMap::default(),
+            type_keys: text::TypeKeys::default(),
             struct_layouts: FingerprintMap::default(),
         }
     }

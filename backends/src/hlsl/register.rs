@@ -17,6 +17,19 @@ pub fn is_read_only(global: &Global) -> bool {
     is_marked(&global.decorations) || members.iter().all(|member| is_marked(&member.decorations))
 }
 
+/// The kind of register that a resource takes: `b`, `t`, `u` or `s`.
+pub fn register_letter(global: &Global) -> &'static str {
+    let ty = global.content.innermost();
+    match global.class {
+        StorageClass::Uniform => "b",
+        StorageClass::StorageBuffer if is_read_only(global) => "t",
+        StorageClass::StorageBuffer => "u",
+        _ if ty.kind == TypeKind::Sampler => "s",
+        _ if ty.image().is_some_and(|image| image.is_storage()) => "u",
+        _ => "t",
+    }
+}
+
 /// Direct3D does not tell a shader how many groups there are, so the host has to, in this buffer.
 pub fn group_count() -> Global {
     Global::new(GlobalData::new("group_count", StorageClass::Uniform, Type::u32().vector(3)))
@@ -29,14 +42,7 @@ pub fn slots(shifts: &Shifts, interface: &Interface, loose: Option<&LooseBlock>)
     for Declaration { global, placement } in bound.chain(loose.map(|it| &it.declaration)).cloned() {
         let (binding, set) = (placement.binding.unwrap_or(0), Some(placement.set.unwrap_or(0)));
         let ty = global.content.innermost();
-        let kind = match global.class {
-            StorageClass::Uniform => "b",
-            StorageClass::StorageBuffer if is_read_only(&global) => "t",
-            StorageClass::StorageBuffer => "u",
-            _ if ty.kind == TypeKind::Sampler => "s",
-            _ if ty.image().is_some_and(|image| image.is_storage()) => "u",
-            _ => "t",
-        };
+        let kind = register_letter(&global);
         let index = binding.saturating_add(shifts.of(&global));
         if kind == "b" && set == Some(0) {
             next_buffer = next_buffer

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use shadekiln_ir::{Fingerprint, Result, Type, TypeKind};
+use shadekiln_ir::{Result, Type, TypeKind};
 
 use super::Writer;
 use crate::text::{Ident, Section};
@@ -82,30 +82,9 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// Equal for types that differ only in their layout.
-    fn type_key(&mut self, ty: &Type) -> Fingerprint {
-        if let Some(key) = self.language.type_keys.get(ty) {
-            return *key;
-        }
-        let key = match &ty.kind {
-            TypeKind::Array { element, length } => {
-                let length = length.as_ref().map(|length| length.bits().ok_or(length));
-                Fingerprint::of(&(self.type_key(element), length))
-            }
-            TypeKind::Struct { name, members } => {
-                let members: Vec<_> =
-                    members.iter().map(|it| (&it.name, self.type_key(&it.ty))).collect();
-                Fingerprint::of(&(name, members))
-            }
-            _ => return ty.fingerprint(),
-        };
-        self.language.type_keys.insert(ty.clone(), key);
-        key
-    }
-
     /// A result or a cast can name an array only through a `typedef`.
     fn array_name(&mut self, ty: &Type) -> Result<Ident> {
-        let key = self.type_key(ty);
+        let key = self.language.type_keys.of(ty);
         let name = self.writer.global(&key, "Array");
         if self.writer.is_new(name) {
             let text = format!("typedef {};", self.typed(ty, &name)?);
@@ -115,7 +94,7 @@ impl Writer<'_, '_> {
     }
 
     fn struct_name(&mut self, ty: &Type) -> Result<Ident> {
-        let key = self.type_key(ty);
+        let key = self.language.type_keys.of(ty);
         let name = self.writer.global(&key, struct_title(ty));
         if self.writer.is_new(name) {
             let mut members = Vec::new();

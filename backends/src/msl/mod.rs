@@ -27,7 +27,7 @@ mod varying;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, EntryPoint, Fingerprint, FingerprintMap, Function, Global,
+    Access, Callees, Code, Diagnostic, EntryPoint, FingerprintMap, Function, Global,
     Interface, Result, Stage, Summary, Symbol, Type,
 };
 
@@ -49,7 +49,7 @@ pub struct Msl<'p> {
     plan: &'p Plan,
     /// What is done through each parameter of the function.
     params: &'p [Access],
-    type_keys: FingerprintMap<Type, Fingerprint>,
+    type_keys: text::TypeKeys,
     structs: FingerprintMap<(Type, bool), Option<stored::Stored>>,
     barriers: atomic::Barriers,
 }
@@ -61,7 +61,7 @@ impl<'p> Msl<'p> {
         Msl {
             plan,
             params,
-            type_keys: Default::default(),
+            type_keys: text::TypeKeys::default(),
             structs: Default::default(),
             barriers: Default::default(),
         }

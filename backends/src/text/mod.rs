@@ -29,6 +29,7 @@ mod schedule;
 mod statement;
 mod survey;
 mod switch;
+mod type_keys;
 mod writer;
 
 pub use constant::{float_digits, int_digits};
@@ -41,6 +42,7 @@ pub use language::{Declared, Hint, Language, Syntax};
 pub use memory::{Base, Handle, Index, Pointer, Step, semantics};
 pub use names::Reserved;
 pub use raw::Words;
+pub use type_keys::TypeKeys;
 pub use writer::{Ident, Writer};
 
 /// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of any printable types.

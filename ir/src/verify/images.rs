@@ -1,6 +1,6 @@
 //! The rules of image ops.
 
-use spirv::Dim;
+use spirv::{Dim, ImageOperands as Mask};
 
 use super::{Check, require};
 use crate::{Access, Class, Function, Image, Inst, Op, Operand, Type, TypeKind};
@@ -86,6 +86,14 @@ fn access_texel(
         && [dx, dy, extra.offset].into_iter().all(|operand| has_lanes(operand, image.dimensions()))
         && extra.offsets.is_none_or(|offsets| function.type_of(offsets).part_count() == Some(4));
     require(fits, "has an image operand of the wrong type")?;
+    let is_constant = |flag: Mask, operand: Option<&Operand>| {
+        extra.mask & flag.bits() == 0 || operand.is_some_and(|it| it.constant().is_some())
+    };
+    require(is_constant(Mask::CONST_OFFSET, extra.offset), "needs a constant as its offset")?;
+    require(
+        is_constant(Mask::CONST_OFFSETS, extra.offsets),
+        "needs constants as its four offsets",
+    )?;
 
     let texel = result.members().get(1).map_or(result, |member| &member.ty);
     let lanes = match access {

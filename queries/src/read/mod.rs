@@ -6,6 +6,8 @@
 mod dxbc;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod glsl;
+#[cfg(feature = "hlsl")]
+mod hlsl;
 mod ir;
 mod spirv;
 #[cfg(feature = "wgsl")]
@@ -178,7 +180,7 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
         #[cfg(feature = "glsl")]
         Language::Glsl => glsl::read(reading, language)?,
         #[cfg(feature = "hlsl")]
-        Language::Hlsl => glsl::read(reading, language)?,
+        Language::Hlsl => hlsl::read(reading)?,
         #[cfg(feature = "wgsl")]
         Language::Wgsl => wgsl::read(reading, file)?,
         #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wgsl")))]

@@ -6,6 +6,7 @@ mod bindings;
 mod ffi;
 mod handles;
 mod log;
+mod repairs;
 mod resources;
 
 use serde::{Deserialize, Serialize};
@@ -95,6 +96,7 @@ pub fn run(request: &Request) -> Response {
     let words = words.filter(|_| !failed).map(|words| bindings::reopen(&words, &request.bound));
     let words = match words {
         Some(words) if request.settings.dialect == Dialect::Hlsl => handles::remove_copies(&words)
+            .map(|words| repairs::apply(&words, &request.text))
             .map_err(|subject| {
                 let text = "the built-in HLSL reader can keep a texture or sampler only in a \
                     parameter, or in a local variable that is assigned once, and a buffer only in a global";

@@ -219,7 +219,9 @@ impl<'a> Preprocessor<'a> {
     /// Reads each define of the options as a `#define` line that nothing in it can break out of.
     fn define_options(&mut self) -> Result<()> {
         let (mut text, mut line) = (String::new(), Vec::new());
-        for (name, value) in &self.options.defines {
+        // Tells HLSL that this is not plain glslang, whose mistakes it may be working around.
+        let own = (self.options.dialect == Dialect::Hlsl).then(|| ("__KILN__".into(), "1".into()));
+        for (name, value) in own.iter().chain(&self.options.defines) {
             text.clear();
             text.extend([name, " ", value]);
             line.clear();

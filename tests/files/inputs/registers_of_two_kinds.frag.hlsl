@@ -1,0 +1,78 @@
+Texture2D map : register(t0);
+SamplerState linear_sampler : register(s0);
+float4 main(float2 uv : TEXCOORD0) : SV_Target { return map.Sample(linear_sampler, uv); }
+--- glsl
+warning[binding-clash]: `map` and `linear_sampler` share binding 0 in `glsl`
+   ╭─[registers_of_two_kinds.frag.hlsl:2:14]
+ 1 │ Texture2D map : register(t0);
+   ·           ─┬─
+   ·            ╰── this takes it
+ 2 │ SamplerState linear_sampler : register(s0);
+   ·              ───────┬──────
+   ·                     ╰── this asks for a binding that is taken
+ 3 │ float4 main(float2 uv : TEXCOORD0) : SV_Target { return map.Sample(linear_sampler, uv); }
+   ╰────
+  help: Vulkan ignores a register's letter: give one of them `[[vk::binding(N)]]`, or set `shifts = { textures = 16, samplers = 32 }` under `[target.glsl]`
+#version 450
+
+layout(set = 0, binding = 0) uniform texture2D map;
+layout(set = 0, binding = 0) uniform sampler linear_sampler;
+layout(location = 0) out vec4 _entryPointOutput;
+layout(location = 0) in vec2 uv;
+
+vec4 _main(vec2 uv) {
+    return texture(sampler2D(map, linear_sampler), uv);
+}
+
+void main() {
+    vec2 uv_2 = uv;
+    _entryPointOutput = _main(uv_2);
+}
+--- hlsl
+// For shader model 5.0.
+
+struct Input {
+    float2 uv : TEXCOORD0;
+};
+
+struct Output {
+    float4 _entryPointOutput : SV_Target0;
+};
+
+Texture2D<float4> map : register(t0);
+SamplerState linear_sampler : register(s0);
+static float4 _entryPointOutput;
+static float2 uv;
+
+float4 _main(float2 uv) {
+    return map.Sample(linear_sampler, uv);
+}
+
+void shader_main() {
+    float2 uv_2 = uv;
+    _entryPointOutput = _main(uv_2);
+}
+
+Output main(Input input) {
+    uv = input.uv;
+    shader_main();
+    Output output = (Output)0;
+    output._entryPointOutput = _entryPointOutput;
+    return output;
+}
+--- glsl shifts.samplers=16
+#version 450
+
+layout(set = 0, binding = 0) uniform texture2D map;
+layout(set = 0, binding = 16) uniform sampler linear_sampler;
+layout(location = 0) out vec4 _entryPointOutput;
+layout(location = 0) in vec2 uv;
+
+vec4 _main(vec2 uv) {
+    return texture(sampler2D(map, linear_sampler), uv);
+}
+
+void main() {
+    vec2 uv_2 = uv;
+    _entryPointOutput = _main(uv_2);
+}
