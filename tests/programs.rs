@@ -255,3 +255,22 @@ fn the_entry_points_of_one_hlsl_file_are_a_program() {
     );
     assert_eq!(project.error().affects.unwrap(), "a.hlsl.vs; a.hlsl.ps");
 }
+
+#[test]
+fn registers_of_two_kinds_clash_only_where_a_target_joins_them() {
+    let vertex =
+        "cbuffer Frame : register(b0) { float4 at; } float4 main() : SV_Position { return at; }";
+    let pixel = "Texture2D map : register(t0); float4 main() : SV_Target { return map.Load(0); }";
+    let config = "workspace.targets = ['hlsl']
+        program = [{ stages = ['a.vert.hlsl', 'a.frag.hlsl'] }]";
+    let mut project = Project::new(&[
+        ("workspace.toml", config),
+        ("a.vert.hlsl", vertex),
+        ("a.frag.hlsl", pixel),
+    ]);
+    project.build_ok();
+    project.edit("workspace.toml", "['hlsl']", "['hlsl', 'spirv']");
+    assert!(project.error().message.contains("share set 0, binding 0"));
+    project.edit("workspace.toml", "'spirv']", "'spirv']\ntarget.spirv.shifts.textures = 16");
+    project.build_ok();
+}

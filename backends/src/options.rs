@@ -63,6 +63,11 @@ impl Target {
         matches!(self, Target::Spirv | Target::Glsl | Target::Gl | Target::Essl | Target::Hlsl)
     }
 
+    /// Whether all kinds of resource share one range of bindings, as in Vulkan.
+    pub fn has_descriptor_sets(self) -> bool {
+        matches!(self, Target::Spirv | Target::Glsl | Target::Wgsl)
+    }
+
     /// Whether an output holds a single entry point, so that a unit with several has several.
     pub fn holds_one_entry(self) -> bool {
         use Target::{Essl, Gl, Glsl, Hlsl, Msl, Wgsl};

@@ -27,8 +27,8 @@ mod varying;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, EntryPoint, FingerprintMap, Function, Global,
-    Interface, Result, Stage, Summary, Symbol, Type,
+    Access, Callees, Code, Diagnostic, EntryPoint, FingerprintMap, Function, Global, Interface,
+    Result, Stage, Summary, Symbol, Type,
 };
 
 use crate::reflect::Slot;

@@ -71,7 +71,14 @@ impl Engine {
             let unit = &self.units[id];
             let front = unit.front.as_ref()?;
             let (interface, language) = (front.interface.as_ref()?, front.module?.language);
-            Some(Member { family: unit.family, variant: &unit.variant, interface, language })
+            let targets = &project.families[unit.family].request.targets;
+            Some(Member {
+                family: unit.family,
+                variant: &unit.variant,
+                interface,
+                language,
+                targets,
+            })
         };
         let mut families = project.groups[index].iter().map(|&family| &project.families[family]);
         let is_sound = families.all(|family| family.error.is_none() && family.too_many.is_none());

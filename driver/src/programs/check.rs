@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_backends::reflect::type_name;
+use shadekiln_backends::register_letter;
 use shadekiln_ir::{Code, Declaration, Global, Interface, Name, Type, TypeKind, layout};
-use shadekiln_queries::{Layout, binding_name, nearest};
+use shadekiln_queries::{Language, Layout, binding_name, nearest};
 use spirv::{Decoration, StorageClass};
 
 use super::{Member, Problem, Program, Side};
@@ -165,6 +166,17 @@ fn difference(a: &Global, b: &Global) -> Option<(String, String)> {
     })
 }
 
+/// Whether HLSL's registers of one number differ in kind, and no target then gives them one binding.
+fn are_registers_apart((x, a): (&Member, &Global), (y, b): (&Member, &Global)) -> bool {
+    let meet = x.targets.iter().filter(|here| here.target.has_descriptor_sets()).any(|here| {
+        let mut same = y.targets.iter().filter(|there| there.target == here.target);
+        same.any(|there| here.shifts.of(a) == there.shifts.of(b))
+    });
+    [x.language, y.language] == [Language::Hlsl; 2]
+        && register_letter(a) != register_letter(b)
+        && !meet
+}
+
 fn resources(x: &Placed, y: &Placed, problems: &mut Vec<Problem>) {
     let shared = |placed: &Placed| -> Vec<_> {
         let is_shared = |d: &&Declaration| {
@@ -193,10 +205,11 @@ fn resources(x: &Placed, y: &Placed, problems: &mut Vec<Problem>) {
         }
         // Two names that one stage puts at one binding are aliases on purpose.
         let is_rival =
-            |(other, other_bound, other_slot, _): &&(Name, Name, Option<(u32, u32)>, Global)| {
+            |(other, other_bound, other_slot, b): &&(Name, Name, Option<(u32, u32)>, Global)| {
                 other_slot == slot
                     && other_bound != bound
                     && !other.is_empty()
+                    && !are_registers_apart((x.member, a), (y.member, b))
                     && left.iter().all(|own| own.0 != *other)
             };
         if let Some(((other, .., b), (set, binding))) = right.iter().find(is_rival).zip(*slot) {

@@ -5,6 +5,7 @@ mod check;
 
 use std::ops::Range;
 
+use shadekiln_backends::Options;
 use shadekiln_ir::{
     Code, Declaration, Diagnostic, EntryPoint, Global, Interface, Label, Name, Place, Shared, Stage,
 };
@@ -21,6 +22,7 @@ pub struct Member<'a> {
     pub variant: &'a Variant,
     pub interface: &'a Shared<Interface>,
     pub language: Language,
+    pub targets: &'a [Options],
 }
 
 /// A `[[program]]`, with its stages as families.

@@ -47,7 +47,7 @@ fn check_offsets(body: &Body) -> Result<()> {
 
 /// Direct3D numbers each kind of register by itself, and Vulkan numbers them all together.
 fn shared_binding(options: &Options, interface: &Interface) -> Option<Diagnostic> {
-    if !matches!(options.target, Target::Spirv | Target::Glsl | Target::Wgsl) {
+    if !options.target.has_descriptor_sets() {
         return None;
     }
     let mut owners = FxHashMap::default();
