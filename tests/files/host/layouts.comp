@@ -419,6 +419,12 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "target": "msl",
           "kind": "buffer",
           "index": 3
+        },
+        {
+          "target": "wgsl",
+          "kind": "binding",
+          "set": 1,
+          "index": 3
         }
       ]
     },
@@ -503,6 +509,12 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "target": "msl",
           "kind": "buffer",
           "index": 0
+        },
+        {
+          "target": "wgsl",
+          "kind": "binding",
+          "set": 0,
+          "index": 0
         }
       ]
     },
@@ -546,6 +558,12 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "u",
           "set": 0,
           "index": 1
+        },
+        {
+          "target": "wgsl",
+          "kind": "binding",
+          "set": 0,
+          "index": 1
         }
       ]
     }
@@ -571,6 +589,12 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "b",
           "set": 0,
           "index": 0
+        },
+        {
+          "target": "wgsl",
+          "kind": "binding",
+          "set": 0,
+          "index": 255
         }
       ]
     }
