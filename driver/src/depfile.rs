@@ -1,6 +1,7 @@
 //! Depfiles in the syntax of Make, as Ninja and CMake read them.
 
 /// One rule: `target` depends on `inputs`.
+#[cfg(any(feature = "cli", test))]
 pub fn print<'a>(
     target: &str,
     inputs: impl IntoIterator<Item = &'a str>,
@@ -12,6 +13,7 @@ pub fn print<'a>(
     Ok(text + "\n")
 }
 
+#[cfg(any(feature = "cli", test))]
 fn escape(path: &str) -> std::io::Result<String> {
     if path.contains(['\n', '\r']) {
         return Err(std::io::Error::other(format!("a depfile cannot name {path:?}")));
