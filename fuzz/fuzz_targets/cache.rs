@@ -6,8 +6,17 @@
 #[path = "../../driver/src/cache/pack.rs"]
 mod pack;
 
-/// The one thing that the module takes from another crate of ours.
+// These stand for the two things that the module takes from the rest of the driver.
 extern crate self as shadekiln_queries;
+
+mod out {
+    pub fn temporary_file(
+        folder: &std::path::Path,
+        prefix: &str,
+    ) -> std::io::Result<tempfile::NamedTempFile> {
+        tempfile::NamedTempFile::with_prefix_in(prefix, folder)
+    }
+}
 
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics while it holds the lock")

@@ -18,7 +18,7 @@ pub fn on_big_stack(work: impl FnOnce() + Send) {
 
 pub fn raised(located: dxbc::Located) -> Result<Program> {
     let split = dxbc::split(&located.module, None)?;
-    let routines = split.routines.iter().map(dxbc::raise);
+    let routines = split.routines.iter().map(|routine| dxbc::raise(routine));
     let functions = routines.chain(split.entry.map(Ok)).collect::<Result<_>>()?;
     Ok(Program { interface: split.interface, functions })
 }

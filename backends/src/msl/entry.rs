@@ -63,11 +63,14 @@ pub fn link(
 ) -> Result<Vec<u8>> {
     let mut e = Emitter::for_interface(Msl::new(plan, &[]));
     e.writer.needs = Needs::of(functions.iter().copied());
-    let mut ids = rustc_hash::FxHashSet::default();
+    let mut ids = rustc_hash::FxHashMap::default();
     for constant in &interface.constants {
-        if matches!(constant.kind, ConstKind::Spec { id, .. } if !ids.insert(id)) {
+        if matches!(constant.kind, ConstKind::Spec { id, .. } if *ids.entry(id).or_insert(&constant.ty) != &constant.ty)
+        {
             let place = Place::Declaration(constant.name.clone().unwrap_or_default());
-            return Err(e.unsupported("two specialization constants with one id").or_at(place));
+            return Err(e
+                .unsupported("two specialization constants of different types with one id")
+                .or_at(place));
         }
     }
     let mut main =

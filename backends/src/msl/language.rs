@@ -7,8 +7,8 @@ use shadekiln_ir::{Const, ConstKind, Decorations, Global, Result, Type, float};
 use super::types::constant_macro;
 use super::{Msl, Writer, reserved};
 use crate::text::{
-    Declared, Emitter, Expr, Hint, Ident, Index, Language, Pointer, Reserved, Site, Syntax, call,
-    float_digits, int_digits, list,
+    Declared, Emitter, Expr, Hint, Ident, Index, Language, Pointer, Reserved, Section, Site,
+    Syntax, call, float_digits, int_digits, list,
 };
 
 impl Language for Msl<'_> {
@@ -71,9 +71,15 @@ impl Language for Msl<'_> {
         }
         let given = e.writer.global(&("given", id), &format!("function_constant_{id}"));
         let fixed = constant_macro(id);
+        // Several constants may have one id, and Metal takes it once.
+        if e.writer.is_new(given) {
+            let text = format!(
+                "#ifndef {fixed}\nconstant {ty} {given} [[function_constant({id})]];\n#endif"
+            );
+            e.writer.define(given, Section::Types, &text);
+        }
         Ok(format!(
             "#ifdef {fixed}\nconstant {ty} {name} = {fixed};\n#else\n\
-             constant {ty} {given} [[function_constant({id})]];\n\
              constant {ty} {name} = is_function_constant_defined({given}) ? {given} : {value};\n#endif"
         ))
     }

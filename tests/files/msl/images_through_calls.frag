@@ -33,10 +33,13 @@ struct Output {
     float4 color0 [[color(0)]];
 };
 
+#ifndef KILN_CONSTANT_1
+constant int function_constant_1 [[function_constant(1)]];
+#endif
+
 #ifdef KILN_CONSTANT_1
 constant int TAPS = KILN_CONSTANT_1;
 #else
-constant int function_constant_1 [[function_constant(1)]];
 constant int TAPS = is_function_constant_defined(function_constant_1) ? function_constant_1 : 2;
 #endif
 
