@@ -9,11 +9,12 @@ use shadekiln_proof::{Program, generate};
 
 use crate::support::{repository, walk};
 
-const TARGETS: [(Target, &str); 4] = [
+const TARGETS: [(Target, &str); 5] = [
     (Target::Spirv, "again.spv"),
     (Target::Glsl, "again.comp"),
     (Target::Essl, "again.comp"),
     (Target::Hlsl, "again.comp.hlsl"),
+    (Target::Wgsl, "again.wgsl"),
 ];
 
 fn compiled(compile: Compile) -> Vec<u8> {

@@ -4,11 +4,10 @@ use shadekiln_ir::{Op, Result, Type};
 
 use super::Writer;
 use super::memory::Target;
-use crate::text::{Base, Expr, Site, call};
+use crate::text::{Base, Expr, Pointer, Site, call};
 
 impl Writer<'_, '_> {
-    pub(super) fn atomic(&mut self, site: &Site) -> Result<Expr> {
-        let pointer = self.pointer(&site.operands[0])?;
+    pub(super) fn atomic(&mut self, site: &Site, pointer: &Pointer) -> Result<Expr> {
         let ty = &pointer.ty;
         if matches!(pointer.base, Base::Texel { .. }) {
             return Err(self.unsupported("atomics on an image"));
@@ -21,7 +20,7 @@ impl Writer<'_, '_> {
             _ => false,
         };
         let repeats = is_cast || site.op == Op::AtomicCompareExchange;
-        let pinned = if repeats { self.pinned(&pointer)? } else { (*pointer).clone() };
+        let pinned = if repeats { self.pinned(pointer)? } else { pointer.clone() };
         let Target::Atomic(place) = self.target(&pinned)? else {
             return Err(self.unsupported("an atomic outside a storage buffer or workgroup memory"));
         };

@@ -33,7 +33,7 @@ impl Writer<'_, '_> {
         let place = handle.sampler.as_ref().unwrap_or(&handle.place);
         Ok(match &place.base {
             _ if handle.sampler.is_some() => self.path(place)?,
-            Base::Global(global) => self.sampler_name(global).expr(),
+            Base::Global(global) => self.sampler_name(global, self.element(global, place)?).expr(),
             Base::Value(index, _) => self.sampler_parameter(*index).expr(),
             _ => return Err(self.unsupported("an image or sampler that is kept in a variable")),
         })

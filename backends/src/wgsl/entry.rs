@@ -131,7 +131,11 @@ impl Writer<'_, '_> {
         let (input_type, output_type) = (self.linked("Input"), self.linked("Output"));
         let has_outputs = self.plan().stage == Stage::Vertex || !outputs.is_empty();
         let reads_subpass = entry.summary.globals.iter().any(|it| {
-            it.global.content.image().is_some_and(|image| image.dim == Dim::DimSubpassData)
+            it.global
+                .content
+                .innermost()
+                .image()
+                .is_some_and(|image| image.dim == Dim::DimSubpassData)
         });
         let (mut read, mut written) = (Vec::new(), Vec::new());
         let body = self.function_text("", |e| {

@@ -1,12 +1,14 @@
 //! Sampling, reading, writing and asking about images.
 
-use shadekiln_ir::{Image, Op, Operand, Result, Type};
+use std::rc::Rc;
+
+use shadekiln_ir::{Const, Image, Op, Operand, Result, Type};
 use spirv::Dim;
 
 use super::constness::lanes;
 use super::resource::is_depth;
 use super::{Wgsl, Writer};
-use crate::text::{Expr, Language, Sampling, Site, call};
+use crate::text::{Expr, Handle, Language, Pointer, Sampling, Site, call};
 
 /// The image of an instruction.
 struct Texture {
@@ -35,8 +37,23 @@ fn is_zero(operand: &Operand) -> bool {
 }
 
 impl Writer<'_, '_> {
-    pub(super) fn image(&mut self, site: &Site) -> Result<Expr> {
+    pub(super) fn image(&mut self, site: &Site) -> Result<Option<Expr>> {
         let handle = self.handle(&site.operands[0])?;
+        self.for_each_descriptor(&handle.place, site.ty, &mut |e, place| {
+            let with = |e: &mut Self, sampler: Option<&Pointer>| {
+                let (place, sampler) = (Rc::new(place.clone()), sampler.cloned().map(Rc::new));
+                e.one_image(site, &Handle { place, sampler }).map(Some)
+            };
+            match &handle.sampler {
+                Some(sampler) => {
+                    e.for_each_descriptor(sampler, site.ty, &mut |e, it| with(e, Some(it)))
+                }
+                None => with(e, None),
+            }
+        })
+    }
+
+    fn one_image(&mut self, site: &Site, handle: &Handle) -> Result<Expr> {
         let (place, access) = (&handle.place, self.handle_access(&handle.place));
         self.handle_type(&place.ty, access)?;
         let image = place.ty.image().ok_or_else(|| self.unsupported(site.name()))?.clone();
@@ -45,7 +62,7 @@ impl Writer<'_, '_> {
         let count = match site.op {
             op if op.name().contains("Sparse") => return Err(self.unsupported("sparse images")),
             op if let Some(sampling) = Sampling::of(op) => {
-                let sampler = self.sampler_of(&handle)?;
+                let sampler = self.sampler_of(handle)?;
                 return self.sample(site, &texture, sampler, sampling);
             }
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => return self.texel(site, &texture),
@@ -117,6 +134,15 @@ impl Writer<'_, '_> {
         self.texel_result(Expr::call("textureLoad", arguments), texture, site.ty)
     }
 
+    fn offset(&mut self, offset: Option<Const>) -> Result<Expr> {
+        let fits =
+            |it: &Const| lanes(it).is_some_and(|all| all.iter().all(|at| (-8.0..8.0).contains(at)));
+        let Some(offset) = offset.filter(fits) else {
+            return Err(self.unsupported("a texel offset that is no constant from -8 to 7"));
+        };
+        self.value_signed(&offset.into(), true)
+    }
+
     /// The coordinates, then the layer and the reference value where there are any.
     fn coordinates(&mut self, site: &Site, texture: &Texture, how: Sampling) -> Result<Vec<Expr>> {
         let (count, float) = (texture.dimensions(), Type::f32());
@@ -149,8 +175,6 @@ impl Writer<'_, '_> {
         let (extra, image, float) = (site.image_operands(), &texture.image, Type::f32());
         if extra.min_lod.is_some() {
             return Err(self.unsupported("a clamp on the level of detail"));
-        } else if extra.offsets.is_some() {
-            return Err(self.unsupported("a gather with four offsets"));
         } else if !how.gathers && !image.texel.is_float() {
             return Err(self.unsupported("sampling an image of integers"));
         } else if image.dim == Dim::Dim1D
@@ -160,6 +184,9 @@ impl Writer<'_, '_> {
         }
         let mut arguments = vec![texture.name.clone(), sampler];
         arguments.extend(self.coordinates(site, texture, how)?);
+        for argument in arguments[2..].iter_mut().filter(|_| extra.offsets.is_some()) {
+            *argument = self.keep(&float, argument.clone())?;
+        }
         let is_base = extra.lod.is_some_and(is_zero)
             || extra.grad.is_some_and(|(x, y)| is_zero(x) && is_zero(y));
         let name = match (extra.bias, extra.lod, extra.grad) {
@@ -201,11 +228,14 @@ impl Writer<'_, '_> {
             }
         };
         if let Some(offset) = extra.offset {
-            let known = offset.constant().and_then(lanes);
-            if !known.is_some_and(|it| it.iter().all(|lane| (-8.0..8.0).contains(lane))) {
-                return Err(self.unsupported("a texel offset that is no constant from -8 to 7"));
-            }
-            arguments.push(self.first_lanes(offset, &Type::i32().vector(texture.dimensions()))?);
+            arguments.push(self.offset(offset.constant().cloned())?);
+        } else if let Some(offsets) = extra.offsets {
+            // The last lane of a gather is the texel at its offset.
+            return self.by_parts(site.ty, |e, lane| {
+                let offset = e.offset(offsets.constant().and_then(|it| it.part(lane)))?;
+                let texel = Expr::call(name, arguments.iter().chain([&offset])).swizzle([3]);
+                e.convert(texel, &image.texel, site.ty.scalar())
+            });
         }
         let value = Expr::call(name, arguments);
         match () {

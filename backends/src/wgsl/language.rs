@@ -118,8 +118,8 @@ impl Language for Wgsl<'_> {
         Ok(chosen)
     }
 
-    fn global(e: &mut Emitter<Self>, global: &Global, _: &Pointer) -> Result<(Expr, usize)> {
-        Ok((e.global_place(global)?, 0))
+    fn global(e: &mut Emitter<Self>, global: &Global, pointer: &Pointer) -> Result<(Expr, usize)> {
+        Ok((e.global_place(global, pointer)?, pointer.descriptor_steps()))
     }
 
     fn dereference(e: &mut Emitter<Self>, base: Expr, pointer: &Pointer) -> Result<(Expr, usize)> {
@@ -128,22 +128,29 @@ impl Language for Wgsl<'_> {
     }
 
     fn load(e: &mut Emitter<Self>, pointer: &Pointer) -> Result<Expr> {
-        e.load_memory(pointer)
+        e.of_each_descriptor(pointer, &pointer.ty, |e, it| e.load_memory(it))
     }
 
     fn store(e: &mut Emitter<Self>, pointer: &Pointer, value: Expr) -> Result<()> {
-        e.store_memory(pointer, value)
+        let mut store =
+            |e: &mut Emitter<Self>, it: &Pointer| e.store_memory(it, value.clone()).map(|()| None);
+        e.for_each_descriptor(pointer, &Type::void(), &mut store).map(drop)
     }
 
     fn instruction(e: &mut Emitter<Self>, site: &Site) -> Result<Option<Expr>> {
         if site.op.row().takes_derivatives && e.plan().stage != Stage::Fragment {
             return Err(e.unsupported("derivatives outside the fragment stage"));
         } else if e.image_of(site).is_some() {
-            return e.image(site).map(Some);
+            return e.image(site);
         }
         Ok(Some(match site.op {
             Op::Call => return e.call(site),
-            op if op.access(0).contains(Access::ATOMIC) => e.atomic(site)?,
+            op if op.access(0).contains(Access::ATOMIC) => {
+                let pointer = e.pointer(&site.operands[0])?;
+                return e.for_each_descriptor(&pointer, site.ty, &mut |e, it| {
+                    e.atomic(site, it).map(Some)
+                });
+            }
             Op::ControlBarrier | Op::MemoryBarrier => return e.barrier(site).map(|()| None),
             // `discard` only demotes.
             Op::Kill | Op::TerminateInvocation => {
@@ -151,7 +158,10 @@ impl Language for Wgsl<'_> {
                 return e.return_anything().map(|()| None);
             }
             Op::DemoteToHelperInvocation => Expr::atom("discard"),
-            Op::ArrayLength => e.runtime_length(site)?,
+            Op::ArrayLength => {
+                let block = e.pointer(&site.operands[0])?;
+                e.of_each_descriptor(&block, site.ty, |e, block| e.runtime_length(site, block))?
+            }
             _ => {
                 let risky = e.risky_operands(site)?;
                 e.holding(&risky, |e| e.math(site))?

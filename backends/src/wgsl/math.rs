@@ -130,13 +130,35 @@ impl Writer<'_, '_> {
 
     pub(super) fn reinterpret(&mut self, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
         self.value_type(from)?;
+        self.value_type(to)?;
         if from == to || from.is_int() && to.is_int() {
             return self.convert(value, from, to);
         } else if from.bits() != to.bits() {
-            // naga has no such cast, and unpacking would not keep the bits of a NaN.
-            return Err(self.unsupported("a cast of bits between 16-bit floats and words"));
+            return self.reinterpret_halves(value, from, to);
         }
         Ok(call!(format!("bitcast<{}>", self.value_type(to)?), value))
+    }
+
+    /// By packing, since naga has no `bitcast` between types of different widths.
+    fn reinterpret_halves(&mut self, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        let helper = self.helper("reinterpret", (), &[("value", from)], to, |e, p| {
+            let (word, pair) = (Type::u32(), Type::f32().vector(2));
+            if to.bits() == 32 {
+                let words = e.by_parts(to, |e, at| {
+                    let halves = p[0].clone().swizzle([2 * at, 2 * at + 1]);
+                    let floats = e.convert(halves, &from.scalar().vector(2), &pair)?;
+                    e.reinterpret(call!("pack2x16float", floats), &word, to.scalar())
+                });
+                return words.map(Some);
+            }
+            let pairs = (0..from.lanes()).map(|at| {
+                let bits = e.reinterpret(p[0].lane(from, at), from.scalar(), &word)?;
+                e.convert(call!("unpack2x16float", bits), &pair, &to.scalar().vector(2))
+            });
+            let pairs = pairs.collect::<Result<_>>()?;
+            Wgsl::construct(e, to, pairs).map(Some)
+        })?;
+        Ok(call!(helper, value))
     }
 
     /// By the bits, as WGSL may assume that no float is infinite or NaN.

@@ -27,11 +27,8 @@ pub fn is_buffer(global: &Global) -> bool {
 }
 
 impl Writer<'_, '_> {
-    pub(super) fn global_place(&mut self, global: &Global) -> Result<Expr> {
-        if global.is_resource() && !global.loose && global.content.is_array() {
-            return Err(self.unsupported("an array of buffers, textures or samplers"));
-        }
-        let name = self.global_name(global);
+    pub(super) fn global_place(&mut self, global: &Global, pointer: &Pointer) -> Result<Expr> {
+        let name = self.global_name(global, self.element(global, pointer)?);
         Ok(if global.loose { self.linked("uniforms").expr().dot(name) } else { name.expr() })
     }
 
@@ -52,7 +49,7 @@ impl Writer<'_, '_> {
             return self.path(pointer).map(Target::Plain);
         };
         let has_atomics = has_atomics(global);
-        let mut path = self.global_place(global)?;
+        let mut path = self.global_place(global, pointer)?;
         let Some(mut stored) = self.stored(global) else {
             self.value_type(pointer.ty.innermost().scalar())?;
             return match global.class {
@@ -63,7 +60,8 @@ impl Writer<'_, '_> {
                 _ => Ok(Target::Words(path, Words::InRows)),
             };
         };
-        let mut steps: Vec<_> = pointer.steps.iter().map(|step| &step.index).collect();
+        let mut steps: Vec<_> =
+            pointer.steps[pointer.descriptor_steps()..].iter().map(|step| &step.index).collect();
         let mut ty = stored.ty.clone();
         for at in 0..steps.len() {
             if let Form::Transposed(rows) = &stored.form {
@@ -130,9 +128,9 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn runtime_length(&mut self, site: &Site) -> Result<Expr> {
+    pub(super) fn runtime_length(&mut self, site: &Site, block: &Pointer) -> Result<Expr> {
         let member = Index::Constant(site.operands[1].imm().unwrap_or(0));
-        let (array, word) = (self.pointer(&site.operands[0])?.step(member), Type::u32());
+        let (array, word) = (block.step(member), Type::u32());
         let length = match self.target(&array)? {
             Target::Plain(path) | Target::Parts(Some(path)) => {
                 call!("arrayLength", Expr::prefix("&", path))
@@ -140,7 +138,11 @@ impl Writer<'_, '_> {
             Target::Words(path, _) => {
                 let words = call!("arrayLength", Expr::prefix("&", path));
                 let bytes = Expr::binary(words, "*", self.splat(&word, 4)?);
-                let rest = Expr::binary(bytes, "-", self.byte_offset(&array, 0, &word)?);
+                let rest = Expr::binary(
+                    bytes,
+                    "-",
+                    self.byte_offset(&array, array.descriptor_steps(), &word)?,
+                );
                 let stride = array.ty.stride().unwrap_or(1).max(1);
                 Expr::binary(rest, "/", self.splat(&word, stride.into())?)
             }

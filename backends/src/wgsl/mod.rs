@@ -9,6 +9,7 @@
 mod atomic;
 mod call;
 mod constness;
+mod descriptors;
 mod entry;
 mod image;
 mod language;
@@ -97,7 +98,7 @@ impl Backend for Wgsl<'_> {
             return Err(Diagnostic::error(Code::Unsupported, message).or_at(place));
         }
         let typed = summary.globals.iter().filter(|used| {
-            let image = used.global.content.image();
+            let image = used.global.content.innermost().image();
             used.access.contains(Access::COMPARE)
                 || image.is_some_and(|it| it.is_storage() || it.depth == 1)
         });
@@ -139,6 +140,6 @@ impl Backend for Wgsl<'_> {
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
-        slots::assign(options, interface)
+        slots::assign(options, interface).into_iter().map(|(slot, _)| slot).collect()
     }
 }

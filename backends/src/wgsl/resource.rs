@@ -5,6 +5,7 @@ use shadekiln_ir::{
 };
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
+use super::descriptors::single;
 use super::memory::is_buffer;
 use super::stored::{Form, fit};
 use super::{Writer, at};
@@ -36,18 +37,25 @@ fn texel_format(format: ImageFormat) -> Option<String> {
     })
 }
 
+fn spelling(global: &Global, element: u32) -> String {
+    let name = match &**global.display_name() {
+        "" => "global".into(),
+        // The struct has the name of the block.
+        name if global.name.is_empty() => format!("{name}_block"),
+        name => name.into(),
+    };
+    if *single(global) == global.content { name } else { format!("{name}_{element}") }
+}
+
 impl Writer<'_, '_> {
-    pub(super) fn global_name(&mut self, global: &Global) -> Ident {
-        let mut name = global.display_name().to_string();
-        if global.name.is_empty() {
-            // The struct has the name of the block.
-            name = if name.is_empty() { "global".into() } else { name + "_block" };
-        }
-        self.writer.global(global, &name)
+    /// `element` counts the descriptors of an array, and is zero for anything else.
+    pub(super) fn global_name(&mut self, global: &Global, element: u32) -> Ident {
+        self.writer.global(&(global, element), &spelling(global, element))
     }
 
-    pub(super) fn sampler_name(&mut self, global: &Global) -> Ident {
-        self.writer.global(&("sampler", global), &format!("{}_sampler", global.name))
+    pub(super) fn sampler_name(&mut self, global: &Global, element: u32) -> Ident {
+        let name = spelling(global, element) + "_sampler";
+        self.writer.global(&("sampler", global, element), &name)
     }
 
     /// All that is done to a handle, as far as its type depends on that.
@@ -74,7 +82,7 @@ impl Writer<'_, '_> {
             (_, Some(image)) => image,
             (TypeKind::Sampler, _) => return self.sampler_type(access).map(Into::into),
             (TypeKind::Array { .. }, _) => {
-                return Err(self.unsupported("an array of buffers, textures or samplers"));
+                return Err(self.unsupported("an array of textures or samplers as a parameter"));
             }
             _ => return Err(self.unsupported(format_args!("a resource of the type `{ty}`"))),
         };
@@ -136,16 +144,18 @@ impl Writer<'_, '_> {
     ) -> Result<()> {
         let loose = interface.loose_block().map(|block| block.declaration.global);
         let mut taken = rustc_hash::FxHashSet::default();
-        for slot in super::slots::assign(&self.plan().options, interface) {
+        for (slot, element) in super::slots::assign(&self.plan().options, interface) {
             let global = &slot.global;
             let access = used.iter().find(|it| it.global == *global).map(|it| it.access);
             let result = match access {
                 _ if loose.as_ref() == Some(global) && used.iter().any(|it| it.global.loose) => {
                     self.declare_loose(&slot, interface, used)
                 }
-                Some(access) if slot.kind != "sampler" => self.declare_resource(&slot, access),
-                Some(access) if has_sampler(&global.content, access) => {
-                    let name = self.sampler_name(global);
+                Some(access) if slot.kind != "sampler" => {
+                    self.declare_resource(&slot, element, access)
+                }
+                Some(access) if has_sampler(single(global), access) => {
+                    let name = self.sampler_name(global, element);
                     let ty = self.sampler_type(access);
                     ty.map(|ty| self.declare_bound(&slot, "", name, ty))
                 }
@@ -159,17 +169,17 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    fn declare_resource(&mut self, slot: &Slot, access: Access) -> Result<()> {
+    fn declare_resource(&mut self, slot: &Slot, element: u32, access: Access) -> Result<()> {
         let global = &slot.global;
-        self.global_place(global)?;
-        let name = self.global_name(global);
+        self.count_descriptors(global)?;
+        let name = self.global_name(global, element);
         if !is_buffer(global) {
-            let ty = self.handle_type(&global.content, access)?;
+            let ty = self.handle_type(single(global), access)?;
             self.declare_bound(slot, "", name, &ty);
             return Ok(());
         }
         let (is_storage, members) =
-            (global.class == StorageClass::StorageBuffer, global.content.members());
+            (global.class == StorageClass::StorageBuffer, single(global).members());
         let is_open =
             members.last().is_some_and(|it| it.ty.is_array() && it.ty.part_count().is_none());
         let ty = match self.stored(global) {
@@ -179,7 +189,7 @@ impl Writer<'_, '_> {
             Some(stored) => self.stored_type(&stored)?,
             None if is_storage => "array<u32>".into(),
             None => {
-                let size = layout::size(&global.content, &global.decorations);
+                let size = layout::size(single(global), &global.decorations);
                 format!("array<vec4u, {}>", size.div_ceil(16).max(1))
             }
         };
@@ -211,7 +221,7 @@ impl Writer<'_, '_> {
                 let stored = self.stored(global);
                 let stored = stored.ok_or_else(|| self.unsupported("a uniform of this type"));
                 let offset = declaration.placement.offset.unwrap_or(0);
-                members.push((self.global_name(global), stored.map_err(at(global))?, offset));
+                members.push((self.global_name(global, 0), stored.map_err(at(global))?, offset));
             }
         }
         members.sort_by_key(|it| it.2);
@@ -226,7 +236,7 @@ impl Writer<'_, '_> {
 
     /// Declares a global that is no resource.
     pub(super) fn declare_own(&mut self, global: &Global) -> Result<()> {
-        let name = self.global_name(global);
+        let name = self.global_name(global, 0);
         let text = match global.class {
             StorageClass::Workgroup => {
                 format!("var<workgroup> {name}: {};", self.shared_type(global)?)

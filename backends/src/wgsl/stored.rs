@@ -9,6 +9,7 @@ use shadekiln_ir::{
 use spirv::{Decoration, StorageClass};
 
 use super::Writer;
+use super::descriptors::single;
 use super::types::struct_name;
 use crate::text::Ident;
 
@@ -202,7 +203,7 @@ impl Writer<'_, '_> {
         };
         let atomics = self.plan().atomics.iter().filter(|it| it.0 == *global);
         let atomics: Vec<_> = atomics.map(|it| &it.1[..]).collect();
-        self.language.layouts.of(&global.content, &global.decorations, space, &atomics)
+        self.language.layouts.of(single(global), &global.decorations, space, &atomics)
     }
 
     pub(super) fn stored_type(&mut self, stored: &Stored) -> Result<String> {

@@ -1,6 +1,6 @@
 //! What WGSL allows only where all invocations are: derivatives and barriers.
 
-use shadekiln_ir::{Block, Inst, Op, Result, Stage};
+use shadekiln_ir::{Block, Inst, Op, Result, Stage, Type};
 use spirv::{MemorySemantics as Semantics, Scope};
 
 use super::Writer;
@@ -12,6 +12,12 @@ impl Writer<'_, '_> {
     pub(super) fn may_derive_in_divergence(&self) -> bool {
         let derives = |inst: &Inst| inst.op.row().takes_derivatives;
         let mut is_uniform = self.function.symbol == self.plan().main;
+        // A choice among descriptors is a branch.
+        self.function.walk(|inst| {
+            let is_handle = |ty: Type| ty.is_handle();
+            is_uniform &= !(inst.op.name().ends_with("AccessChain")
+                && self.function.type_of(&inst.operands[0]).pointee().is_some_and(is_handle));
+        });
         let mut found = false;
         for inst in &self.function.body().insts {
             found |= !is_uniform && derives(inst);
@@ -48,11 +54,9 @@ impl Writer<'_, '_> {
             return Err(self.unsupported("a barrier for anything but a workgroup"));
         }
         let stated = site.operands.last().map_or(Semantics::empty(), semantics);
-        let has_images = self
-            .plan()
-            .handles
-            .iter()
-            .any(|(global, _)| global.content.image().is_some_and(|image| image.is_storage()));
+        let has_images = self.plan().handles.iter().any(|(global, _)| {
+            global.content.innermost().image().is_some_and(|image| image.is_storage())
+        });
         if stated.intersects(Semantics::UNIFORM_MEMORY | Semantics::CROSS_WORKGROUP_MEMORY) {
             self.line("storageBarrier()");
         }
