@@ -84,18 +84,20 @@ impl<'f, L: Language> Emitter<'f, L> {
         has_continue: bool,
     ) -> Result<Shape> {
         let is_wgsl = L::SYNTAX.wgsl_statements;
+        // WGSL refuses a loop that has no way out, even if it is never entered.
+        let formal_exit = (is_wgsl && !breaks(body)).then(|| Expr::atom("true"));
         let fits_head = step.len() <= if is_wgsl { 1 } else { 3 }
             && step.iter().all(|statement| matches!(statement, Statement::Assign { .. }));
         match repeats {
             None if fits_head => {
-                let condition = take_guard(body);
+                let condition = take_guard(body).or(formal_exit);
                 return Ok(Shape::For { start: self.take_start(&step), condition, step });
             }
             Some(condition) if step.is_empty() && !is_wgsl => return Ok(Shape::DoWhile(condition)),
             _ if is_wgsl => {
                 return Ok(Shape::Continuing {
                     statements: step,
-                    until: repeats.map(Expr::negated),
+                    until: repeats.map(Expr::negated).or(formal_exit.map(Expr::negated)),
                 });
             }
             _ => {
@@ -188,6 +190,14 @@ impl<'f, L: Language> Emitter<'f, L> {
         self.statements.push(Statement::Loop(Box::new(Loop { attribute: None, shape, body })));
         Ok(())
     }
+}
+
+/// Whether a `break` in these statements leaves the loop that they are the body of.
+fn breaks(body: &[Statement]) -> bool {
+    body.iter().any(|statement| match statement {
+        Statement::If { then, otherwise, .. } => breaks(then) || breaks(otherwise),
+        other => matches!(other, Statement::Break),
+    })
 }
 
 /// Takes a leading `if (…) break;`, and returns the condition for going on.

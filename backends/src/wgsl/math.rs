@@ -199,6 +199,8 @@ impl Writer<'_, '_> {
         let (parts, value) = (self.writer.local(""), self.value(&site.operands[0])?);
         self.line(format_args!("let {parts} = {name}({value})"));
         let (fraction, other) = (parts.expr().dot("fract"), parts.expr().dot(field));
+        // naga gives the exponent of a half 16 bits.
+        let other = if ty.bits() == 16 { call!(self.value_type(&second)?, other) } else { other };
         let Some(pointer) = site.operands.get(1) else {
             let other = self.convert(other, &second, &site.ty.members()[1].ty)?;
             return Wgsl::construct(self, site.ty, vec![fraction, other]);
