@@ -10,3 +10,51 @@ void main() {
     color = tinted(albedo) * texture(shadows, at) + textureLod(layers[layer], at.xy, 1.0);
 }
 --- wgsl
+struct Input {
+    @location(0) location0: vec4f,
+    @location(1) @interpolate(flat) location1: i32,
+}
+
+struct Output {
+    @location(0) location0: vec4f,
+}
+
+@group(0) @binding(0) var albedo: texture_2d<f32>;
+@group(0) @binding(256) var albedo_sampler: sampler;
+@group(1) @binding(2) var shadows: texture_depth_2d_array;
+@group(1) @binding(258) var shadows_sampler: sampler_comparison;
+@group(0) @binding(3) var layers_0: texture_2d<f32>;
+@group(0) @binding(259) var layers_0_sampler: sampler;
+@group(0) @binding(512) var layers_1: texture_2d<f32>;
+@group(0) @binding(513) var layers_1_sampler: sampler;
+var<private> at: vec4f;
+var<private> layer: i32;
+var<private> color: vec4f;
+
+@diagnostic(off, derivative_uniformity)
+fn tinted(image: texture_2d<f32>, image_sampler: sampler) -> vec4f {
+    return textureSample(image, image_sampler, at.xy) * 0.5f;
+}
+
+@diagnostic(off, derivative_uniformity)
+fn shader_main() {
+    let _1 = layer;
+    var _2: vec4f;
+    if (_1 == 0i) {
+        _2 = textureSampleLevel(layers_0, layers_0_sampler, at.xy, 1.0f);
+    }
+    if (_1 == 1i) {
+        _2 = textureSampleLevel(layers_1, layers_1_sampler, at.xy, 1.0f);
+    }
+    color = tinted(albedo, albedo_sampler) * textureSampleCompare(shadows, shadows_sampler, at.xyz.xy, i32(round(at.xyz.z)), at.w) + _2;
+}
+
+@fragment
+fn main(input: Input) -> Output {
+    at = input.location0;
+    layer = input.location1;
+    shader_main();
+    var output: Output;
+    output.location0 = color;
+    return output;
+}
