@@ -7,7 +7,8 @@ use shadekiln_ir::{Access, Const, Decorations, Global, Op, Result, Stage, Type};
 use super::call::call_with;
 use super::{Wgsl, constness, reserved};
 use crate::text::{
-    Declared, Emitter, Expr, Ident, Index, Language, Pointer, Reserved, Site, Syntax, call,
+    Declared, Emitter, Expr, Ident, Index, Language, Pointer, Precedence, Reserved, Site, Syntax,
+    call,
 };
 
 impl Language for Wgsl<'_> {
@@ -95,6 +96,18 @@ impl Language for Wgsl<'_> {
 
     fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
         e.reinterpret(value, from, to)
+    }
+
+    /// naga and Tint both make `!=` false for a NaN, so floats are only ever tested with `==`.
+    fn compare(_: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
+        Ok(match operator {
+            _ if !ty.is_float() => Expr::total_comparison(a, operator, b),
+            "==" | "!=" => {
+                let equal = Expr::new(Expr::binary(a, "==", b).to_string(), Precedence::Equality);
+                if operator == "==" { equal } else { Expr::prefix("!", equal) }
+            }
+            _ => Expr::binary(a, operator, b),
+        })
     }
 
     fn is_nan(e: &mut Emitter<Self>, value: Expr, ty: &Type) -> Result<Expr> {
