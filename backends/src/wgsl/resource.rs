@@ -107,7 +107,7 @@ impl Writer<'_, '_> {
             (dim, _) => return Err(self.unsupported(format_args!("an image of the kind {dim:?}"))),
         };
         if image.texel.bits() != 32 {
-            return Err(self.unsupported("an image whose texels are not read as 32 bits"));
+            Err(self.unsupported("an image whose texels are not read as 32 bits"))
         } else if image.is_storage() {
             let format = texel_format(image.format)
                 .ok_or_else(|| self.unsupported("a storage image with no format"))?;
