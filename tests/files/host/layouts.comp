@@ -564,6 +564,12 @@ pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
           "kind": "binding",
           "set": 0,
           "index": 1
+        },
+        {
+          "target": "wgsl",
+          "kind": "binding",
+          "set": 0,
+          "index": 512
         }
       ]
     }
