@@ -26,8 +26,8 @@ mod varying;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
-    Place, Result, Root, Stage, Summary, Symbol, Type,
+    Access, Callees, Code, Diagnostic, Function, Global, Interface, Place, Result, Root, Stage,
+    Summary, Symbol,
 };
 
 use crate::reflect::Slot;
@@ -49,7 +49,7 @@ pub struct Wgsl<'p> {
     plan: &'p Plan,
     /// What is done through each parameter of the function.
     params: &'p [Access],
-    type_keys: FingerprintMap<Type, Fingerprint>,
+    type_keys: text::TypeKeys,
     layouts: stored::Layouts,
     /// The placeholders of the names that a constant expression may hold.
     constant_names: FxHashSet<char>,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use shadekiln_ir::{Const, Fingerprint, Result, Type, TypeKind};
+use shadekiln_ir::{Const, Result, Type, TypeKind};
 
 use super::Writer;
 use crate::text::{Expr, Ident, Section, call, float_digits, int_digits};
@@ -65,28 +65,8 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Equal for types that differ only in layout, which as values are one type.
-    fn type_key(&mut self, ty: &Type) -> Fingerprint {
-        if let Some(key) = self.language.type_keys.get(ty) {
-            return *key;
-        }
-        let key = match &ty.kind {
-            TypeKind::Array { element, length } => {
-                Fingerprint::of(&(self.type_key(element), length))
-            }
-            TypeKind::Struct { name, members } => {
-                let members: Vec<_> =
-                    members.iter().map(|it| (&it.name, self.type_key(&it.ty))).collect();
-                Fingerprint::of(&(name, members))
-            }
-            _ => ty.fingerprint(),
-        };
-        self.language.type_keys.insert(ty.clone(), key);
-        key
-    }
-
     fn value_struct(&mut self, ty: &Type) -> Result<Ident> {
-        let key = ("value", self.type_key(ty));
+        let key = ("value", self.language.type_keys.of(ty));
         let name = self.writer.global(&key, struct_name(ty));
         if self.writer.is_new(name) {
             self.note_constant(name);
