@@ -29,11 +29,6 @@ pub fn sampler_type(compares: bool) -> &'static str {
 }
 
 impl Writer<'_, '_> {
-    /// A name that the link defines.
-    pub(super) fn linked(&mut self, name: &str) -> Ident {
-        self.writer.global(&("linked", name), name)
-    }
-
     pub(super) fn context_type(&mut self) -> String {
         match &self.plan().stream {
             Some(stream) => format!("{stream}<{}>", self.linked("Output")),

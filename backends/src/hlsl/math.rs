@@ -50,7 +50,7 @@ impl Writer<'_, '_> {
                 })
             })?,
             Op::MatrixInverse => {
-                self.through_helper("inverse", site, |e, p| e.inverse(&p[0], site.ty))?
+                self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], site.ty))?
             }
             Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => {
                 self.split_float(site, first)?
@@ -89,30 +89,6 @@ impl Writer<'_, '_> {
                 Ok(if is_signed { call!("max", fields, "-1.0f") } else { Expr::atom(fields) })
             },
         )
-    }
-
-    /// The transposed cofactors over the determinant.
-    fn inverse(&mut self, matrix: &Expr, ty: &Type) -> Result<Expr> {
-        let size = ty.part_count().unwrap_or(0);
-        let scalar = self.type_name(ty.scalar())?;
-        let cofactor = |row: u32, column: u32| {
-            let others = |skipped| (0..size).filter(move |it| *it != skipped);
-            let mut lines = others(row).map(|at| matrix.clone().index(at).swizzle(others(column)));
-            let minor = match size {
-                2 => lines.next().expect("one line is left"),
-                _ => call!("determinant", Expr::call(format!("{scalar}{0}x{0}", size - 1), lines)),
-            };
-            if (row + column) % 2 == 1 { Expr::prefix("-", minor) } else { minor }
-        };
-        let adjugate = self.variable(ty, "adjugate", None)?;
-        for row in 0..size {
-            let line = Expr::call(
-                format!("{scalar}{size}"),
-                (0..size).map(|column| cofactor(column, row)),
-            );
-            self.assign(adjugate.clone().index(row), line);
-        }
-        Ok(Expr::binary(adjugate, "/", call!("determinant", matrix)))
     }
 
     fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {

@@ -32,7 +32,7 @@ use shadekiln_ir::{
 };
 
 use crate::reflect::Slot;
-use crate::text::{self, Emitter, Fragment, Ident};
+use crate::text::{self, Emitter, Fragment};
 use crate::{Backend, Entry, Options};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
@@ -71,11 +71,6 @@ impl<'p> Msl<'p> {
 impl<'p> Writer<'_, 'p> {
     fn plan(&self) -> &'p Plan {
         self.language.plan
-    }
-
-    /// A name of ours that is the same in every fragment.
-    fn linked(&mut self, name: &str) -> Ident {
-        self.writer.global(&("linked", name), name)
     }
 }
 

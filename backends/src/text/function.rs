@@ -69,6 +69,11 @@ impl<L: Language> Emitter<'_, L> {
         }
     }
 
+    /// A name of ours that is the same in every fragment.
+    pub fn linked(&mut self, name: &str) -> Ident {
+        self.writer.global(&("linked", name), name)
+    }
+
     /// Names the function's parameters. `accesses` is from its summary.
     pub fn parameters(&mut self, accesses: &[Access]) -> Vec<Parameter> {
         let function = self.function;
