@@ -70,6 +70,18 @@ fn generated_programs_keep_their_results() {
 }
 
 #[test]
+fn barriers_in_any_control_flow_keep_the_results_of_wgsl() {
+    // The other seeds make calls whose arguments alias, which WGSL refuses.
+    for seed in (0..16).filter(|seed| seed % 8 != 6) {
+        let mut program = generate::program(seed);
+        generate::add_barriers(&mut program, seed);
+        let compile = Compile::new("a.ir", Target::Wgsl).contents(program.to_text());
+        let output = compiled(compile.optimize(seed % 2 == 1));
+        assert_eq!(run("a.wgsl", output), program.run().unwrap(), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_fixed_specialization_constant_sizes_arrays_and_folds_branches() {
     let source = "#version 450
         layout(constant_id = 3) const int COUNT = 2;

@@ -238,7 +238,9 @@ impl<'p> Machine<'p> {
                     .push(initializer.first().map_or_else(zero, |value| self.data(frame, value))?);
                 Held::Pointer(self.cells.len() - 1, Vec::new())
             }
-            (Op::Load, [pointer, ..]) => Held::Data(self.place(frame, pointer)?.clone()),
+            (Op::Load | Op::AtomicLoad, [pointer, ..]) => {
+                Held::Data(self.place(frame, pointer)?.clone())
+            }
             (Op::Store | Op::CopyMemory, [pointer, from, ..]) => {
                 let value = if inst.op == Op::Store {
                     self.data(frame, from)?
@@ -246,6 +248,10 @@ impl<'p> Machine<'p> {
                     self.place(frame, from)?.clone()
                 };
                 *self.place(frame, pointer)? = value;
+                return Ok(Vec::new());
+            }
+            (Op::AtomicStore, [pointer, _, _, value]) => {
+                *self.place(frame, pointer)? = self.data(frame, value)?;
                 return Ok(Vec::new());
             }
             (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {

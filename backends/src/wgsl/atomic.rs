@@ -1,10 +1,20 @@
 //! Atomic ops. WGSL's are all relaxed.
 
 use shadekiln_ir::{Op, Result, Type};
+use spirv::MemorySemantics as Semantics;
 
 use super::Writer;
 use super::memory::Target;
-use crate::text::{Base, Expr, Pointer, Site, call};
+use crate::text::{Base, Expr, Pointer, Site, call, semantics};
+
+fn orders_memory(stated: Semantics) -> bool {
+    let orders = Semantics::ACQUIRE
+        | Semantics::RELEASE
+        | Semantics::ACQUIRE_RELEASE
+        | Semantics::SEQUENTIALLY_CONSISTENT;
+    let memory = Semantics::UNIFORM_MEMORY | Semantics::WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY;
+    stated.intersects(orders) && stated.intersects(memory)
+}
 
 impl Writer<'_, '_> {
     pub(super) fn atomic(&mut self, site: &Site, pointer: &Pointer) -> Result<Expr> {
@@ -13,6 +23,8 @@ impl Writer<'_, '_> {
             return Err(self.unsupported("atomics on an image"));
         } else if !ty.is_int() {
             return Err(self.unsupported("atomic floats"));
+        } else if orders_memory(semantics(&site.operands[2])) {
+            return Err(self.unsupported("an atomic that acquires or releases"));
         }
         let is_cast = match site.op {
             Op::AtomicSMin | Op::AtomicSMax => !ty.is_signed(),

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 
-use shadekiln_ir::{Access, Result, Type};
+use shadekiln_ir::{Access, Result, Summary, Type};
 use spirv::StorageClass;
 
+use super::barrier::handed_builtins;
 use super::resource::has_sampler;
+use super::variants::Derivatives;
 use super::{Wgsl, Writer};
 use crate::text::{
     Argument, Base, Expr, Handle, Ident, Language, Parameter, Passing, Precedence, Site, list,
@@ -51,7 +53,13 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn function_head(&mut self, name: Ident, params: &[Parameter]) -> Result<String> {
+    pub(super) fn function_head(
+        &mut self,
+        name: Ident,
+        params: &[Parameter],
+        summary: &Summary,
+        derivatives: Derivatives,
+    ) -> Result<String> {
         let mut declarations = Vec::new();
         for (index, Parameter { name, passing, ty, class, access, .. }) in (0..).zip(params) {
             let type_name = match (passing, class) {
@@ -68,14 +76,18 @@ impl Writer<'_, '_> {
                 declarations.push(format!("{}: {sampler}", self.sampler_parameter(index)));
             }
         }
+        for global in handed_builtins(summary) {
+            let (name, ty) = (self.global_name(global, 0), self.value_type(&global.content)?);
+            declarations.push(format!("{name}: {ty}"));
+        }
         if declarations.len() > 255 {
             return Err(shadekiln_ir::limits::exceeded("the number of parameters in WGSL", 255));
         }
         let result = &self.function.symbol.result;
         let head = Wgsl::signature(self, name, &list(declarations), result)?;
-        Ok(match self.may_derive_in_divergence() {
-            true => format!("@diagnostic(off, derivative_uniformity)\n{head}"),
-            false => head,
+        Ok(match derivatives {
+            Derivatives::Unchecked => format!("@diagnostic(off, derivative_uniformity)\n{head}"),
+            Derivatives::Checked => head,
         })
     }
 
@@ -114,6 +126,7 @@ impl Writer<'_, '_> {
                 }
             }
         }
+        texts.extend(handed_builtins(summary).map(|global| self.global_name(global, 0).expr()));
         let call = call_with(callee, texts);
         if copies.is_empty() {
             return Ok(Some(call));

@@ -6,6 +6,7 @@ use shadekiln_ir::{
 };
 use spirv::{BuiltIn, Dim, ExecutionMode, StorageClass};
 
+use super::barrier::handed_builtins;
 use super::varying::Leaf;
 use super::{Plan, Wgsl, Writer, at};
 use crate::Entry;
@@ -137,7 +138,7 @@ impl Writer<'_, '_> {
                 .image()
                 .is_some_and(|image| image.dim == Dim::DimSubpassData)
         });
-        let (mut read, mut written) = (Vec::new(), Vec::new());
+        let (mut read, mut written, mut parameters) = (Vec::new(), Vec::new(), Vec::new());
         let body = self.function_text("", |e| {
             // Workgroup memory starts as zeros, which is all that its initializer can be.
             for global in own.iter().filter(|it| it.class != StorageClass::Workgroup) {
@@ -147,7 +148,7 @@ impl Writer<'_, '_> {
                     e.assign(variable, first);
                 }
             }
-            read = e.read_inputs(inputs, &input.expr())?;
+            read = e.read_inputs(inputs, &input.expr(), &mut parameters)?;
             if reads_subpass {
                 if !inputs.iter().any(|leaf| leaf.builtin() == Some(BuiltIn::FragCoord)) {
                     read.push("@builtin(position) position: vec4f".into());
@@ -157,7 +158,10 @@ impl Writer<'_, '_> {
                 e.assign(pixel.expr(), call!("vec2i", input.expr().dot("position.xy")));
             }
             let function = e.function_name(&entry.point.function);
-            e.line(call!(function));
+            let handed = handed_builtins(entry.summary);
+            let handed = handed.map(|global| e.group_builtin(global, &mut parameters));
+            let handed = handed.collect::<Result<Vec<_>>>()?;
+            e.line(Expr::call(function, handed));
             if has_outputs {
                 e.line(format_args!("var {output}: {output_type}"));
                 written = e.write_outputs(outputs, &output.expr())?;
@@ -165,10 +169,10 @@ impl Writer<'_, '_> {
             }
             Ok(())
         })?;
-        let (mut parameter, mut result) = (String::new(), String::new());
+        let mut result = String::new();
         if !read.is_empty() {
             self.define_struct(input_type, &read);
-            parameter = format!("{input}: {input_type}");
+            parameters.insert(0, format!("{input}: {input_type}"));
         }
         if has_outputs {
             self.define_struct(output_type, &written);
@@ -176,7 +180,7 @@ impl Writer<'_, '_> {
         }
         let (main, stage) =
             (self.writer.spelled(&"entry", || "main".into()), self.stage_attribute(entry)?);
-        let text = format!("{stage}\nfn {main}({parameter}){result}{body}");
+        let text = format!("{stage}\nfn {main}({}){result}{body}", list(parameters));
         self.writer.define(main, Section::Entry, &text);
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use shadekiln_ir::{Access, Const, Decorations, Global, Op, Result, Stage, Type};
 
+use super::barrier::is_vote;
 use super::call::call_with;
 use super::{Wgsl, constness, reserved};
 use crate::text::{
@@ -165,6 +166,12 @@ impl Language for Wgsl<'_> {
                 });
             }
             Op::ControlBarrier | Op::MemoryBarrier => return e.barrier(site).map(|()| None),
+            _ if is_vote(site) && e.plan().stage == Stage::Compute => e.vote(site)?,
+            op if op.name().starts_with("GroupNonUniform") || op.name().starts_with("Subgroup") => {
+                return Err(
+                    e.unsupported("subgroup operations in a way that all its compilers take")
+                );
+            }
             // `discard` only demotes.
             Op::Kill | Op::TerminateInvocation => {
                 e.line("discard");

@@ -5,14 +5,18 @@
 //!   source's offsets and marks its atomics, and loads and stores convert.
 //! - WGSL evaluates constant expressions when it compiles, and rejects those whose value is
 //!   undefined at run time. `constness` keeps such operands out of its sight.
+//! - WGSL wants proof that all invocations reach a barrier or a derivative together. `uniformity`
+//!   finds where there is none, and `lockstep` then moves the barriers to where there is.
 
 mod atomic;
+mod barrier;
 mod call;
 mod constness;
 mod descriptors;
 mod entry;
 mod image;
 mod language;
+mod lockstep;
 mod math;
 mod memory;
 mod reserved;
@@ -21,17 +25,19 @@ mod slots;
 mod stored;
 mod types;
 mod uniformity;
+mod variants;
 mod varying;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, Function, Global, Interface, Place, Result, Root, Stage,
-    Summary, Symbol,
+    Access, Callees, Code, Diagnostic, Function, Global, Inst, Interface, Place, Result, Root,
+    Stage, Summary, Symbol,
 };
 
+use self::variants::Fragment;
 use crate::reflect::Slot;
-use crate::text::{self, Emitter, Fragment, Ident};
+use crate::text::{self, Emitter};
 use crate::{Backend, Entry, Options};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
@@ -43,6 +49,7 @@ pub struct Plan {
     handles: Vec<(Global, Access)>,
     /// The members that are declared as atomics, in every function that touches them.
     atomics: Vec<(Global, Vec<u32>)>,
+    sharing: barrier::Sharing,
 }
 
 pub struct Wgsl<'p> {
@@ -53,6 +60,7 @@ pub struct Wgsl<'p> {
     layouts: stored::Layouts,
     /// The placeholders of the names that a constant expression may hold.
     constant_names: FxHashSet<char>,
+    lone_fences: FxHashSet<*const Inst>,
 }
 
 type Writer<'f, 'p> = Emitter<'f, Wgsl<'p>>;
@@ -65,6 +73,7 @@ impl<'p> Wgsl<'p> {
             type_keys: Default::default(),
             layouts: Default::default(),
             constant_names: Default::default(),
+            lone_fences: Default::default(),
         }
     }
 }
@@ -72,11 +81,6 @@ impl<'p> Wgsl<'p> {
 impl<'p> Writer<'_, 'p> {
     fn plan(&self) -> &'p Plan {
         self.language.plan
-    }
-
-    /// A name of ours that is the same in every fragment.
-    fn linked(&mut self, name: &str) -> Ident {
-        self.writer.global(&("linked", name), name)
     }
 }
 
@@ -114,6 +118,7 @@ impl Backend for Wgsl<'_> {
             main: point.function.clone(),
             handles: typed.map(|used| (used.global.clone(), used.access)).collect(),
             atomics,
+            sharing: barrier::Sharing::of(summary),
         })
     }
 
@@ -123,11 +128,7 @@ impl Backend for Wgsl<'_> {
         summary: &Summary,
         callees: &Callees,
     ) -> Result<Fragment> {
-        let mut e = Emitter::new(Wgsl::new(plan, &summary.params), function, callees);
-        e.check_barriers()?;
-        let params = e.parameters(&summary.params);
-        e.define_function(|e, name| e.function_head(name, &params))?;
-        e.finish()
+        variants::emit(plan, function, summary, callees)
     }
 
     fn link(
@@ -136,7 +137,7 @@ impl Backend for Wgsl<'_> {
         entries: &[Entry],
         fragments: &[&Fragment],
     ) -> Result<Vec<u8>> {
-        entry::link(plan, interface, entries[0], fragments)
+        entry::link(plan, interface, entries[0], &variants::choose(&plan.main, fragments))
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {

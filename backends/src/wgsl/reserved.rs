@@ -37,6 +37,7 @@ const WORDS: &str = "
     unpack2x16snorm unpack2x16unorm unpack4x8snorm unpack4x8unorm
     atomicAdd atomicAnd atomicCompareExchangeWeak atomicExchange atomicLoad atomicMax atomicMin
     atomicOr atomicStore atomicSub atomicXor storageBarrier textureBarrier workgroupBarrier
+    workgroupUniformLoad
     textureDimensions textureGather textureGatherCompare textureLoad textureNumLayers
     textureNumLevels textureNumSamples textureSample textureSampleBias textureSampleCompare
     textureSampleCompareLevel textureSampleGrad textureSampleLevel textureStore

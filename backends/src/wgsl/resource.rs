@@ -23,6 +23,11 @@ pub fn is_depth(image: &Image, access: Access) -> bool {
     access.contains(Access::COMPARE) || image.depth == 1 && can_be && !image.is_storage()
 }
 
+pub fn is_read_only(buffer: &Global) -> bool {
+    buffer.decorations.has(Decoration::NonWritable)
+        || single(buffer).members().iter().all(|it| it.decorations.has(Decoration::NonWritable))
+}
+
 fn texel_format(format: ImageFormat) -> Option<String> {
     let name = format!("{format:?}").to_lowercase();
     let (channels, kind) = name.split_at(name.rfind(|c: char| c.is_ascii_digit())? + 1);
@@ -193,15 +198,13 @@ impl Writer<'_, '_> {
                 format!("array<vec4u, {}>", size.div_ceil(16).max(1))
             }
         };
-        let is_read_only = global.decorations.has(Decoration::NonWritable)
-            || members.iter().all(|it| it.decorations.has(Decoration::NonWritable));
         let is_vertex = self.plan().stage == Stage::Vertex;
         let space = match access.contains(Access::WRITE) {
             _ if !is_storage => "<uniform>",
             true if is_vertex => {
                 return Err(self.unsupported("writing to a buffer in the vertex stage"));
             }
-            false if is_vertex || is_read_only => "<storage, read>",
+            false if is_vertex || is_read_only(global) => "<storage, read>",
             _ => "<storage, read_write>",
         };
         self.declare_bound(slot, space, name, &ty);

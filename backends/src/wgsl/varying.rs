@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use shadekiln_ir::{Declaration, Decorations, Global, Result, Stage, Type, limits};
 use spirv::{BuiltIn, Decoration};
 
+use super::barrier::is_group_builtin;
 use super::{Wgsl, Writer, at};
 use crate::DepthRange;
 use crate::text::{Expr, Index, Language, Pointer};
@@ -141,8 +142,29 @@ impl Writer<'_, '_> {
         Ok((name, ty, text))
     }
 
-    /// Fills the input variables from `input`, and gives the fields that it must have.
-    pub(super) fn read_inputs(&mut self, leaves: &[Leaf], input: &Expr) -> Result<Vec<String>> {
+    /// It is a parameter of its own, since a struct is only as uniform as all of its fields.
+    pub(super) fn group_builtin(
+        &mut self,
+        global: &Global,
+        parameters: &mut Vec<String>,
+    ) -> Result<Expr> {
+        let known = global.builtin().and_then(|builtin| builtin_input(builtin, self.plan().stage));
+        let (attribute, ty) = known.ok_or_else(|| self.unsupported("a workgroup in this stage"))?;
+        let name = self.linked(attribute);
+        let parameter = format!("@builtin({attribute}) {name}: {}", self.value_type(&ty)?);
+        if !parameters.contains(&parameter) {
+            parameters.push(parameter);
+        }
+        self.fit(name.expr(), &ty, &global.content)
+    }
+
+    /// Fills the input variables from `input` and further parameters, and gives its fields.
+    pub(super) fn read_inputs(
+        &mut self,
+        leaves: &[Leaf],
+        input: &Expr,
+        parameters: &mut Vec<String>,
+    ) -> Result<Vec<String>> {
         let (mut fields, stage) = (Vec::new(), self.plan().stage);
         for sharing in by_location(leaves).values().filter(|it| it.iter().any(|leaf| leaf.is_used))
         {
@@ -159,6 +181,11 @@ impl Writer<'_, '_> {
             }
         }
         for (leaf, builtin) in leaves.iter().filter_map(|leaf| Some((leaf, leaf.builtin()?))) {
+            if is_group_builtin(leaf.global()) {
+                let value = self.group_builtin(leaf.global(), parameters)?;
+                self.store_memory(&leaf.pointer, value)?;
+                continue;
+            }
             let missing = || self.unsupported(format_args!("the built-in input {builtin:?}"));
             let (name, ty) =
                 builtin_input(builtin, stage).ok_or_else(missing).map_err(at(leaf.global()))?;

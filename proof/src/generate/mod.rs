@@ -7,10 +7,10 @@ mod statements;
 
 use fastrand::Rng;
 use shadekiln_ir::{
-    Builder, Const, Declaration, Decorations, EntryPoint, Function, Global, GlobalData, Interface,
-    Op, Operand, Origin, Placement, Shared, Symbol, SymbolData, Type, rewrite,
+    Block, Builder, Const, Declaration, Decorations, EntryPoint, Function, Global, GlobalData,
+    Inst, Interface, Op, Operand, Origin, Placement, Shared, Symbol, SymbolData, Type, rewrite,
 };
-use spirv::{Decoration, ExecutionModel, StorageClass};
+use spirv::{Decoration, ExecutionModel, MemorySemantics, Scope, StorageClass};
 
 pub use graph::graph;
 
@@ -78,6 +78,25 @@ pub fn program(seed: u64) -> Program {
         callees.push(symbol);
     }
     assemble(buffer, Some(private), functions)
+}
+
+/// Scatters barriers over a structured program. With one invocation they change no result.
+pub fn add_barriers(program: &mut Program, seed: u64) {
+    let rng = &mut Rng::with_seed(seed);
+    let rarity = rng.u32(1..12);
+    let order = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::WORKGROUP_MEMORY;
+    let operands = [Scope::Workgroup as u32, Scope::Workgroup as u32, order.bits()].map(number);
+    let mut add = |block: &mut Block| {
+        let first = block.insts.iter().take_while(|inst| inst.op == Op::Variable).count();
+        if rng.u32(..rarity) == 0 {
+            let barrier = Inst::new(Op::ControlBarrier, operands.to_vec(), Origin::default());
+            block.insts.insert(rng.usize(first..block.insts.len()), barrier);
+        }
+    };
+    for function in &mut program.functions {
+        add(&mut function.blocks[0]);
+        function.walk_mut(|inst| inst.regions.iter_mut().for_each(&mut add));
+    }
 }
 
 fn main_symbol() -> Symbol {

@@ -31,12 +31,10 @@ var<private> at: vec4f;
 var<private> layer: i32;
 var<private> color: vec4f;
 
-@diagnostic(off, derivative_uniformity)
 fn tinted(image: texture_2d<f32>, image_sampler: sampler) -> vec4f {
     return textureSample(image, image_sampler, at.xy) * 0.5f;
 }
 
-@diagnostic(off, derivative_uniformity)
 fn shader_main() {
     let _1 = layer;
     var _2: vec4f;
