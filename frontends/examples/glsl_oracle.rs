@@ -1,7 +1,8 @@
 //! Compares our shortcuts with glslang's plain path, for the checks in `.ci/checks`.
 //!
-//! The argument is `preprocessor` or `slicing`. Each line of standard input is one unit:
-//! a path, a stage, an environment, and then `relaxed` and `NAME=VALUE` at will, with tabs between.
+//! The argument is `preprocessor`, or `slicing` and at will the length of a passage.
+//! Each line of standard input is one unit: a path, a stage, an environment, and then `relaxed` and
+//! `NAME=VALUE` at will, with tabs between.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -73,14 +74,27 @@ fn compare_preprocessors(path: &str, options: &Options, unit: &Unit) -> Result<S
     }
 }
 
-type Parts = HashMap<Slice, Option<Rc<Part>>>;
+#[derive(Default)]
+struct Parts {
+    known: HashMap<Slice, Option<Rc<Part>>>,
+    spliced: usize,
+}
 
-fn compare_slices(unit: &Unit, parts: &mut Parts) -> Result<String, String> {
-    let compile = |slice: &Slice| Part::new(slice, &glslang::run(&slice.request())).map(Rc::new);
+/// Compiles a slice, a long one in passages of about `length` tokens.
+fn part(slice: Slice, length: usize, parts: &mut Parts) -> Option<Rc<Part>> {
+    if !parts.known.contains_key(&slice) {
+        let spliced = glsl::compile_passages(&slice, length, |it| part(it, length, parts));
+        parts.spliced += usize::from(spliced.is_some());
+        let part = spliced.or_else(|| Part::new(&slice, &glslang::run(&slice.request())));
+        parts.known.insert(slice.clone(), part.map(Rc::new));
+    }
+    parts.known[&slice].clone()
+}
+
+fn compare_slices(unit: &Unit, length: usize, parts: &mut Parts) -> Result<String, String> {
     let response = glslang::run(&unit.request());
     let whole = response.words.as_ref().and_then(|words| spirv::split(words).ok());
-    let sliced =
-        glsl::compile_sliced(unit, |slice| parts.entry(slice).or_insert_with_key(compile).clone());
+    let sliced = glsl::compile_sliced(unit, length, |slice| part(slice, length, parts));
     let sliced = sliced.map(|sliced| (sliced.module, sliced.messages));
     let ((ours, parts), messages, mut whole) = match (sliced, whole) {
         (Ok((Some(module), messages)), Some(whole)) => (module, messages, whole),
@@ -112,13 +126,15 @@ fn compare_slices(unit: &Unit, parts: &mut Parts) -> Result<String, String> {
 
 fn main() -> ExitCode {
     let slicing = std::env::args().nth(1).is_some_and(|mode| mode == "slicing");
-    let (mut counts, mut parts) = (BTreeMap::<String, usize>::new(), Parts::new());
+    let length =
+        std::env::args().nth(2).map_or(glsl::PASSAGE_LENGTH, |it| it.parse().expect("a number"));
+    let (mut counts, mut parts) = (BTreeMap::<String, usize>::new(), Parts::default());
     for line in std::io::stdin().lines().map_while(Result::ok) {
         let fields: Vec<_> = line.split('\t').collect();
         let (path, options) = (fields[0], options(&fields));
         let preprocessed = glsl::preprocess(&Disk, path, &options);
         let outcome = match &preprocessed.unit {
-            Some(unit) if slicing => compare_slices(unit, &mut parts),
+            Some(unit) if slicing => compare_slices(unit, length, &mut parts),
             Some(unit) => compare_preprocessors(path, &options, unit),
             None => Err(format!("{:?}", preprocessed.diagnostics)),
         };
@@ -127,6 +143,9 @@ fn main() -> ExitCode {
     }
     for (outcome, count) in &counts {
         println!("{count:6} {outcome}");
+    }
+    if slicing {
+        println!("{:6} functions spliced from passages", parts.spliced);
     }
     let count = |prefix: &str| -> usize {
         counts.iter().filter(|(outcome, _)| outcome.starts_with(prefix)).map(|(_, n)| n).sum()

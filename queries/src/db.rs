@@ -85,6 +85,12 @@ impl Db for Database {
     }
 }
 
+/// An input of low durability that never changes.
+#[salsa::input(singleton)]
+struct Transient {
+    nothing: (),
+}
+
 /// The work was given up, because the flag that [`Database::new`] took was raised.
 #[derive(Clone, Copy, Debug)]
 pub struct Cancelled;
@@ -92,7 +98,9 @@ pub struct Cancelled;
 impl Database {
     pub fn new(host: Arc<dyn Host>, recorder: Recorder, cancelled: Arc<AtomicBool>) -> Database {
         let context = Arc::new(Context { host, recorder, files: RwLock::default(), cancelled });
-        Database { storage: salsa::Storage::default(), context, store: None }
+        let db = Database { storage: salsa::Storage::default(), context, store: None };
+        Transient::new(&db, ());
+        db
     }
 
     pub fn set_store(&mut self, store: Option<Arc<dyn Store>>) {
@@ -142,6 +150,12 @@ impl dyn Db + '_ {
             return Ok(value);
         }
         compute().inspect(|value| store.put(key, &codec::to_bytes(value)))
+    }
+
+    /// salsa keeps for ever what a query interns before it has read an input. This reads one.
+    #[cfg(any(feature = "glsl", feature = "hlsl"))]
+    pub(crate) fn allow_collection(&self) {
+        Transient::get(self).nothing(self);
     }
 
     /// Gives up the unit if the build was cancelled. Only a unit's own queries may call this:

@@ -20,6 +20,12 @@ pub const OPERATOR_CHAIN: usize = 20_000;
 
 /// Finds the first token that nests deeper than glslang can safely follow.
 pub(super) fn check_depth(tokens: &[Token]) -> Result<(), (usize, Diagnostic)> {
+    let opens = |token: &&Token| {
+        matches!(**token, Token::OPEN_PAREN | Token::OPEN_BRACKET | Token::OPEN_BRACE)
+    };
+    if tokens.len() <= OPERATOR_CHAIN && tokens.iter().filter(opens).count() <= NESTING {
+        return Ok(());
+    }
     // For each open bracket: the chain outside it, and whether its commas only list things.
     let mut open: Vec<(usize, bool)> = Vec::new();
     let mut chain = 0;

@@ -24,7 +24,9 @@ use shadekiln_ir::{Env, Name, Stage};
 
 pub use lex::{Lexed, lex};
 pub use preprocess::{Preprocessed, preprocess};
-pub use slice::{Part, Slice, Sliced, Whole, arrange, compile_sliced};
+pub use slice::{
+    PASSAGE_LENGTH, Part, Slice, Sliced, Whole, arrange, compile_passages, compile_sliced,
+};
 pub use source_map::SourceMap;
 pub use unit::Unit;
 

@@ -1,6 +1,6 @@
 //! A preprocessed unit, and the text of it that glslang reads.
 
-use shadekiln_ir::Shared;
+use shadekiln_ir::{Fingerprint, Shared};
 
 use super::glslang::{Request, Settings};
 use super::token::{Spellings, Token};
@@ -15,7 +15,15 @@ pub struct Unit(Shared<(Settings, Vec<Token>)>);
 impl Unit {
     pub(super) fn new(options: &Options, mut tokens: Vec<Token>) -> Unit {
         tokens.shrink_to_fit();
-        Unit(Shared::new((Settings::of(options), tokens)))
+        Unit::of(Settings::of(options), tokens)
+    }
+
+    pub(super) fn of(settings: Settings, tokens: Vec<Token>) -> Unit {
+        Unit(Shared::new((settings, tokens)))
+    }
+
+    pub(super) fn fingerprint(&self) -> Fingerprint {
+        self.0.fingerprint()
     }
 
     pub(super) fn settings(&self) -> &Settings {

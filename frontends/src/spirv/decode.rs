@@ -50,6 +50,7 @@ fn instructions(raw: &Raw) -> impl Iterator<Item = RawInst<'_>> {
 pub fn decode(raw: &RawFunction) -> Result<Function> {
     let mut function = Function::new(raw.symbol.clone());
     (function.control, function.decorations) = (raw.control, raw.decorations.clone());
+    function.values.reserve(raw.locals as usize);
     let locals = Vec::with_capacity(raw.locals as usize);
     let mut decoder = Decoder { raw, function, locals, arguments: FxHashMap::default() };
     decoder.define_locals()?;

@@ -119,6 +119,13 @@ struct Slice<'db> {
 #[salsa::tracked]
 fn part<'db>(db: &'db dyn Db, slice: Slice<'db>) -> Option<glsl::Part> {
     let slice = slice.slice(db);
+    let compile = |passage| {
+        db.allow_collection();
+        part(db, Slice::new(db, passage)).as_ref()
+    };
+    if let Some(spliced) = glsl::compile_passages(slice, glsl::PASSAGE_LENGTH, compile) {
+        return Some(spliced);
+    }
     let name = Name::from(slice.name());
     let response = run_glslang(db, (&name).into(), &slice.request()).ok()?;
     db.step(Phase::Parse, &name, || Ok(glsl::Part::new(slice, &response))).ok()?
@@ -126,9 +133,10 @@ fn part<'db>(db: &'db dyn Db, slice: Slice<'db>) -> Option<glsl::Part> {
 
 fn sliced(db: &dyn Db, unit: &glsl::Unit) -> Option<(Vec<Message>, Option<Pieces>)> {
     let compile = |slice| part(db, Slice::new(db, slice)).as_ref();
-    let glsl::Sliced { module, messages } = glsl::compile_sliced(unit, compile)
-        .inspect_err(|reason| tracing::debug!(?reason, "compiling a unit whole"))
-        .ok()?;
+    let glsl::Sliced { module, messages } =
+        glsl::compile_sliced(unit, glsl::PASSAGE_LENGTH, compile)
+            .inspect_err(|reason| tracing::debug!(?reason, "compiling a unit whole"))
+            .ok()?;
     let body = |part: &glsl::Part| part.function.clone().map(Body::Spirv);
     let pieces =
         module.map(|(interface, parts)| (interface, parts.into_iter().filter_map(body).collect()));

@@ -53,13 +53,24 @@ pub(super) fn interface<P: Deref<Target = Part>>(
     compiled: &[(Cut, P)],
     live: &[bool],
 ) -> Result<Interface, Whole> {
-    let main = &compiled[0].1.interface;
+    let parts = compiled.iter().zip(live).map(|((_, part), &live)| (&part.interface, live));
+    let mut merged = union(parts)?;
+    check_idle_stubs(compiled, live)?;
+    sort(&outline.names, &mut merged);
+    Ok(merged)
+}
+
+/// All that the live ones hold, unless any two disagree. The first is live.
+pub(super) fn union<'a>(
+    parts: impl Iterator<Item = (&'a Interface, bool)>,
+) -> Result<Interface, Whole> {
+    let mut parts = parts.peekable();
+    let main = parts.peek().expect("there is a slice for `main`").0;
     let (features, mut entry) = (main.features.clone(), main.entry_points[0].clone());
     let mut merged = Interface { features, ..Interface::default() };
-    let mut by_name = FxHashMap::with_capacity_and_hasher(outline.names.len(), Default::default());
+    let mut by_name = FxHashMap::with_capacity_and_hasher(128, Default::default());
     let mut listed: FingerprintSet<&Global> = FingerprintSet::default();
-    for ((_, part), &live) in compiled.iter().zip(live) {
-        let Interface { entry_points, globals, constants, features } = &part.interface;
+    for (Interface { entry_points, globals, constants, features }, live) in parts {
         for declaration @ Declaration { global, .. } in globals {
             let key = (&**global.display_name(), global.class);
             let is_local = may_be_local(global) && by_name.contains_key(&key);
@@ -95,10 +106,8 @@ pub(super) fn interface<P: Deref<Target = Part>>(
             }
         }
     }
-    check_idle_stubs(compiled, live)?;
     entry.globals = listed.into_iter().cloned().collect();
     merged.entry_points.push(entry);
-    sort(&outline.names, &mut merged);
     Ok(merged)
 }
 

@@ -8,7 +8,9 @@ mod errors;
 mod merge;
 mod outline;
 mod part;
+mod passages;
 mod rules;
+mod statements;
 
 use std::ops::Deref;
 
@@ -21,6 +23,7 @@ use super::{Unit, unit};
 
 pub use merge::arrange;
 pub use part::Part;
+pub use passages::{PASSAGE_LENGTH, compile_passages};
 
 /// One call's worth of source. Cloning, comparing and hashing take constant time.
 ///
@@ -35,6 +38,8 @@ struct SliceData {
     /// The function that the slice is for, by its place in glslang's output, where `main` is first.
     focus: Option<usize>,
     functions: usize,
+    /// The tokens in that function's body, or zero if it has only a passage of them.
+    body: usize,
     name: Token,
 }
 
@@ -52,7 +57,7 @@ impl Slice {
 /// Why a unit has to be compiled whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Whole {
-    /// It is HLSL, or `main` is its only function.
+    /// It is HLSL, or has no function but a short `main`.
     NothingToShare,
     /// Its slices would be far more work than it is.
     TooLarge,
@@ -72,17 +77,30 @@ pub struct Sliced<P> {
     pub messages: Vec<Message>,
 }
 
-/// Compiles a unit slice by slice. `compile` is where the caller shares work between units.
+/// Compiles a unit slice by slice. `compile` is where the caller shares work between units,
+/// and may call [`compile_passages`] with the same length.
 pub fn compile_sliced<P: Deref<Target = Part>>(
     unit: &Unit,
+    passage_length: usize,
     mut compile: impl FnMut(Slice) -> Option<P>,
 ) -> Result<Sliced<P>, Whole> {
     let mut outline = Outline::of(unit)?;
+    if let [main] = outline.functions[..]
+        && !passages::is_long(outline.items[main].tokens.len(), passage_length)
+    {
+        return Err(Whole::NothingToShare);
+    }
     let mut run = |(cut, slice): (Cut, Slice)| Ok((cut, compile(slice).ok_or(Whole::SliceFailed)?));
 
     // Functions that nothing calls are compiled too, for their errors.
-    let slices = outline.function_slices()?;
-    let mut compiled = slices.into_iter().map(&mut run).collect::<Result<Vec<_>, Whole>>()?;
+    let mut slices: Vec<_> = outline.function_slices()?.into_iter().enumerate().collect();
+    // In one order, threads with similar units would each wait for the slice that another has.
+    let shuffle = unit.fingerprint().to_u128() as u32;
+    slices.sort_by_cached_key(|(_, (_, slice))| slice.0.fingerprint().to_u128() as u32 ^ shuffle);
+    let compiled = slices.into_iter().map(|(index, slice)| Ok((index, run(slice)?)));
+    let mut compiled = compiled.collect::<Result<Vec<_>, Whole>>()?;
+    compiled.sort_by_cached_key(|(index, _)| *index);
+    let mut compiled: Vec<_> = compiled.into_iter().map(|(_, compiled)| compiled).collect();
     let failed = compiled.iter().any(|(_, part)| part.failed);
     let mut live = if failed { vec![true; compiled.len()] } else { reachable(&compiled) };
 

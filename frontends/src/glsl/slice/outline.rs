@@ -58,7 +58,7 @@ pub(super) struct Outline<'a> {
     pub items: Vec<Item>,
     pub names: FxHashMap<Token, Declared>,
     /// The items that define functions: `main`, then the others in order.
-    functions: Vec<usize>,
+    pub functions: Vec<usize>,
     /// For each item, the ranges of `uses` for what is outside and inside a function's body.
     needs: Vec<[Range<usize>; 2]>,
     uses: Vec<usize>,
@@ -82,7 +82,7 @@ impl<'a> Outline<'a> {
             _ => None,
         });
         let (main, others): (Vec<_>, Vec<_>) = definitions.partition(|&(_, is_main)| is_main);
-        if main.len() != 1 || others.is_empty() {
+        if main.len() != 1 {
             return Err(Whole::NothingToShare);
         }
         let mut outline = Outline {
@@ -219,8 +219,37 @@ impl<'a> Outline<'a> {
         if token - offset < range.len() { range.start + token - offset } else { range.start }
     }
 
-    /// The items that `roots` need, in order. Only the body of the first root is followed.
-    fn closure(&mut self, roots: &[usize]) -> Vec<(usize, usize)> {
+    /// The slice of a function with another `body`, which is for one of its passages.
+    pub fn passage(
+        &mut self,
+        root: usize,
+        body: &[Token],
+        is_first: bool,
+    ) -> Result<(Cut, Slice), Whole> {
+        let start = self.uses.len();
+        for pair in body.windows(2).filter(|pair| pair[1].is_word() && pair[0] != Token::DOT) {
+            let name = self.names.get(&pair[1]).filter(|name| name.items[0] <= root);
+            self.uses.extend(name.into_iter().flat_map(|name| &name.items));
+        }
+        let starts_main = is_first && root == self.functions[0];
+        let items = self.closure(&[root], start..self.uses.len(), starts_main);
+        self.write(root, items, Some(body))
+    }
+
+    /// Only the body of the first root is followed.
+    fn slice(&mut self, roots: &[usize]) -> Result<(Cut, Slice), Whole> {
+        let root = roots[0];
+        let items = self.closure(roots, self.needs[root][1].clone(), root == self.functions[0]);
+        self.write(root, items, None)
+    }
+
+    /// The items that `roots` and these of the `uses` need, in order.
+    fn closure(
+        &mut self,
+        roots: &[usize],
+        uses: Range<usize>,
+        starts_main: bool,
+    ) -> Vec<(usize, usize)> {
         self.slices += 1;
         let mut found = Vec::with_capacity(16);
         let mut take = |found: &mut Vec<_>, items: &[usize]| {
@@ -232,8 +261,8 @@ impl<'a> Outline<'a> {
         };
         take(&mut found, roots);
         take(&mut found, &self.in_every_slice);
-        take(&mut found, &self.uses[self.needs[roots[0]][1].clone()]);
-        if roots[0] == self.functions[0] {
+        take(&mut found, &self.uses[uses]);
+        if starts_main {
             take(&mut found, &self.in_main_slice);
         }
         let mut next = 0;
@@ -245,12 +274,16 @@ impl<'a> Outline<'a> {
         found
     }
 
-    fn slice(&mut self, roots: &[usize]) -> Result<(Cut, Slice), Whole> {
-        let (source, root) = (self.unit.tokens(), roots[0]);
-        let mut cut =
-            Cut { root, items: self.closure(roots), functions: SmallVec::from_elem(0, 1) };
+    fn write(
+        &mut self,
+        root: usize,
+        items: Vec<(usize, usize)>,
+        passage: Option<&[Token]>,
+    ) -> Result<(Cut, Slice), Whole> {
+        let source = self.unit.tokens();
+        let mut cut = Cut { root, items, functions: SmallVec::from_elem(0, 1) };
         let mut tokens = Vec::with_capacity(self.items[root].tokens.len() + 16 * cut.items.len());
-        let (mut focus, mut has_main) = (None, false);
+        let (mut focus, mut has_main, mut length) = (None, false, 0);
         for (index, offset) in &mut cut.items {
             *offset = tokens.len();
             let Item { kind, tokens: range } = self.items[*index].clone();
@@ -261,11 +294,16 @@ impl<'a> Outline<'a> {
             let position = self.functions[1..].binary_search(index).ok();
             cut.functions.extend(position.map(|position| position + 1));
             has_main |= position.is_none();
+            tokens.extend_from_slice(&source[range.start..body]);
             if *index == root {
                 focus = Some(position.map_or(0, |_| cut.functions.len() - 1));
-                tokens.extend_from_slice(&source[range]);
+                length = passage.map_or(range.end - body, |_| 0);
+                tokens.extend_from_slice(passage.unwrap_or(&source[body..range.end]));
             } else {
-                write_stub(&mut tokens, &source[range.start..body], name - range.start);
+                // A prototype alone would crash glslang.
+                tokens.push(Token::OPEN_BRACE);
+                write_return(&mut tokens, &source[range.start..name]);
+                tokens.push(Token::CLOSE_BRACE);
             }
         }
         if !has_main {
@@ -277,24 +315,20 @@ impl<'a> Outline<'a> {
         }
         let name = self.items[root].declared(source).first().map_or(Token::MAIN, |&at| source[at]);
         let (settings, functions) = (self.unit.settings().clone(), cut.functions.len());
-        let data = SliceData { settings, tokens, focus, functions, name };
+        let data = SliceData { settings, tokens, focus, functions, body: length, name };
         Ok((cut, Slice(Shared::new(data))))
     }
 }
 
-/// `T f(…) { T r; return r; }`, since a prototype alone would crash glslang.
-fn write_stub(tokens: &mut Vec<Token>, header: &[Token], name: usize) {
-    tokens.extend_from_slice(header);
-    tokens.push(Token::OPEN_BRACE);
+/// `T r; return r;` unless the function is void. `result` is what stands before its name.
+pub(super) fn write_return(tokens: &mut Vec<Token>, mut result: &[Token]) {
     // Attributes in `[[ ]]` may stand before the type.
-    let mut start = 0;
-    while header[start] == Token::OPEN_BRACKET {
-        start = items::after_group(header, start);
+    while result.first() == Some(&Token::OPEN_BRACKET) {
+        result = &result[items::after_group(result, 0)..];
     }
-    if header[name - 1] != Token::VOID {
-        tokens.extend(header[start..name].iter().filter(|&&token| token != Token::CONST));
+    if result.last() != Some(&Token::VOID) {
+        tokens.extend(result.iter().filter(|&&token| token != Token::CONST));
         tokens.extend([Token::RESULT, Token::SEMICOLON]);
         tokens.extend([Token::RETURN, Token::RESULT, Token::SEMICOLON]);
     }
-    tokens.push(Token::CLOSE_BRACE);
 }

@@ -1,5 +1,6 @@
 mod diagnostics;
 mod generated;
+mod passages;
 mod preprocess;
 mod slice;
 

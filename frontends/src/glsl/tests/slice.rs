@@ -35,27 +35,34 @@ float late(float x) { return x * 0.25; }
 
 /// Memoizes slices, and notes the names of those that it had to compile.
 #[derive(Default)]
-struct Compiler {
+pub(super) struct Compiler {
     parts: RefCell<HashMap<Slice, Option<Rc<Part>>>>,
-    ran: RefCell<Vec<&'static str>>,
+    pub ran: RefCell<Vec<&'static str>>,
+    /// That of a passage, if functions are to be cut.
+    length: Option<usize>,
+    pub spliced: RefCell<Vec<&'static str>>,
 }
 
 impl Compiler {
-    fn compile(&self, unit: &Unit) -> Result<Sliced<Rc<Part>>, Whole> {
-        compile_sliced(unit, |slice| {
-            let mut parts = self.parts.borrow_mut();
-            let part = parts.entry(slice).or_insert_with_key(|slice| {
-                self.ran.borrow_mut().push(slice.name());
-                Part::new(slice, &glslang::run(&slice.request())).map(Rc::new)
-            });
-            part.clone()
-        })
+    pub fn in_passages(length: usize) -> Compiler {
+        Compiler { length: Some(length), ..Compiler::default() }
+    }
+
+    fn part(&self, slice: Slice) -> Option<Rc<Part>> {
+        if let Some(part) = self.parts.borrow().get(&slice) {
+            return part.clone();
+        }
+        let spliced = self.length.and_then(|it| compile_passages(&slice, it, |it| self.part(it)));
+        if spliced.is_some() { &self.spliced } else { &self.ran }.borrow_mut().push(slice.name());
+        let part = spliced.or_else(|| Part::new(&slice, &glslang::run(&slice.request())));
+        self.parts.borrow_mut().entry(slice).or_insert(part.map(Rc::new)).clone()
     }
 
     /// If the unit can be sliced, asserts that this gives what the whole unit does.
-    fn check(&self, project: &Project) -> Result<(), Whole> {
+    pub fn check(&self, project: &Project) -> Result<(), Whole> {
         let (unit, text) = (project.unit(), &project.files[0].1);
-        let sliced = self.compile(&unit)?;
+        let sliced =
+            compile_sliced(&unit, self.length.unwrap_or(PASSAGE_LENGTH), |slice| self.part(slice))?;
         let response = glslang::run(&unit.request());
         let map = project.map();
         assert_eq!(
@@ -126,6 +133,7 @@ fn an_edit_compiles_only_the_slices_that_it_touches() {
     ] {
         compiler.ran.take();
         compiler.check(&Project::new(&SHADER.replace(old, new))).unwrap();
+        compiler.ran.borrow_mut().sort();
         assert_eq!(compiler.ran.take(), expected, "{new}");
     }
 }
