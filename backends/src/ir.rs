@@ -1,8 +1,8 @@
 //! The `ir` target: the unit as it is after structuring and optimising, as text.
 
-use shadekiln_ir::{Callees, Function, Interface, Result, Summary, text};
+use shadekiln_ir::{Function, Interface, Result, text};
 
-use crate::{Backend, Entry, Options};
+use crate::{Backend, Entry, Options, Subject};
 
 pub struct Ir;
 
@@ -15,8 +15,8 @@ impl Backend for Ir {
         Ok(())
     }
 
-    fn emit((): &(), function: &Function, _: &Summary, _: &Callees) -> Result<Function> {
-        Ok(function.clone())
+    fn emit((): &(), subject: Subject) -> Result<Function> {
+        Ok(subject.function.clone())
     }
 
     fn link(

@@ -16,17 +16,31 @@ mod spirv;
 pub mod text;
 mod wgsl;
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Callees, EntryPoint, Function, Interface, Result, Shared, Summary, conversion};
 
 pub use hlsl::register_letter;
 pub use options::{DepthRange, Options, Shifts, Target};
+pub use text::{Needs, Schedule};
 
 /// An entry point to write, with the summary of its function.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
     pub point: &'a EntryPoint,
     pub summary: &'a Summary,
+}
+
+/// A verified, structured function among its callees.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub function: &'a Function,
+    pub summary: &'a Summary,
+    pub callees: &'a Callees,
+    /// The first text target fills it, and spares the others that work. It goes with the function
+    /// and its callees' brief summaries.
+    pub schedule: &'a OnceLock<Schedule>,
 }
 
 trait Backend {
@@ -37,14 +51,25 @@ trait Backend {
 
     fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Self::Plan>;
 
-    fn emit(
-        plan: &Self::Plan,
-        function: &Function,
-        summary: &Summary,
-        callees: &Callees,
-    ) -> Result<Self::Fragment>;
+    fn emit(plan: &Self::Plan, subject: Subject) -> Result<Self::Fragment>;
 
-    /// The fragments come in call order, each after those that it calls.
+    /// What a function asks of the declarations.
+    fn needs(_: &Self::Fragment) -> Option<&Needs> {
+        None
+    }
+
+    /// All of an output but its functions, if that can be made without them. Most edits then
+    /// leave it as it is.
+    fn declare(
+        _: &Self::Plan,
+        _: &Interface,
+        _: &[Entry],
+        _: Needs,
+    ) -> Result<Option<Self::Fragment>> {
+        Ok(None)
+    }
+
+    /// The declarations come first, if there are any. Each function follows those that it calls.
     fn link(
         plan: &Self::Plan,
         interface: &Interface,
@@ -86,25 +111,42 @@ macro_rules! backends {
             }
         }
 
-        /// Takes a verified, structured function.
-        pub fn emit(
-            plan: &Plan,
-            function: &Function,
-            summary: &Summary,
-            callees: &Callees,
-        ) -> Result<Fragment> {
+        pub fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
             // Only SPIR-V can state how a conversion rounds.
             let states_rounding = matches!(*plan.0, AnyPlan::Spirv(_) | AnyPlan::Ir(()));
-            let lowered = if states_rounding { None } else { conversion::lower(function) };
-            let function = lowered.as_ref().unwrap_or(function);
+            let lowered = if states_rounding { None } else { conversion::lower(subject.function) };
+            let subject = Subject { function: lowered.as_ref().unwrap_or(subject.function), ..subject };
             Ok(Fragment(Shared::new(match &*plan.0 {
                 $(AnyPlan::$name(plan) => {
-                    AnyFragment::$name(<$backend>::emit(plan, function, summary, callees)?)
+                    AnyFragment::$name(<$backend>::emit(plan, subject)?)
                 })*
             })))
         }
 
-        /// Takes the fragments that were made with `plan`, each after those that it calls.
+        /// All that these functions ask of the declarations.
+        pub fn needs(fragments: &[Fragment]) -> Needs {
+            Needs::sum(fragments.iter().filter_map(|fragment| match &*fragment.0 {
+                $(AnyFragment::$name(fragment) => <$backend>::needs(fragment),)*
+            }))
+        }
+
+        /// The fragment that has to stand before the functions, if the target has one.
+        pub fn declare(
+            plan: &Plan,
+            interface: &Interface,
+            entries: &[Entry],
+            needs: Needs,
+        ) -> Result<Option<Fragment>> {
+            let declarations = match &*plan.0 {
+                $(AnyPlan::$name(plan) => {
+                    <$backend>::declare(plan, interface, entries, needs)?.map(AnyFragment::$name)
+                })*
+            };
+            Ok(declarations.map(|it| Fragment(Shared::new(it))))
+        }
+
+        /// Takes the fragments that were made with `plan`: the declarations, and then each
+        /// function after those that it calls.
         pub fn link(
             plan: &Plan,
             interface: &Interface,
@@ -124,6 +166,17 @@ macro_rules! backends {
             }
         }
     };
+}
+
+/// Declares and links, for a caller that keeps nothing between outputs.
+pub fn declare_and_link(
+    plan: &Plan,
+    interface: &Interface,
+    entries: &[Entry],
+    functions: &[Fragment],
+) -> Result<Vec<u8>> {
+    let declarations = declare(plan, interface, entries, needs(functions))?;
+    link(plan, interface, entries, &declarations.iter().chain(functions).collect::<Vec<_>>())
 }
 
 /// The plan for a target that [writes the dialect](Target::writes_dialect).

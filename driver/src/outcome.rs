@@ -24,7 +24,7 @@ struct Data {
     variant: Variant,
     heading: Heading,
     content: Content,
-    bytes: Option<Arc<[u8]>>,
+    bytes: Option<Arc<Vec<u8>>>,
 }
 
 impl Output {
@@ -33,7 +33,7 @@ impl Output {
         variant: &Variant,
         heading: &Heading,
         content: Content,
-        bytes: Option<Arc<[u8]>>,
+        bytes: Option<Arc<Vec<u8>>>,
         previous: Option<&Output>,
     ) -> Output {
         let interface_changed =
@@ -71,7 +71,7 @@ impl Output {
 
     /// The compiled shader. It is empty under [`keep_bytes(false)`](crate::Builder::keep_bytes).
     pub fn bytes(&self) -> &[u8] {
-        self.data.bytes.as_deref().unwrap_or_default()
+        self.data.bytes.as_ref().map_or(&[], |bytes| bytes)
     }
 
     /// Whether its resources, varyings, constants or workgroup size differ from those of the
@@ -102,7 +102,7 @@ impl Output {
         self.data.path.clone()
     }
 
-    pub(crate) fn shared_bytes(&self) -> Option<Arc<[u8]>> {
+    pub(crate) fn shared_bytes(&self) -> Option<Arc<Vec<u8>>> {
         self.data.bytes.clone()
     }
 

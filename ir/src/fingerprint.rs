@@ -5,7 +5,6 @@ use std::fmt;
 use std::hash::{BuildHasherDefault, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 /// Stands for a value: equal fingerprints are taken to mean equal content.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -15,7 +14,7 @@ impl Fingerprint {
     pub fn of<T: Hash + ?Sized>(value: &T) -> Self {
         let mut bytes = Collector::default();
         value.hash(&mut bytes);
-        Self::of_bytes(&bytes.0)
+        Self::of_bytes(bytes.bytes())
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {
@@ -47,17 +46,52 @@ impl fmt::Debug for Fingerprint {
 }
 
 /// Gathers the many small writes of a derived `Hash`, which are faster to hash in one go.
-#[derive(Default)]
-struct Collector(SmallVec<[u8; 256]>);
+struct Collector {
+    recent: [u8; 256],
+    length: usize,
+    earlier: Vec<u8>,
+}
+
+impl Default for Collector {
+    #[inline]
+    fn default() -> Collector {
+        Collector { recent: [0; 256], length: 0, earlier: Vec::new() }
+    }
+}
+
+impl Collector {
+    #[inline(never)]
+    fn spill(&mut self, more: &[u8]) {
+        self.earlier.reserve((self.length + more.len()).max(4096));
+        self.earlier.extend_from_slice(&self.recent[..std::mem::take(&mut self.length)]);
+        self.earlier.extend_from_slice(more);
+    }
+
+    #[inline]
+    fn bytes(&mut self) -> &[u8] {
+        if self.earlier.is_empty() {
+            return &self.recent[..self.length];
+        }
+        self.earlier.extend_from_slice(&self.recent[..std::mem::take(&mut self.length)]);
+        &self.earlier
+    }
+}
 
 impl Hasher for Collector {
-    #[inline]
+    /// Inlined, the copy of a number is one store.
+    #[inline(always)]
     fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
+        match self.recent.get_mut(self.length..self.length + bytes.len()) {
+            Some(room) => {
+                room.copy_from_slice(bytes);
+                self.length += bytes.len();
+            }
+            None => self.spill(bytes),
+        }
     }
 
     fn finish(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&self.0)
+        xxhash_rust::xxh3::xxh3_64(&[&self.earlier, &self.recent[..self.length]].concat())
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use spirv::Decoration;
@@ -250,6 +250,13 @@ impl Function {
 
     pub fn new_value(&mut self, ty: Type) -> Value {
         self.values.push(ValueDef { ty, decorations: Decorations::NONE })
+    }
+
+    /// A map that has room for all its values from the start.
+    pub fn side_table<T: Clone>(&self, default: T) -> SecondaryMap<Value, T> {
+        let mut table = SecondaryMap::with_default(default);
+        table.resize(self.values.len());
+        table
     }
 
     /// The whole of a structured function.

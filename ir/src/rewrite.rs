@@ -1,6 +1,6 @@
 //! Edits that several passes make to a function.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use spirv::{Decoration, StorageClass};
 
 use crate::{Block, Function, Inst, Op, Operand, Origin, Type, Value};
@@ -83,13 +83,17 @@ impl Function {
 
     /// Numbers the values of a structured function in order, and forgets those that are gone.
     pub fn renumber(&mut self) {
-        let (old, names) = (std::mem::take(&mut self.values), std::mem::take(&mut self.names));
-        let mut renumbering = Renumbering { order: PrimaryMap::new(), new: SecondaryMap::new() };
+        let order = PrimaryMap::with_capacity(self.values.len());
+        let mut renumbering = Renumbering { order, new: self.side_table(None) };
         self.blocks.iter_mut().for_each(|block| renumbering.block(block));
-        for (new, was) in &renumbering.order {
-            self.values.push(old[*was].clone());
-            self.names.extend(names.get(was).map(|name| (new, name.clone())));
-        }
+        let Renumbering { order, new } = renumbering;
+        // Moved and not cloned: threads would fight over the counts of the types that they share.
+        let mut old: Vec<_> =
+            std::mem::take(&mut self.values).into_iter().map(|it| Some(it.1)).collect();
+        let moved = order.values().map(|was| old[was.index()].take().expect("each is there once"));
+        self.values = moved.collect();
+        let names = std::mem::take(&mut self.names).into_iter();
+        self.names = names.filter_map(|(was, name)| Some((new[was]?, name))).collect();
     }
 }
 

@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use spirv::{Decoration, StorageClass};
 
 use crate::{
@@ -129,23 +130,27 @@ impl Inst {
 /// Where each pointer and handle of a structured function comes from.
 pub struct Roots<'f> {
     function: &'f Function,
-    derived: SecondaryMap<Value, Derived>,
+    /// For each value, its place in `derived`. The first there stands for all that are unknown.
+    places: SecondaryMap<Value, u32>,
+    derived: Vec<Derived>,
 }
 
 #[derive(Clone, Default)]
 struct Derived {
     root: Root,
-    members: Vec<u32>,
+    members: SmallVec<[u32; 4]>,
     /// The separate sampler of a sampled image.
     sampler: Option<Operand>,
 }
 
 impl<'f> Roots<'f> {
     pub fn new(function: &'f Function) -> Self {
-        let mut roots = Roots { function, derived: SecondaryMap::new() };
+        let (places, derived) = (function.side_table(0), vec![Derived::default()]);
+        let mut roots = Roots { function, places, derived };
         for (index, param) in function.params().iter().enumerate() {
             if is_tracked(function.ty(*param)) {
-                roots.derived[*param].root = Root::Param(index as u32);
+                roots
+                    .set(*param, Derived { root: Root::Param(index as u32), ..Derived::default() });
             }
         }
         function.walk(|inst| {
@@ -155,17 +160,26 @@ impl<'f> Roots<'f> {
             let loads_handle = matches!(inst.op, Op::Load | Op::CompositeExtract)
                 && function.ty(result).is_handle();
             if inst.op == Op::Variable {
-                roots.derived[result].root = Root::Local(result);
+                roots.set(result, Derived { root: Root::Local(result), ..Derived::default() });
             } else if inst.op.derives_from_base() || loads_handle {
-                roots.derived[result] = roots.derive(inst);
+                roots.set(result, roots.derive(inst));
             }
         });
         roots
     }
 
+    fn set(&mut self, value: Value, derived: Derived) {
+        self.places[value] = self.derived.len() as u32;
+        self.derived.push(derived);
+    }
+
+    fn derived(&self, value: Value) -> &Derived {
+        &self.derived[self.places[value] as usize]
+    }
+
     fn derive(&self, inst: &Inst) -> Derived {
         let base = &inst.operands[0];
-        let mut members = self.members(base).to_vec();
+        let mut members = SmallVec::from_slice(self.members(base));
         let skipped = match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => 1,
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => 2,
@@ -188,20 +202,24 @@ impl<'f> Roots<'f> {
     }
 
     fn sampler(&self, operand: &Operand) -> Option<&Operand> {
-        self.derived[operand.value()?].sampler.as_ref()
+        self.derived(operand.value()?).sampler.as_ref()
+    }
+
+    pub fn of(&self, value: Value) -> &Root {
+        &self.derived(value).root
     }
 
     pub fn root(&self, operand: &Operand) -> Root {
         match operand {
             Operand::Global(global) => Root::Global(global.clone()),
-            Operand::Value(value) => self.derived[*value].root.clone(),
+            Operand::Value(value) => self.of(*value).clone(),
             _ => Root::Unknown,
         }
     }
 
     /// The member taken at each struct on the way from the root.
     pub fn members(&self, operand: &Operand) -> &[u32] {
-        operand.value().map_or(&[], |value| &self.derived[value].members)
+        operand.value().map_or(&[], |value| &self.derived(value).members)
     }
 }
 

@@ -307,6 +307,10 @@ impl Type {
         if let TypeKind::Pointer { target, .. } = &self.kind { target.get() } else { None }
     }
 
+    pub fn points_to_handle(&self) -> bool {
+        matches!(&self.kind, TypeKind::Pointer { target: Pointee::Direct(it), .. } if it.is_handle())
+    }
+
     /// The description of an image or a sampled image.
     pub fn image(&self) -> Option<&Image> {
         match &self.kind {

@@ -95,7 +95,9 @@ impl Program {
             FingerprintMap::default(),
         );
         program.bottom_up(|function, callees| {
-            let fragment = backends::emit(&plan, function, &summaries[&function.symbol], callees);
+            let (summary, schedule) = (&summaries[&function.symbol], &Default::default());
+            let fragment =
+                backends::emit(&plan, backends::Subject { function, summary, callees, schedule });
             fragments.insert(function.symbol.clone(), (function.callees(), fragment));
             Ok(())
         })?;
@@ -104,9 +106,13 @@ impl Program {
             _ => self.functions.iter().map(|function| &function.symbol).collect(),
         };
         let reached = call_order(roots, |symbol| Some(&fragments[symbol].0))?;
-        let reached =
-            reached.into_iter().map(|symbol| fragments[symbol].1.as_ref().map_err(Clone::clone));
-        backends::link(&plan, &interface, &entries, &reached.collect::<Result<Vec<_>>>()?)
+        let reached = reached.into_iter().map(|symbol| fragments[symbol].1.clone());
+        backends::declare_and_link(
+            &plan,
+            &interface,
+            &entries,
+            &reached.collect::<Result<Vec<_>>>()?,
+        )
     }
 
     /// Takes any program as far as it goes, to every target, and says how many outputs it gave.

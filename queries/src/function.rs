@@ -1,8 +1,8 @@
 //! The queries that run once for each distinct function, whichever units hold it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use shadekiln_backends::{self as backends, Fragment, Plan};
+use shadekiln_backends::{self as backends, Fragment, Plan, Schedule};
 use shadekiln_ir::{self as ir, Callees, Function, Result, Summary, Symbol};
 
 use crate::{Body, Db, Phase, REVISIONS};
@@ -28,6 +28,9 @@ pub struct Node<'db> {
 pub struct Emission<'db> {
     #[returns(copy)]
     node: Node<'db>,
+    /// The same function among brief summaries, which has the schedule for all targets.
+    #[returns(copy)]
+    brief: Node<'db>,
     plan: Plan,
 }
 
@@ -36,9 +39,11 @@ pub struct Summarized {
     pub checked: Checked,
     pub summary: Summary,
     pub brief: Summary,
+    schedule: OnceLock<Schedule>,
 }
 
 /// A function that is fit for a back end.
+#[derive(Clone)]
 pub struct Checked {
     pub function: Arc<Function>,
     pub callees: Vec<Symbol>,
@@ -52,25 +57,14 @@ impl Checked {
 
 // A key holds all that its result depends on, so no result is computed twice, or ever compared.
 
-/// Nothing reads it once it is structured, so it is dropped at the next edit.
-#[salsa::tracked(no_eq, lru = 1)]
-fn decoded<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Function> {
-    let body = func.body(db);
-    db.step(Phase::Decode, body, || body.decode())
-}
-
-#[salsa::tracked(no_eq)]
-fn structured<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Arc<Function>> {
-    let function = decoded(db, func).as_ref().map_err(Clone::clone)?;
-    db.step(Phase::Structurize, func.body(db), || ir::structurize(function).map(Arc::new))
-}
-
+/// The decoded function is dropped at once, while its memory is warm for the next one.
 #[salsa::tracked(no_eq)]
 pub fn verified<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Checked> {
     let body = func.body(db);
     let verify = || {
-        let function = structured(db, func).clone()?;
-        db.step(Phase::Verify, body, || ir::verify(&function)).map(|()| function)
+        let decoded = db.step(Phase::Decode, body, || body.decode())?;
+        let function = db.step(Phase::Structurize, body, || ir::structurize(&decoded))?;
+        db.step(Phase::Verify, body, || ir::verify(&function)).map(|()| Arc::new(function))
     };
     db.stored("function", body, verify).map(Checked::new)
 }
@@ -78,21 +72,17 @@ pub fn verified<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Checked> {
 #[salsa::tracked(no_eq)]
 pub fn summarized<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Summarized> {
     let (func, callees) = (node.func(db), node.callees(db));
-    let function = verified(db, func).as_ref().map_err(Clone::clone)?.function.clone();
-    let function = if node.optimize(db) {
-        let optimize = || Ok(Arc::new(ir::optimize(&function, callees)));
-        db.stored("optimized", node.key(db), || db.step(Phase::Optimize, func.body(db), optimize))?
-    } else {
-        function
-    };
-    let summarize =
-        || db.step(Phase::Summarize, func.body(db), || Ok(ir::summarize(&function, callees)));
-    let summary = db.stored("summary", node.key(db), summarize)?;
-    Ok(Summarized {
-        checked: Checked::new(function),
-        brief: ir::SummaryData::brief(&summary),
-        summary,
-    })
+    let mut checked = verified(db, func).clone()?;
+    if node.optimize(db) {
+        let optimize = || Ok(Arc::new(ir::optimize(&checked.function, callees)));
+        let step = || db.step(Phase::Optimize, func.body(db), optimize);
+        checked = Checked::new(db.stored("optimized", node.key(db), step)?);
+    }
+    let summarize = || Ok(ir::summarize(&checked.function, callees));
+    let step = || db.step(Phase::Summarize, func.body(db), summarize);
+    let summary = db.stored("summary", node.key(db), step)?;
+    let brief = ir::SummaryData::brief(&summary);
+    Ok(Summarized { checked, summary, brief, schedule: OnceLock::new() })
 }
 
 #[salsa::tracked(no_eq)]
@@ -101,7 +91,10 @@ pub fn fragment<'db>(db: &'db dyn Db, emission: Emission<'db>) -> Result<Fragmen
     db.stored("fragment", (node.key(db), plan), || {
         let Summarized { checked, summary, .. } =
             summarized(db, node).as_ref().map_err(Clone::clone)?;
-        let emit = || backends::emit(plan, &checked.function, summary, node.callees(db));
+        let schedule = &summarized(db, emission.brief(db)).as_ref().map_err(Clone::clone)?.schedule;
+        let (function, callees) = (&checked.function, node.callees(db));
+        let emit =
+            || backends::emit(plan, backends::Subject { function, summary, callees, schedule });
         db.step(Phase::Codegen, node.func(db).body(db), emit)
     })
 }

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_backends::{self as backends, Entry, Fragment, Options, Plan, Target};
+use shadekiln_backends::{self as backends, Entry, Fragment, Needs, Options, Plan, Target};
 use shadekiln_ir::{
     Callees, Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, Interface, Name, Result,
     Shared, Stage, Summary, Symbol, call_order, verify_interface,
@@ -13,7 +13,7 @@ use shadekiln_ir::{
 use spirv::StorageClass;
 
 use crate::function::{Emission, Func, Node, Summarized, fragment, summarized, verified};
-use crate::{Db, Fault, Language, Module, Phase, Unit, parsed};
+use crate::{Db, Fault, Language, Module, Phase, REVISIONS, Unit, parsed};
 
 /// How many of one unit's functions may have their errors reported.
 const MAX_FAULTS: usize = 16;
@@ -62,6 +62,29 @@ impl Recipe {
             backends::link(&self.plan, &self.interface, &entries, &fragments)
         })
     }
+}
+
+/// All that an output's declarations depend on. An edit of a body seldom changes it.
+#[salsa::interned(revisions = REVISIONS)]
+struct Outline<'db> {
+    options: Options,
+    plan: Plan,
+    interface: Shared<Interface>,
+    entries: Vec<(usize, Summary)>,
+    needs: Needs,
+}
+
+/// The declarations, and what stands for all that the host has to know.
+#[salsa::tracked(no_eq)]
+fn declared<'db>(
+    db: &'db dyn Db,
+    outline: Outline<'db>,
+) -> Result<(Option<Fragment>, Fingerprint)> {
+    let (options, plan, interface) = (outline.options(db), outline.plan(db), outline.interface(db));
+    let (entries, needs) = (entries(interface, outline.entries(db)), outline.needs(db).clone());
+    let declare = || backends::declare(plan, interface, &entries, needs);
+    let declarations = db.step(Phase::Declare, &Name::from(options.target.name()), declare)?;
+    Ok((declarations, bound_by_host(options, interface, &entries)))
 }
 
 /// A function of a unit.
@@ -177,14 +200,19 @@ impl<'db> Graph<'db> {
             _ if options.target.describes() || options.target.writes_dialect() => Some(Vec::new()),
             only => only.map(|index| self.reached([&points[index].function])),
         };
-        let fragments: Vec<_> =
+        let mut fragments: Vec<_> =
             gather(reached.as_ref().unwrap_or(&self.order).iter().map(|vertex| {
                 db.stop_if_cancelled();
                 let node =
                     if options.target.takes_brief_summaries() { vertex.brief } else { vertex.node };
-                let fragment = fragment(db, Emission::new(db, node, &plan)).as_ref();
+                let fragment = fragment(db, Emission::new(db, node, vertex.brief, &plan)).as_ref();
                 fragment.cloned().map_err(|error| fault(db, node.func(db), error))
             }))?;
+        let needs = backends::needs(&fragments);
+        let outline = Outline::new(db, options, &plan, interface, &chosen, needs);
+        let (declarations, bound) =
+            declared(db, outline).clone().map_err(|error| vec![error.into()])?;
+        fragments.splice(0..0, declarations);
 
         let suffix = only.map(|index| {
             let point = &points[index];
@@ -207,7 +235,7 @@ impl<'db> Graph<'db> {
             },
             suffix,
             key: Fingerprint::of(&(&plan, interface, &chosen, &fragments)),
-            interface: bound_by_host(options, interface, &entries),
+            interface: bound,
         };
         Ok(Recipe { heading, interface: interface.clone(), entries: chosen, plan, fragments })
     }

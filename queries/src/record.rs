@@ -34,6 +34,7 @@ phases! {
     Summarize "summarize",
     Plan "plan",
     Codegen "codegen",
+    Declare "declare",
     Link "link",
     Write "write",
 }

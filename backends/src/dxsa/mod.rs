@@ -4,9 +4,9 @@ mod container;
 mod print;
 
 use shadekiln_ir::dxsa::Module;
-use shadekiln_ir::{Callees, Code, Diagnostic, Function, Interface, Result, Shared, Summary};
+use shadekiln_ir::{Code, Diagnostic, Interface, Result, Shared};
 
-use crate::{Backend, Entry, Options, Target};
+use crate::{Backend, Entry, Options, Subject, Target};
 
 pub struct Dxsa;
 
@@ -21,7 +21,7 @@ impl Backend for Dxsa {
         Err(Diagnostic::error(Code::Unsupported, message).help(help))
     }
 
-    fn emit(_: &Self::Plan, _: &Function, _: &Summary, _: &Callees) -> Result<()> {
+    fn emit(_: &Self::Plan, _: Subject) -> Result<()> {
         Ok(())
     }
 

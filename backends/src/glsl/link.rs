@@ -1,4 +1,4 @@
-//! Declares a unit's interface, and joins it with the functions.
+//! Declares a unit's interface.
 
 use std::fmt::Write;
 
@@ -11,16 +11,11 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 use super::global::Stated;
 use super::{Dialect, Glsl, Plan, Writer, feature};
 use crate::Entry;
-use crate::text::{self, Emitter, Expr, Fragment, Index, Language, Needs, Pointer, Section, call};
+use crate::text::{Emitter, Expr, Fragment, Index, Language, Needs, Pointer, Section, call};
 
-pub fn link(
-    plan: &Plan,
-    interface: &Interface,
-    entry: Entry,
-    functions: &[&Fragment],
-) -> Result<Vec<u8>> {
+pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -> Result<Fragment> {
     let mut e = Emitter::for_interface(Glsl::new(plan, &[]));
-    e.writer.needs = Needs::of(functions.iter().copied());
+    e.writer.needs = needs;
     let at_entry =
         |error: Diagnostic| error.or_at(Place::Declaration(entry.point.function.name.clone()));
     let declared = declared(plan, interface, entry);
@@ -45,7 +40,7 @@ pub fn link(
     if plan.dialect == Dialect::Es {
         header += "precision highp float;\nprecision highp int;\n";
     }
-    Ok(text::link(header, [&own].into_iter().chain(functions.iter().copied())))
+    Ok(own.under(header))
 }
 
 /// The globals that the output declares, with all that the entry point does with each.

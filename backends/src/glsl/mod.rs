@@ -22,14 +22,14 @@ mod vendor;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, Fingerprint, FingerprintMap, Function, Global, Interface,
-    LooseBlock, Result, Root, Stage, Summary, Type, TypeKind,
+    Access, Code, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, LooseBlock, Result,
+    Root, Stage, Type, TypeKind,
 };
 use spirv::{Capability, MemoryModel};
 
 use crate::reflect::Slot;
-use crate::text::{self, Emitter, Fragment};
-use crate::{Backend, DepthRange, Entry, Options, Shifts, Target};
+use crate::text::{self, Emitter, Fragment, Needs};
+use crate::{Backend, DepthRange, Entry, Options, Shifts, Subject, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Dialect {
@@ -151,25 +151,29 @@ impl Backend for Glsl<'_> {
         })
     }
 
-    fn emit(
-        plan: &Plan,
-        function: &Function,
-        summary: &Summary,
-        callees: &Callees,
-    ) -> Result<Fragment> {
-        let mut e = Emitter::new(Glsl::new(plan, &summary.params), function, callees);
+    fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
+        let summary = subject.summary;
+        let mut e = Emitter::sharing(Glsl::new(plan, &summary.params), subject);
         let params = e.parameters(&summary.params);
         e.define_function(|e, name| e.function_head(name, &params, summary))?;
         e.finish()
     }
 
-    fn link(
+    fn needs(fragment: &Fragment) -> Option<&Needs> {
+        Some(&fragment.needs)
+    }
+
+    fn declare(
         plan: &Plan,
         interface: &Interface,
         entries: &[Entry],
-        fragments: &[&Fragment],
-    ) -> Result<Vec<u8>> {
-        link::link(plan, interface, entries[0], fragments)
+        needs: Needs,
+    ) -> Result<Option<Fragment>> {
+        link::declare(plan, interface, entries[0], needs).map(Some)
+    }
+
+    fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
+        Ok(text::join(fragments))
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {

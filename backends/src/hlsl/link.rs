@@ -1,4 +1,4 @@
-//! Declares a unit's interface, and joins it with the functions.
+//! Declares a unit's interface.
 
 use shadekiln_ir::{
     Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Place, Result,
@@ -10,7 +10,7 @@ use super::builtin::is_intrinsic;
 use super::register::{group_count, slots};
 use super::{Hlsl, Plan, Writer};
 use crate::Entry;
-use crate::text::{self, Emitter, Fragment, Language, Needs};
+use crate::text::{Emitter, Fragment, Language, Needs};
 
 /// What one output is made from.
 pub struct Unit<'a> {
@@ -53,14 +53,9 @@ impl<'a> Unit<'a> {
     }
 }
 
-pub fn link(
-    plan: &Plan,
-    interface: &Interface,
-    entry: Entry,
-    functions: &[&Fragment],
-) -> Result<Vec<u8>> {
+pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -> Result<Fragment> {
     let mut e = Emitter::for_interface(Hlsl::new(plan, &[]));
-    e.writer.needs = Needs::of(functions.iter().copied());
+    e.writer.needs = needs;
     let used = entry.summary.globals.iter().map(|it| (&it.global, it.members)).collect();
     let unit = Unit { interface, entry, used };
     for constant in &interface.constants {
@@ -74,7 +69,7 @@ pub fn link(
     let version = plan.version.unwrap_or(e.writer.needs.version.max(50));
     let header = format!("// For {}.\n", e.language.name(Some(version)));
     let own = e.finish()?;
-    Ok(text::link(header, [&own].into_iter().chain(functions.iter().copied())))
+    Ok(own.under(header))
 }
 
 fn at(global: &Global) -> impl Fn(Diagnostic) -> Diagnostic {

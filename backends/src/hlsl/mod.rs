@@ -26,17 +26,14 @@ mod types;
 mod wave;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{
-    Access, Callees, FingerprintMap, Function, Global, Interface, Op, Result, Stage, Summary,
-    Symbol, Type,
-};
+use shadekiln_ir::{Access, FingerprintMap, Global, Interface, Op, Result, Stage, Symbol, Type};
 use spirv::{ExecutionMode, MemoryModel};
 
 pub use register::register_letter;
 
 use crate::reflect::Slot;
-use crate::text::{self, Emitter, Fragment};
-use crate::{Backend, DepthRange, Entry, Options, Shifts};
+use crate::text::{self, Emitter, Fragment, Needs};
+use crate::{Backend, DepthRange, Entry, Options, Shifts, Subject};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
@@ -121,13 +118,9 @@ impl Backend for Hlsl<'_> {
         })
     }
 
-    fn emit(
-        plan: &Plan,
-        function: &Function,
-        summary: &Summary,
-        callees: &Callees,
-    ) -> Result<Fragment> {
-        let mut e = Emitter::new(Hlsl::new(plan, &summary.params), function, callees);
+    fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
+        let summary = subject.summary;
+        let mut e = Emitter::sharing(Hlsl::new(plan, &summary.params), subject);
         let params = e.parameters(&summary.params);
         if call::needs_context(summary) {
             e.language.context =
@@ -137,13 +130,21 @@ impl Backend for Hlsl<'_> {
         e.finish()
     }
 
-    fn link(
+    fn needs(fragment: &Fragment) -> Option<&Needs> {
+        Some(&fragment.needs)
+    }
+
+    fn declare(
         plan: &Plan,
         interface: &Interface,
         entries: &[Entry],
-        fragments: &[&Fragment],
-    ) -> Result<Vec<u8>> {
-        link::link(plan, interface, entries[0], fragments)
+        needs: Needs,
+    ) -> Result<Option<Fragment>> {
+        link::declare(plan, interface, entries[0], needs).map(Some)
+    }
+
+    fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
+        Ok(text::join(fragments))
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {

@@ -7,10 +7,10 @@ mod model;
 mod names;
 mod rust;
 
-use shadekiln_ir::{Callees, Function, Interface, Result, Summary};
+use shadekiln_ir::{Interface, Result};
 
 use self::model::Model;
-use crate::{Backend, Entry, Options, Target};
+use crate::{Backend, Entry, Options, Subject, Target};
 
 pub(crate) struct Host;
 
@@ -22,7 +22,7 @@ impl Backend for Host {
         Ok(options.clone())
     }
 
-    fn emit(_: &Options, _: &Function, _: &Summary, _: &Callees) -> Result<()> {
+    fn emit(_: &Options, _: Subject) -> Result<()> {
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use super::slots::{self, Bound};
 use super::stored::Field;
 use super::{Msl, Plan, Writer};
 use crate::Entry;
-use crate::text::{self, Emitter, Expr, Fragment, Language, Needs, Pointer, Section, call, list};
+use crate::text::{Emitter, Expr, Fragment, Language, Needs, Pointer, Section, call, list};
 
 /// The entry point while it is being written.
 pub struct Main<'a> {
@@ -55,14 +55,9 @@ impl<'a> Main<'a> {
     }
 }
 
-pub fn link(
-    plan: &Plan,
-    interface: &Interface,
-    entry: Entry,
-    functions: &[&Fragment],
-) -> Result<Vec<u8>> {
+pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -> Result<Fragment> {
     let mut e = Emitter::for_interface(Msl::new(plan, &[]));
-    e.writer.needs = Needs::of(functions.iter().copied());
+    e.writer.needs = needs;
     let mut ids = rustc_hash::FxHashMap::default();
     for constant in &interface.constants {
         if matches!(constant.kind, ConstKind::Spec { id, .. } if *ids.entry(id).or_insert(&constant.ty) != &constant.ty)
@@ -88,11 +83,7 @@ pub fn link(
     }
     header += "#include <metal_stdlib>\n";
     e.writer.needs.features.iter().for_each(|line| _ = writeln!(header, "{line}"));
-    let own = e.finish()?;
-    Ok(text::link(
-        header + "\nusing namespace metal;\n",
-        [&own].into_iter().chain(functions.iter().copied()),
-    ))
+    Ok(e.finish()?.under(header + "\nusing namespace metal;\n"))
 }
 
 impl Writer<'_, '_> {

@@ -27,13 +27,13 @@ mod varying;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, EntryPoint, FingerprintMap, Function, Global, Interface,
-    Result, Stage, Summary, Symbol, Type,
+    Access, Code, Diagnostic, EntryPoint, FingerprintMap, Global, Interface, Result, Stage,
+    Summary, Symbol, Type,
 };
 
 use crate::reflect::Slot;
-use crate::text::{self, Emitter, Fragment};
-use crate::{Backend, Entry, Options};
+use crate::text::{self, Emitter, Fragment, Needs};
+use crate::{Backend, Entry, Options, Subject};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
@@ -98,28 +98,32 @@ impl Backend for Msl<'_> {
         Ok(Plan { options: options.clone(), stage, images, task })
     }
 
-    fn emit(
-        plan: &Plan,
-        function: &Function,
-        summary: &Summary,
-        callees: &Callees,
-    ) -> Result<Fragment> {
-        let mut e = Emitter::new(Msl::new(plan, &summary.params), function, callees);
+    fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
+        let summary = subject.summary;
+        let mut e = Emitter::sharing(Msl::new(plan, &summary.params), subject);
         if summary.uses(shadekiln_ir::Op::MemoryBarrier) {
-            e.language.barriers = atomic::Barriers::of(function);
+            e.language.barriers = atomic::Barriers::of(subject.function);
         }
         let params = e.parameters(&summary.params);
         e.define_function(|e, name| e.function_head(name, &params, summary))?;
         e.finish()
     }
 
-    fn link(
+    fn needs(fragment: &Fragment) -> Option<&Needs> {
+        Some(&fragment.needs)
+    }
+
+    fn declare(
         plan: &Plan,
         interface: &Interface,
         entries: &[Entry],
-        fragments: &[&Fragment],
-    ) -> Result<Vec<u8>> {
-        entry::link(plan, interface, entries[0], fragments)
+        needs: Needs,
+    ) -> Result<Option<Fragment>> {
+        entry::declare(plan, interface, entries[0], needs).map(Some)
+    }
+
+    fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
+        Ok(text::join(fragments))
     }
 
     fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<Slot> {

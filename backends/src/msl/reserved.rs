@@ -6,19 +6,26 @@ pub static RESERVED: Reserved =
     Reserved::new(WORDS, is_in_family, &["METAL_", "KILN_", "M_", "FLT_", "HALF_", "DBL_", "FP_"]);
 
 fn is_in_family(name: &str) -> bool {
-    const SCALARS: &str =
-        "bool char uchar short ushort int uint long ulong half float double bfloat";
-    const FAMILIES: &str = "texture1d texture2d texture3d texturecube texture_buffer depth2d depthcube \
-        atomic_ simd_ simdgroup_ quad_ memory_order memory_coherence thread_scope pack_float pack_half \
-        unpack_unorm unpack_snorm gradient2d gradient3d gradientcube packed_ get_sample_ get_num_";
+    #[rustfmt::skip]
+    const SCALARS: &[&str] = &[
+        "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
+        "double", "bfloat",
+    ];
+    #[rustfmt::skip]
+    const FAMILIES: &[&str] = &[
+        "texture1d", "texture2d", "texture3d", "texturecube", "texture_buffer", "depth2d",
+        "depthcube", "atomic_", "simd_", "simdgroup_", "quad_", "memory_order", "memory_coherence",
+        "thread_scope", "pack_float", "pack_half", "unpack_unorm", "unpack_snorm", "gradient2d",
+        "gradient3d", "gradientcube", "packed_", "get_sample_", "get_num_",
+    ];
     let is_shape = |rest: &str| {
         matches!(
             rest.as_bytes(),
             [] | [b'2'..=b'4' | b'8'] | b"16" | [b'2'..=b'4', b'x', b'2'..=b'4']
         )
     };
-    SCALARS.split(' ').any(|scalar| name.strip_prefix(scalar).is_some_and(is_shape))
-        || FAMILIES.split_whitespace().any(|family| name.starts_with(family))
+    SCALARS.iter().any(|scalar| name.strip_prefix(scalar).is_some_and(is_shape))
+        || FAMILIES.iter().any(|family| name.starts_with(family))
         || ["_MAX", "_MIN"].iter().filter_map(|end| name.strip_suffix(end)).any(|start| {
             matches!(start.trim_start_matches(['U', 'S']), "INT" | "LONG" | "CHAR" | "HRT")
         })

@@ -5,15 +5,15 @@ mod slots;
 mod type_name;
 
 use shadekiln_ir::{
-    Callees, Const, ConstKind, Declaration, EntryPoint, Function, Global, Interface, Operand,
-    Result, Summary, Type, TypeKind, float, layout, limits, sign_extend,
+    Const, ConstKind, Declaration, EntryPoint, Global, Interface, Operand, Result, Type, TypeKind,
+    float, layout, limits, sign_extend,
 };
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use self::schema::{Constant, Member, Reflection, Resource, Varying};
 pub use self::slots::{Slot, resources};
 pub use self::type_name::type_name;
-use crate::{Backend, Entry, Options, Target};
+use crate::{Backend, Entry, Options, Subject, Target};
 
 const VERSION: u32 = 1;
 /// A struct is spelt out at each use, so a few nested ones can stand for very many members.
@@ -33,7 +33,7 @@ impl Backend for Reflect {
         Ok(if options.siblings.is_empty() { all() } else { options.siblings.clone() })
     }
 
-    fn emit(_: &Vec<Options>, _: &Function, _: &Summary, _: &Callees) -> Result<()> {
+    fn emit(_: &Vec<Options>, _: Subject) -> Result<()> {
         Ok(())
     }
 

@@ -39,7 +39,7 @@ pub fn emit(function: &Function) -> Result<Fragment> {
         code: Section::default(),
         block: 0,
         constructs: Vec::new(),
-        ids: SecondaryMap::new(),
+        ids: function.side_table(0),
         names: Section::default(),
         decorations: Section::default(),
         items: Vec::new(),

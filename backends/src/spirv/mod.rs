@@ -10,12 +10,9 @@ mod link;
 mod words;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{
-    Callees, Code, Const, Diagnostic, Function, Global, Interface, Result, Shared, Summary, Symbol,
-    Type,
-};
+use shadekiln_ir::{Code, Const, Diagnostic, Global, Interface, Result, Shared, Symbol, Type};
 
-use crate::{Backend, DepthRange, Entry, Options};
+use crate::{Backend, DepthRange, Entry, Options, Subject};
 use words::Section;
 
 pub struct Spirv;
@@ -65,8 +62,8 @@ impl Backend for Spirv {
         Ok(options.clone())
     }
 
-    fn emit(_: &Options, function: &Function, _: &Summary, _: &Callees) -> Result<Fragment> {
-        emit::emit(function)
+    fn emit(_: &Options, subject: Subject) -> Result<Fragment> {
+        emit::emit(subject.function)
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<crate::reflect::Slot> {

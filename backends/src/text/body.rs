@@ -1,6 +1,6 @@
 //! Lowers blocks, `If`s and the copies that terminators make.
 
-use std::rc::Rc;
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
@@ -77,14 +77,15 @@ impl<'f, L: Language> Emitter<'f, L> {
     }
 
     fn instruction(&mut self, inst: &'f Inst) -> Result<()> {
-        if is_dropped(inst, inst.own_effects(self.callees), &self.forms) {
+        if is_dropped(inst, inst.own_effects(self.callees), &self.schedule.forms) {
             return Ok(());
         }
-        let (function, void) = (self.function, Type::void());
+        static VOID: LazyLock<Type> = LazyLock::new(Type::void);
+        let function = self.function;
         let result = inst.result().map(|result| &function.values[result]);
         let site = Site {
             inst,
-            ty: result.map_or(&void, |result| &result.ty),
+            ty: result.map_or_else(|| &*VOID, |result| &result.ty),
             decorations: result.map_or(&Decorations::NONE, |result| &result.decorations),
         };
         let first_new = self.writer.next_ident();
@@ -114,10 +115,10 @@ impl<'f, L: Language> Emitter<'f, L> {
     /// Makes `expr` stand for a result, in the form that the schedule chose. It is fresh if it
     /// is a temporary that was made for this result.
     fn bind(&mut self, result: Value, expr: Expr, is_fresh: bool) -> Result<()> {
-        self.lowered[result] = Lowered::Expr(match self.forms[result] {
+        self.lowered[result] = Lowered::Expr(match self.schedule.forms[result] {
             Form::Unused if expr.is_simple() => return Ok(()),
             Form::Unused
-                if self.survey.definitions[result].inst.is_some_and(|it| it.op == Op::Call)
+                if self.definitions.of(result).is_some_and(|it| it.op == Op::Call)
                     && !L::SYNTAX.wgsl_statements =>
             {
                 self.line(expr);
@@ -134,7 +135,7 @@ impl<'f, L: Language> Emitter<'f, L> {
     /// a `?:` through a variable: if this is the only load of one, the `?:` takes its place.
     pub(super) fn whole_value(&mut self, operand: &Operand) -> Result<Expr> {
         let value = self.value(operand)?;
-        let is_only_use = operand.value().is_some_and(|it| self.forms[it] == Form::Inline);
+        let is_only_use = operand.value().is_some_and(|it| self.schedule.forms[it] == Form::Inline);
         let bare = usize::from(matches!(
             self.statements.last(),
             Some(Statement::Declare { value: None, .. })
@@ -179,7 +180,7 @@ impl<'f, L: Language> Emitter<'f, L> {
 
     /// Declares the variables that hold the used results of an op with regions.
     pub(super) fn declare_results(&mut self, inst: &Inst) -> Result<Targets> {
-        let declare = |result: &Value| match self.forms[*result] {
+        let declare = |result: &Value| match self.schedule.forms[*result] {
             Form::Unused => Ok(None),
             _ => self.declare_value(Declared::Variable, *result, None).map(Some),
         };
@@ -231,9 +232,8 @@ impl<'f, L: Language> Emitter<'f, L> {
                 if last.op != Op::Yield {
                     return e.terminator(last).map_err(|error| error.or_at(last.origin));
                 }
-                let survey = Rc::clone(&e.survey);
                 let yielded = last.operands.iter().map(|operand| {
-                    let known = known_in_arm(&survey, inst, index, operand);
+                    let known = known_in_arm(&e.definitions, inst, index, operand);
                     known.map_or_else(|| operand.clone(), |known| Const::bool(known).into())
                 });
                 e.copy(&targets, &yielded.collect::<Vec<_>>())

@@ -3,7 +3,7 @@
 use shadekiln_ir::{Const, Inst, Op, Operand, Result, Type};
 use smallvec::{SmallVec, smallvec};
 
-use super::survey::Survey;
+use super::survey::Definitions;
 use super::{Emitter, Expr, Index, Language, Site};
 
 /// Neighbouring lanes of a new vector that come from one place.
@@ -17,8 +17,8 @@ pub(super) struct Run<'a> {
 
 /// What a shuffle or the construction of a vector is printed from. SPIR-V spells `vec4(v, 1.0)`
 /// with three extractions, which would make `v` look used three times.
-pub(super) fn lane_runs<'a>(survey: &Survey<'a>, inst: &'a Inst) -> Option<Vec<Run<'a>>> {
-    let function = survey.function;
+pub(super) fn lane_runs<'a>(definitions: &Definitions<'a>, inst: &'a Inst) -> Option<Vec<Run<'a>>> {
+    let function = definitions.function;
     let mut runs: Vec<Run> = Vec::new();
     let mut push = |run: Run<'a>| match runs.last_mut() {
         Some(last)
@@ -50,7 +50,7 @@ pub(super) fn lane_runs<'a>(survey: &Survey<'a>, inst: &'a Inst) -> Option<Vec<R
                 return Some(vec![whole(first)]);
             }
             for part in parts {
-                push(extracted_lane(survey, part).unwrap_or_else(|| whole(part)));
+                push(extracted_lane(definitions, part).unwrap_or_else(|| whole(part)));
             }
         }
         _ => return None,
@@ -58,19 +58,19 @@ pub(super) fn lane_runs<'a>(survey: &Survey<'a>, inst: &'a Inst) -> Option<Vec<R
     Some(runs)
 }
 
-fn extracted_lane<'a>(survey: &Survey<'a>, part: &Operand) -> Option<Run<'a>> {
-    let value = part.value().filter(|value| !survey.function.names.contains_key(value))?;
-    let inst = survey.definitions[value].inst.filter(|inst| inst.op == Op::CompositeExtract)?;
+fn extracted_lane<'a>(definitions: &Definitions<'a>, part: &Operand) -> Option<Run<'a>> {
+    let value = part.value().filter(|value| !definitions.function.names.contains_key(value))?;
+    let inst = definitions.of(value).filter(|inst| inst.op == Op::CompositeExtract)?;
     let [source, path @ .., lane] = &inst.operands[..] else { return None };
-    let ty = path.iter().try_fold(survey.function.type_of(source), |ty, index| ty.index(index))?;
+    let ty =
+        path.iter().try_fold(definitions.function.type_of(source), |ty, index| ty.index(index))?;
     ty.is_vector().then(|| Some(Run { source, path, lanes: smallvec![lane.imm()?] }))?
 }
 
 impl<L: Language> Emitter<'_, L> {
     pub(super) fn composite(&mut self, site: &Site) -> Result<Option<Expr>> {
         let operands = &site.operands[..];
-        let survey = std::rc::Rc::clone(&self.survey);
-        if let Some(runs) = lane_runs(&survey, site) {
+        if let Some(runs) = lane_runs(&self.definitions, site) {
             let mut parts = runs.iter().map(|run| self.run(run)).collect::<Result<Vec<_>>>()?;
             if matches!(&runs[..], [only] if !only.lanes.is_empty()) {
                 return Ok(parts.pop());

@@ -1,5 +1,7 @@
 //! The state of lowering one function, and what targets use of it.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::fmt::Display;
 use std::ops::Deref;
 use std::rc::Rc;
@@ -12,10 +14,11 @@ use shadekiln_ir::{
 };
 
 use super::body::Frame;
-use super::schedule::{Form, schedule};
+use super::schedule::Schedule;
 use super::statement::Statement;
-use super::survey::{Position, Survey};
+use super::survey::{Definitions, Position};
 use super::{Base, Declared, Expr, Fragment, Handle, Ident, Language, Pointer, Writer};
+use crate::Subject;
 
 /// An instruction that is being lowered, of a function or of a specialization constant.
 pub struct Site<'a> {
@@ -48,8 +51,9 @@ pub struct Emitter<'f, L> {
     pub writer: Writer,
     pub function: &'f Function,
     pub callees: &'f Callees,
-    pub(super) survey: Rc<Survey<'f>>,
-    pub(super) forms: SecondaryMap<Value, Form>,
+    pub(super) definitions: Definitions<'f>,
+    pub(super) schedule: Cow<'f, Schedule>,
+    roots: OnceCell<Roots<'f>>,
     pub(super) lowered: SecondaryMap<Value, Lowered>,
     /// The variables to declare before each instruction.
     pub(super) homes: FxHashMap<Position, Vec<Value>>,
@@ -80,15 +84,35 @@ impl<L: Language> Emitter<'static, L> {
 impl<'f, L: Language> Emitter<'f, L> {
     /// Takes a verified, structured function.
     pub fn new(language: L, function: &'f Function, callees: &'f Callees) -> Self {
-        let survey = Survey::new(function, callees);
+        let definitions = Definitions::new(function);
+        let schedule = Cow::Owned(Schedule::new(&definitions, callees));
+        Emitter::scheduled(language, definitions, callees, schedule)
+    }
+
+    /// As `new`, with the schedule that the subject shares between targets.
+    pub fn sharing(language: L, subject: Subject<'f>) -> Self {
+        let definitions = Definitions::new(subject.function);
+        let schedule =
+            subject.schedule.get_or_init(|| Schedule::new(&definitions, subject.callees));
+        Emitter::scheduled(language, definitions, subject.callees, Cow::Borrowed(schedule))
+    }
+
+    fn scheduled(
+        language: L,
+        definitions: Definitions<'f>,
+        callees: &'f Callees,
+        schedule: Cow<'f, Schedule>,
+    ) -> Self {
+        let function = definitions.function;
         Emitter {
             language,
             writer: Writer::new(L::reserved()),
             function,
             callees,
-            forms: schedule(&survey, callees),
-            survey: Rc::new(survey),
-            lowered: SecondaryMap::new(),
+            definitions,
+            schedule,
+            roots: OnceCell::new(),
+            lowered: function.side_table(Lowered::Nothing),
             homes: FxHashMap::default(),
             last_uses: FxHashMap::default(),
             position: 0,
@@ -105,7 +129,7 @@ impl<'f, L: Language> Emitter<'f, L> {
     }
 
     pub fn roots(&self) -> &Roots<'f> {
-        &self.survey.roots
+        self.roots.get_or_init(|| Roots::new(self.function))
     }
 
     /// The error for a feature that the target lacks. The caller's caller adds the place.

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use compact_str::CompactString;
+
 /// C's precedence levels, loosest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
@@ -56,7 +58,8 @@ impl Precedence {
 /// `Display` prints it bare, as for an argument or the right side of an assignment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expr {
-    text: String,
+    /// Most are short enough to need no allocation.
+    text: CompactString,
     precedence: Precedence,
     /// Where the outermost binary operator starts, or 0.
     operator: u32,
@@ -66,18 +69,26 @@ pub struct Expr {
 
 impl Expr {
     pub fn new(text: String, precedence: Precedence) -> Expr {
+        Expr::of(text.into(), precedence)
+    }
+
+    pub(super) fn of(text: CompactString, precedence: Precedence) -> Expr {
         Expr { text, precedence, operator: 0, flips: false }
     }
 
     /// A name, a literal, a call or anything else that no operator can split.
     pub fn atom(text: impl Display) -> Expr {
-        let text = text.to_string();
+        let text = extended(CompactString::default(), text);
         let signed = text.starts_with('-');
-        Expr::new(text, if signed { Precedence::Prefix } else { Precedence::Postfix })
+        Expr::of(text, if signed { Precedence::Prefix } else { Precedence::Postfix })
     }
 
     pub fn call<A: Display>(callee: impl Display, arguments: impl IntoIterator<Item = A>) -> Expr {
-        Expr::new(format!("{callee}({})", list(arguments)), Precedence::Postfix)
+        let mut text = extended(CompactString::default(), callee);
+        text.push('(');
+        let mut text = listed(text, arguments);
+        text.push(')');
+        Expr::of(text, Precedence::Postfix)
     }
 
     pub fn prefix(operator: &str, operand: Expr) -> Expr {
@@ -91,9 +102,11 @@ impl Expr {
         let precedence = Precedence::of(operator);
         let loosest = precedence.loosest_operand();
         let chained = left.precedence == precedence && precedence.chains();
-        let mut text = if chained { left.text } else { left.at(loosest) };
+        let mut text = if chained { left.text } else { left.within(loosest) };
         let start = text.len() as u32 + 1;
-        let _ = write!(text, " {operator} {}", right.at(loosest));
+        let right = right.within(loosest);
+        text.reserve(operator.len() + right.len() + 2);
+        text.extend([" ", operator, " ", &right]);
         Expr { text, precedence, operator: start, flips: precedence == Precedence::Equality }
     }
 
@@ -112,18 +125,17 @@ impl Expr {
     pub fn dot(self, member: impl Display) -> Expr {
         // `1.x` would be read as a number.
         let number = self.text.starts_with(|c: char| c.is_ascii_digit());
-        let base = if number { format!("({self})") } else { self.at(Precedence::Postfix) };
-        Expr::new(format!("{base}.{member}"), Precedence::Postfix)
+        let mut text =
+            if number { format!("({self})").into() } else { self.within(Precedence::Postfix) };
+        text.push('.');
+        Expr::of(extended(text, member), Precedence::Postfix)
     }
 
     #[must_use]
     pub fn swizzle(self, lanes: impl IntoIterator<Item = u32>) -> Expr {
-        self.dot(
-            lanes
-                .into_iter()
-                .map(|lane| ['x', 'y', 'z', 'w'][lane as usize & 3])
-                .collect::<String>(),
-        )
+        let mut swizzle = self.dot("");
+        swizzle.text.extend(lanes.into_iter().map(|lane| ['x', 'y', 'z', 'w'][lane as usize & 3]));
+        swizzle
     }
 
     #[must_use]
@@ -148,7 +160,7 @@ impl Expr {
                 ">" => "<=",
                 _ => "<",
             };
-            self.text = format!("{left} {opposite} {right}");
+            self.text = format!("{left} {opposite} {right}").into();
             return self;
         }
         match self.text.strip_prefix('!').filter(|_| self.precedence == Precedence::Prefix) {
@@ -169,7 +181,15 @@ impl Expr {
 
     /// The text, in parentheses if it binds more loosely than `level`.
     pub fn at(self, level: Precedence) -> String {
-        if self.precedence < level { format!("({})", self.text) } else { self.text }
+        self.within(level).into()
+    }
+
+    fn within(self, level: Precedence) -> CompactString {
+        if self.precedence < level {
+            ["(", &self.text, ")"].into_iter().collect()
+        } else {
+            self.text
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -208,10 +228,21 @@ pub(super) fn parenthesized(text: &str) -> Option<&str> {
 
 /// Joins with commas.
 pub fn list<A: Display>(items: impl IntoIterator<Item = A>) -> String {
-    let mut text = String::new();
+    listed(String::new(), items)
+}
+
+fn listed<W: Write, A: Display>(mut text: W, items: impl IntoIterator<Item = A>) -> W {
     for (index, item) in items.into_iter().enumerate() {
-        let _ = write!(text, "{}{item}", if index == 0 { "" } else { ", " });
+        if index > 0 {
+            let _ = text.write_str(", ");
+        }
+        text = extended(text, item);
     }
+    text
+}
+
+fn extended<W: Write>(mut text: W, more: impl Display) -> W {
+    let _ = write!(text, "{more}");
     text
 }
 

@@ -2,19 +2,35 @@
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Fingerprint, FingerprintMap, FingerprintSet, Name};
 
 use super::names::suffixed;
 
 /// Something that is named at file scope: a function, a type, a variable or a constant.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Item {
     pub key: Fingerprint,
     /// Legal, and kept unless an earlier item of the output has taken it.
     pub name: Name,
+    /// Stands for the name, so that a link need not read it.
+    spelling: u64,
+}
+
+impl Item {
+    pub fn new(key: Fingerprint, name: &str) -> Item {
+        Item { key, name: name.into(), spelling: FxBuildHasher.hash_one(name) }
+    }
+}
+
+impl Hash for Item {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+        self.name.hash(state);
+    }
 }
 
 /// The parts of an output, in order. Within one, a definition follows those that it uses.
@@ -38,7 +54,7 @@ pub(super) struct Piece {
     pub text: String,
     pub items: Vec<Item>,
     /// An offset in the text, and the index of the item that is spelled there.
-    pub relocations: Vec<(u32, u32)>,
+    pub relocations: Vec<[u32; 2]>,
 }
 
 /// What text asks of the output's header.
@@ -52,8 +68,12 @@ pub struct Needs {
 
 impl Needs {
     pub fn of<'a>(fragments: impl IntoIterator<Item = &'a Fragment>) -> Needs {
+        Needs::sum(fragments.into_iter().map(|fragment| &fragment.needs))
+    }
+
+    pub fn sum<'a>(parts: impl Iterator<Item = &'a Needs>) -> Needs {
         let mut all = Needs::default();
-        for Fragment { needs, .. } in fragments {
+        for needs in parts {
             all.version = all.version.max(needs.version);
             all.features.extend(needs.features.iter().cloned());
         }
@@ -66,13 +86,27 @@ impl Needs {
 pub struct Fragment {
     pub(super) pieces: Vec<Piece>,
     pub needs: Needs,
+    /// What an output starts with, if this is its first fragment.
+    pub(super) header: String,
+}
+
+impl Fragment {
+    #[must_use]
+    pub fn under(self, header: String) -> Fragment {
+        Fragment { header, ..self }
+    }
+}
+
+/// Joins the declarations and the functions that follow them.
+pub fn join(fragments: &[&Fragment]) -> Vec<u8> {
+    link(fragments[0].header.clone(), fragments.iter().copied())
 }
 
 /// Appends the fragments' definitions to `header`, each once. Callees must come before callers.
 ///
 /// Earlier fragments win contested names, so the one with the interface should be first.
 pub fn link<'a>(header: String, fragments: impl IntoIterator<Item = &'a Fragment>) -> Vec<u8> {
-    let mut seen = FingerprintSet::<Fingerprint>::default();
+    let mut seen = FingerprintSet::with_capacity_and_hasher(256, Default::default());
     let pieces = fragments.into_iter().flat_map(|fragment| &fragment.pieces);
     let mut pieces: Vec<&Piece> = pieces.filter(|piece| seen.insert(piece.key)).collect();
     let renamed = rename_clashes(&pieces);
@@ -90,7 +124,7 @@ pub fn link<'a>(header: String, fragments: impl IntoIterator<Item = &'a Fragment
         run = this;
         let mut copied = 0;
         if piece.items.iter().any(|item| renamed.contains_key(&item.key)) {
-            for &(offset, item) in &piece.relocations {
+            for &[offset, item] in &piece.relocations {
                 let item = &piece.items[item as usize];
                 if let Some(name) = renamed.get(&item.key) {
                     out.push_str(&piece.text[copied..offset as usize]);
@@ -111,7 +145,7 @@ fn rename_clashes(pieces: &[&Piece]) -> FingerprintMap<Fingerprint, String> {
     let mut numbers = FxHashMap::<&str, u32>::default();
     let mut renamed = FingerprintMap::default();
     for item in pieces.iter().flat_map(|piece| &piece.items) {
-        if *owners.entry(&*item.name).or_insert(item.key) != item.key
+        if *owners.entry(item.spelling).or_insert(item.key) != item.key
             && let Entry::Vacant(entry) = renamed.entry(item.key)
         {
             let number = numbers.entry(item.name.trim_end_matches('_')).or_insert(1);

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use shadekiln_ir::{
-    Access, Code, Const, Decorations, Diagnostic, Effects, Place, Result, Symbol, Type,
+    Access, Code, Const, Decorations, Diagnostic, Effects, Op, Place, Result, Symbol, Type,
 };
 use spirv::StorageClass;
 
@@ -94,7 +94,7 @@ impl<L: Language> Emitter<'_, L> {
                 Passing::Reference => place(Base::Reference(index as u32, name)),
             };
             let is_output =
-                self.survey.variables.get(&value).is_some_and(|it| it.always_overwritten);
+                self.schedule.variables.get(value).is_some_and(|it| it.always_overwritten);
             let decorations = function.values[value].decorations.clone();
             Parameter { name, passing, ty, class, access, decorations, is_output }
         });
@@ -116,11 +116,11 @@ impl<L: Language> Emitter<'_, L> {
             return Err(here(Diagnostic::error(Code::Unresolved, message)));
         }
         for inst in &function.body().insts {
-            if let Some((value, uses)) =
-                inst.result().and_then(|it| self.survey.variables.get_key_value(&it))
+            if let Some(value) = inst.result().filter(|_| inst.op == Op::Variable)
+                && let Some(uses) = self.schedule.variables.get(value)
                 && !uses.forwarded
             {
-                self.homes.entry(uses.home).or_default().push(*value);
+                self.homes.entry(uses.home).or_default().push(value);
             }
         }
         let name = self.function_name(&function.symbol);
@@ -192,7 +192,7 @@ impl<L: Language> Emitter<'_, L> {
             arguments.push(match passing {
                 Passing::Handle => Argument::Handle(self.handle(operand)?),
                 Passing::Value => Argument::Value(self.value(operand)?),
-                _ if self.survey.is_forwarded(operand).is_some() => {
+                _ if self.schedule.variables.forwarded(operand).is_some() => {
                     Argument::Value(self.value(operand)?)
                 }
                 _ => {

@@ -198,9 +198,8 @@ impl<L: Language> Emitter<'_, L> {
     pub(super) fn declare_variable(&mut self, variable: Value) -> Result<()> {
         let definition = &self.function.values[variable];
         let ty = definition.ty.pointee().ok_or_else(|| self.unsupported("an untyped pointer"))?;
-        let operands =
-            self.survey.definitions[variable].inst.map_or(&[][..], |inst| &inst.operands);
-        let uses = &self.survey.variables[&variable];
+        let operands = self.definitions.of(variable).map_or(&[][..], |inst| &inst.operands);
+        let uses = self.schedule.variables.get(variable).expect("only a used one has a home");
         let (last, overwritten) = (uses.last, uses.overwritten);
         let first = operands.iter().find(|operand| operand.is_value() && !overwritten);
         let first = first.map(|first| self.value(first)).transpose()?;
@@ -265,7 +264,7 @@ impl<L: Language> Emitter<'_, L> {
                 Lowered::Expr(L::load(self, &pointer)?)
             }
             Op::Store => {
-                if let Some(variable) = self.survey.is_forwarded(&operands[0]) {
+                if let Some(variable) = self.schedule.variables.forwarded(&operands[0]) {
                     self.lowered[variable] = if function.type_of(&operands[1]).is_handle() {
                         Lowered::Handle(self.handle(&operands[1])?)
                     } else {

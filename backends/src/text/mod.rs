@@ -35,13 +35,14 @@ mod writer;
 pub use constant::{float_digits, int_digits};
 pub use emitter::{Emitter, Site};
 pub use expr::{Expr, Precedence, list};
-pub use fragment::{Fragment, Needs, Section, link};
+pub use fragment::{Fragment, Needs, Section, join, link};
 pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
 pub use language::{Declared, Hint, Language, Syntax};
 pub use memory::{Base, Handle, Index, Pointer, Step, semantics};
 pub use names::Reserved;
 pub use raw::Words;
+pub use schedule::Schedule;
 pub use type_keys::TypeKeys;
 pub use writer::{Ident, Writer};
 

@@ -4,6 +4,7 @@
 //! one letter (free for the variables of helper functions), and a last part `_g` with digits (the
 //! second global to ask for a name).
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,7 +62,7 @@ impl Reserved {
         let legal = names.into_iter().enumerate().map(|(index, name)| {
             let fallback = if name.len() > 1 { String::new() } else { format!("m{index}") };
             let legal = self.legal(name, &fallback);
-            taken.claim(if legal.is_empty() { "m" } else { &legal })
+            taken.claim(if legal.is_empty() { "m".into() } else { legal }).into_owned()
         });
         legal.collect()
     }
@@ -80,14 +81,14 @@ pub(super) fn suffixed(name: &str, suffix: std::fmt::Arguments) -> String {
 
 /// The names that are in use in one scope.
 #[derive(Default)]
-pub(super) struct Taken {
-    names: FxHashSet<String>,
+pub(super) struct Taken<'a> {
+    names: FxHashSet<Cow<'a, str>>,
     /// The last number tried for each name, so that many equal names take linear time.
-    numbers: FxHashMap<String, u32>,
+    numbers: FxHashMap<Cow<'a, str>, u32>,
 }
 
-impl Taken {
-    pub fn insert(&mut self, name: &str) {
+impl<'a> Taken<'a> {
+    pub fn insert(&mut self, name: &'a str) {
         self.names.insert(name.into());
     }
 
@@ -95,14 +96,14 @@ impl Taken {
         self.names.remove(name);
     }
 
-    pub fn claim(&mut self, name: &str) -> String {
-        let mut claimed = name.to_owned();
-        while self.names.contains(&claimed) {
-            let number = self.numbers.entry(name.into()).or_insert(1);
+    pub fn claim(&mut self, name: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
+        let name = name.into();
+        let mut claimed = name.clone();
+        while !self.names.insert(claimed.clone()) {
+            let number = self.numbers.entry(name.clone()).or_insert(1);
             *number += 1;
-            claimed = suffixed(name, format_args!("{number}"));
+            claimed = suffixed(&name, format_args!("{number}")).into();
         }
-        self.names.insert(claimed.clone());
         claimed
     }
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use spirv::Decoration;
 
 use super::composite::lane_runs;
-use super::survey::{Position, Survey, is_read_only, is_view};
+use super::survey::{Definitions, Position, Survey, Variables, is_read_only, is_view};
 
 /// Keeps lines readable, and the recursion of the compilers that read them shallow.
 const MAX_DEPTH: u8 = 12;
@@ -62,16 +62,30 @@ struct Footprint {
     outside: bool,
 }
 
-pub fn schedule(survey: &Survey, callees: &Callees) -> SecondaryMap<Value, Form> {
+/// What is decided of a function before any target has a say.
+#[derive(Clone)]
+pub struct Schedule {
+    pub(super) variables: Variables,
+    pub(super) forms: SecondaryMap<Value, Form>,
+}
+
+impl Schedule {
+    pub(super) fn new(definitions: &Definitions, callees: &Callees) -> Schedule {
+        let survey = Survey::new(definitions, callees);
+        Schedule { forms: forms(&survey, callees), variables: survey.variables }
+    }
+}
+
+fn forms(survey: &Survey, callees: &Callees) -> SecondaryMap<Value, Form> {
     let mut scheduler = Scheduler {
         survey,
         callees,
-        forms: SecondaryMap::new(),
-        demands: SecondaryMap::new(),
+        forms: survey.function.side_table(Form::Unused),
+        demands: survey.function.side_table(Demand::default()),
         now: survey.end,
         depth: 0,
         loops: Vec::new(),
-        next_local_write: SecondaryMap::with_default(Position::MAX),
+        next_local_write: survey.function.side_table(Position::MAX),
         next_write: Position::MAX,
         next_region: Position::MAX,
         next_effect: Position::MAX,
@@ -82,12 +96,17 @@ pub fn schedule(survey: &Survey, callees: &Callees) -> SecondaryMap<Value, Form>
 
 /// The value that `operand` has to have in one arm of `branch`, if it is the condition or what the
 /// condition negates. That is how SPIR-V spells `&&` and `||`.
-pub fn known_in_arm(survey: &Survey, branch: &Inst, arm: usize, operand: &Operand) -> Option<bool> {
+pub fn known_in_arm(
+    definitions: &Definitions,
+    branch: &Inst,
+    arm: usize,
+    operand: &Operand,
+) -> Option<bool> {
     let condition = branch.operands.first().filter(|_| branch.op == Op::If)?;
     if operand == condition {
         return Some(arm == 0);
     }
-    let negation = survey.definitions[condition.value()?].inst?;
+    let negation = definitions.of(condition.value()?)?;
     (negation.op == Op::LogicalNot && negation.operands[0] == *operand).then_some(arm != 0)
 }
 
@@ -118,7 +137,9 @@ impl Scheduler<'_, '_> {
                 continue;
             }
             let forwarded = inst.operands.first().filter(|_| inst.op == Op::Store);
-            if let Some(variable) = forwarded.and_then(|target| self.survey.is_forwarded(target)) {
+            if let Some(variable) =
+                forwarded.and_then(|target| self.survey.variables.forwarded(target))
+            {
                 inlined = Some(self.demands[variable]);
             }
             self.record(inst, effects, &footprint);
@@ -167,7 +188,7 @@ impl Scheduler<'_, '_> {
         } else {
             let is_kept = |next: Position| next >= demand.reach;
             let converges = effects.contains(Effects::CONVERGENT);
-            (once || self.survey.definitions[result].weight > 0)
+            (once || self.survey.standings[result].weight > 0)
                 && footprint.locals.iter().all(|(local, _)| is_kept(self.next_local_write[*local]))
                 && (!footprint.outside || is_kept(self.next_write))
                 && (!converges || !demand.skippable && is_kept(self.next_region))
@@ -229,12 +250,13 @@ impl Scheduler<'_, '_> {
             inlined.is_some() || !matches!(inst.op, Op::Store | Op::Return | Op::If | Op::Switch);
         // `?:` and `&&` are what these become.
         demand.skippable |= matches!(inst.op, Op::Select | Op::LogicalAnd | Op::LogicalOr);
-        if let Some(runs) = lane_runs(self.survey, inst) {
+        if let Some(runs) = lane_runs(self.survey.definitions, inst) {
             return runs.iter().for_each(|run| self.demand(run.source, demand));
         }
         for operand in &inst.operands {
-            let is_known =
-                |(branch, arm)| known_in_arm(self.survey, branch, arm, operand).is_some();
+            let is_known = |(branch, arm)| {
+                known_in_arm(self.survey.definitions, branch, arm, operand).is_some()
+            };
             if !(inst.op == Op::Yield && owner.is_some_and(is_known)) {
                 self.demand(operand, demand);
             }
@@ -243,12 +265,11 @@ impl Scheduler<'_, '_> {
 
     fn demand(&mut self, operand: &Operand, new: Demand) {
         let Some(value) = operand.value() else { return };
-        let depth = self.survey.definitions[value].depth;
+        let depth = self.survey.standings[value].depth;
         // In a loop that it is outside of, a use comes again after all of the loop's writes.
         let outermost = self.loops.get(self.loops.partition_point(|(inner, _)| *inner <= depth));
-        let is_local = self.survey.is_forwarded(operand).is_some_and(|variable| {
-            !self.survey.function.ty(variable).pointee().is_some_and(|ty| ty.is_handle())
-        });
+        let forwarded = self.survey.variables.forwarded(operand);
+        let is_local = forwarded.is_some_and(|it| !self.survey.function.ty(it).points_to_handle());
         let outermost = outermost.filter(|_| !is_local);
         let all = &mut self.demands[value];
         all.times = all.times.saturating_add(new.times);

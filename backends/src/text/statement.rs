@@ -176,7 +176,9 @@ impl Printer {
 
     fn simple(&mut self, statement: &Statement) {
         match statement {
-            Statement::Declare { head, value: Some(value), .. } => put!(self, "{head} = {value}"),
+            Statement::Declare { head, value: Some(value), .. } => {
+                self.out.extend([head, " = ", value.text()])
+            }
             Statement::Declare { head: text, .. }
             | Statement::Line(text)
             | Statement::Exit(text) => {
@@ -196,11 +198,14 @@ impl Printer {
                 put!(self, "{target}{sign}{sign}");
             }
             Some((_, operator, right))
-                if "+ - * / % & | ^ << >>".split(' ').any(|known| known == operator) =>
+                if matches!(
+                    operator,
+                    "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"
+                ) =>
             {
                 put!(self, "{target} {operator}= {}", parenthesized(right).unwrap_or(right));
             }
-            _ => put!(self, "{target} = {value}"),
+            _ => self.out.extend([target.text(), " = ", value.text()]),
         }
     }
 

@@ -14,10 +14,27 @@ pub type Position = u32;
 /// The names and indices that a value may repeat at each use instead of getting a temporary.
 const CHEAP: u8 = 3;
 
-#[derive(Clone, Copy, Default)]
-pub struct Definition<'f> {
+/// The instruction that defines each value.
+pub struct Definitions<'f> {
+    pub function: &'f Function,
+    insts: SecondaryMap<Value, Option<&'f Inst>>,
+}
+
+impl<'f> Definitions<'f> {
+    pub fn new(function: &'f Function) -> Self {
+        let mut insts = function.side_table(None);
+        function.walk(|inst| inst.results.iter().for_each(|result| insts[*result] = Some(inst)));
+        Definitions { function, insts }
+    }
+
     /// None for a parameter of a block.
-    pub inst: Option<&'f Inst>,
+    pub fn of(&self, value: Value) -> Option<&'f Inst> {
+        self.insts[value]
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
     /// How many regions are around it.
     pub depth: u32,
     /// The names and indices in its text if it only reads a variable, and else zero.
@@ -43,11 +60,26 @@ pub struct Variable {
     first_is_store: bool,
 }
 
+#[derive(Clone, Default)]
+pub struct Variables(FxHashMap<Value, Variable>);
+
+impl Variables {
+    /// None for one that is never used.
+    pub fn get(&self, value: Value) -> Option<&Variable> {
+        self.0.get(&value)
+    }
+
+    pub fn forwarded(&self, operand: &Operand) -> Option<Value> {
+        operand.value().filter(|value| self.get(*value).is_some_and(|it| it.forwarded))
+    }
+}
+
 pub struct Survey<'f> {
     pub function: &'f Function,
     pub roots: Roots<'f>,
-    pub definitions: SecondaryMap<Value, Definition<'f>>,
-    pub variables: FxHashMap<Value, Variable>,
+    pub definitions: &'f Definitions<'f>,
+    pub standings: SecondaryMap<Value, Standing>,
+    pub variables: Variables,
     /// The number of instructions.
     pub end: Position,
     open: Vec<Open>,
@@ -68,12 +100,14 @@ pub fn is_view(inst: &Inst, ty: &Type) -> bool {
 }
 
 impl<'f> Survey<'f> {
-    pub fn new(function: &'f Function, callees: &Callees) -> Self {
+    pub fn new(definitions: &'f Definitions<'f>, callees: &Callees) -> Self {
+        let function = definitions.function;
         let mut survey = Survey {
             function,
             roots: Roots::new(function),
-            definitions: SecondaryMap::new(),
-            variables: FxHashMap::default(),
+            definitions,
+            standings: function.side_table(Standing::default()),
+            variables: Variables::default(),
             end: 0,
             open: Vec::new(),
             has_returned: false,
@@ -84,9 +118,9 @@ impl<'f> Survey<'f> {
 
     fn block(&mut self, block: &'f Block, outermost_loop: Option<Position>, callees: &Callees) {
         let depth = self.open.len() as u32;
-        self.open.push(Open { positions: Vec::new(), outermost_loop });
+        self.open.push(Open { positions: Vec::with_capacity(block.insts.len()), outermost_loop });
         for param in &block.params {
-            self.definitions[*param] = Definition { inst: None, depth, weight: 1 };
+            self.standings[*param] = Standing { depth, weight: 1 };
         }
         for inst in &block.insts {
             let position = self.end;
@@ -96,7 +130,7 @@ impl<'f> Survey<'f> {
             self.has_returned |= inst.op == Op::Return;
             let weight = self.weight(inst).filter(|weight| *weight <= CHEAP).unwrap_or(0);
             for result in &inst.results {
-                self.definitions[*result] = Definition { inst: Some(inst), depth, weight };
+                self.standings[*result] = Standing { depth, weight };
             }
             let inner = outermost_loop.or((inst.op == Op::Loop).then_some(position));
             inst.regions.iter().for_each(|region| self.block(region, inner, callees));
@@ -106,15 +140,15 @@ impl<'f> Survey<'f> {
 
     fn operand(&mut self, inst: &Inst, at: usize, position: Position, callees: &Callees) {
         let operand = &inst.operands[at];
-        let value = match self.roots.root(operand) {
-            Root::Local(variable) => variable,
-            Root::Param(index) => self.function.params()[index as usize],
+        let value = match operand.value().map(|value| self.roots.of(value)) {
+            Some(Root::Local(variable)) => *variable,
+            Some(Root::Param(index)) => self.function.params()[*index as usize],
             _ => return,
         };
         let is_whole = operand.value() == Some(value);
         let is_store = inst.op == Op::Store && at == 0;
         let here = self.open.len() - 1;
-        let variable = self.variables.entry(value).or_insert_with(|| Variable {
+        let variable = self.variables.0.entry(value).or_insert_with(|| Variable {
             first: position,
             first_depth: here,
             first_is_store: is_store && is_whole,
@@ -143,15 +177,15 @@ impl<'f> Survey<'f> {
             access.is_some_and(|access| Passing::of(ty, *access) == Passing::In)
                 && name.is_none_or(|name| name.is_empty() || name.starts_with("param"))
         };
-        variable.forwarded = self.definitions[value].inst.is_some()
+        variable.forwarded = self.definitions.of(value).is_some()
             && variable.overwritten
             && variable.stores == 1
-            && (carries_argument || ty.pointee().is_some_and(|content| content.is_handle()));
+            && (carries_argument || ty.points_to_handle());
     }
 
     fn weight(&self, inst: &Inst) -> Option<u8> {
         let weight = |operand: &Operand| match operand {
-            Operand::Value(value) => Some(self.definitions[*value].weight).filter(|w| *w > 0),
+            Operand::Value(value) => Some(self.standings[*value].weight).filter(|w| *w > 0),
             Operand::Global(global) => {
                 let is_steady = global.class == StorageClass::Private || is_read_only(global);
                 is_steady.then_some(1)
@@ -166,10 +200,6 @@ impl<'f> Survey<'f> {
             Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract => sum(),
             _ => None,
         }
-    }
-
-    pub fn is_forwarded(&self, operand: &Operand) -> Option<Value> {
-        operand.value().filter(|value| self.variables.get(value).is_some_and(|v| v.forwarded))
     }
 }
 

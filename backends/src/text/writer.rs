@@ -1,5 +1,6 @@
 //! Collects the definitions of one fragment, and gives names their spelling.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Write};
 use std::hash::Hash;
 
@@ -8,7 +9,7 @@ use shadekiln_ir::{Code, Diagnostic, Fingerprint, FingerprintMap, FingerprintSet
 
 use super::fragment::{Item, Needs, Piece};
 use super::names::Taken;
-use super::{Expr, Fragment, Reserved, Section};
+use super::{Expr, Fragment, Precedence, Reserved, Section};
 
 /// Text between these has its own scope for the names of locals.
 pub(super) const OPEN_SCOPE: char = '\u{1}';
@@ -29,7 +30,7 @@ impl Ident {
     }
 
     pub fn expr(self) -> Expr {
-        Expr::atom(self)
+        Expr::of((&*self.0.encode_utf8(&mut [0; 4])).into(), Precedence::Postfix)
     }
 
     pub(super) fn is(self, expr: &Expr) -> bool {
@@ -96,7 +97,8 @@ impl Writer {
 
     /// A new local or parameter, named after `name` unless that is empty.
     pub fn local(&mut self, name: &str) -> Ident {
-        self.ident(Named::Local(self.reserved.legal(name, "")))
+        let legal = if name.is_empty() { String::new() } else { self.reserved.legal(name, "") };
+        self.ident(Named::Local(legal))
     }
 
     /// The name at file scope of whatever `key` identifies, in this and every other fragment.
@@ -111,7 +113,7 @@ impl Writer {
         if let Some(ident) = self.globals.get(&key) {
             return *ident;
         }
-        let ident = self.ident(Named::Global(Item { key, name: name().into() }));
+        let ident = self.ident(Named::Global(Item::new(key, &name())));
         self.globals.insert(key, ident);
         ident
     }
@@ -187,15 +189,16 @@ impl Writer {
             let message = format!("a function cannot have more than {limit} names in text");
             return Err(Diagnostic::error(Code::Limit, message));
         }
-        Ok(Fragment { pieces: self.pieces, needs: self.needs })
+        Ok(Fragment { pieces: self.pieces, needs: self.needs, header: String::new() })
     }
 
     fn spell(&self, key: Fingerprint, section: Section, text: &str) -> Piece {
         let named = |c: char| self.names.get((c as u32).checked_sub(Ident::FIRST)? as usize);
+        let marks = marks(text);
         let mut items = Vec::new();
         let mut indices = FxHashMap::default();
-        let mut has_locals = false;
-        for c in text.matches(|c: char| !c.is_ascii()).flat_map(str::chars) {
+        let mut locals = 0;
+        for &(_, c) in &marks {
             match named(c) {
                 Some(Named::Global(item)) => {
                     indices.entry(c).or_insert_with(|| {
@@ -203,29 +206,24 @@ impl Writer {
                         items.len() as u32 - 1
                     });
                 }
-                Some(Named::Local(_)) => has_locals = true,
+                Some(Named::Local(_)) => locals += 1,
                 None => {}
             }
         }
         let mut taken = Taken::default();
-        items.iter().filter(|_| has_locals).for_each(|item| taken.insert(&item.name));
+        items.iter().filter(|_| locals > 0).for_each(|item| taken.insert(&item.name));
 
-        let mut out = String::with_capacity(text.len() * 2);
-        let mut relocations = Vec::new();
-        let mut locals = FxHashMap::<char, String>::default();
+        let mut out = String::with_capacity(text.len() + 12 * marks.len());
+        let mut relocations = Vec::with_capacity(marks.len() - locals);
+        let mut locals = FxHashMap::with_capacity_and_hasher(locals / 2, Default::default());
         let mut in_scope = Vec::new();
-        let mut temporaries = 0;
-        let mut rest = text;
-        while let Some(at) =
-            rest.bytes().position(|byte| !byte.is_ascii() || byte <= CLOSE_SCOPE as u8)
-        {
-            out.push_str(&rest[..at]);
-            let mut after = rest[at..].chars();
-            let c = after.next().expect("a character starts there");
-            rest = after.as_str();
+        let (mut temporaries, mut copied) = (0, 0);
+        for (at, c) in marks {
+            out.push_str(&text[copied..at]);
+            copied = at + c.len_utf8();
             match (c, named(c)) {
                 (_, Some(Named::Global(item))) => {
-                    relocations.push((out.len() as u32, indices[&c]));
+                    relocations.push([out.len() as u32, indices[&c]]);
                     out.push_str(&item.name);
                 }
                 // The first mention of a local is its declaration.
@@ -233,7 +231,7 @@ impl Writer {
                     out.push_str(locals.entry(c).or_insert_with(|| {
                         if name.is_empty() {
                             temporaries += 1;
-                            return format!("_{temporaries}");
+                            return Cow::Owned(format!("_{temporaries}"));
                         }
                         in_scope.push(c);
                         taken.claim(name)
@@ -248,9 +246,23 @@ impl Writer {
                 _ => out.push(c),
             }
         }
-        out.push_str(rest);
+        out.push_str(&text[copied..]);
+        drop((taken, locals));
+        out.shrink_to_fit();
         Piece { key, section, text: out, items, relocations }
     }
+}
+
+/// The characters that stand for names and scopes, with their offsets.
+fn marks(text: &str) -> Vec<(usize, char)> {
+    let (mut marks, mut at) = (Vec::with_capacity(text.len() / 12), 0);
+    let is_mark = |byte: &u8| !byte.is_ascii() || *byte <= CLOSE_SCOPE as u8;
+    while let Some(plain) = text.as_bytes()[at..].iter().position(is_mark) {
+        let c = text[at + plain..].chars().next().expect("a character starts there");
+        marks.push((at + plain, c));
+        at += plain + c.len_utf8();
+    }
+    marks
 }
 
 #[cfg(test)]

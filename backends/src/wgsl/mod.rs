@@ -31,14 +31,13 @@ mod varying;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Callees, Code, Diagnostic, Function, Global, Inst, Interface, Place, Result, Root,
-    Stage, Summary, Symbol,
+    Access, Code, Diagnostic, Global, Inst, Interface, Place, Result, Root, Stage, Symbol,
 };
 
 use self::variants::Fragment;
 use crate::reflect::Slot;
 use crate::text::{self, Emitter};
-use crate::{Backend, Entry, Options};
+use crate::{Backend, Entry, Options, Subject};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
@@ -122,13 +121,8 @@ impl Backend for Wgsl<'_> {
         })
     }
 
-    fn emit(
-        plan: &Plan,
-        function: &Function,
-        summary: &Summary,
-        callees: &Callees,
-    ) -> Result<Fragment> {
-        variants::emit(plan, function, summary, callees)
+    fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
+        variants::emit(plan, subject.function, subject.summary, subject.callees)
     }
 
     fn link(

@@ -94,7 +94,7 @@ impl Courier<'_> {
         job: &Job,
         item: usize,
         content: Option<Content>,
-    ) -> Result<Arc<[u8]>, Vec<Fault>> {
+    ) -> Result<Arc<Vec<u8>>, Vec<Fault>> {
         let stored = || self.cache?.get(store_key("output", content?.0));
         let bytes = match stored() {
             Some(bytes) => bytes,
@@ -134,7 +134,7 @@ impl Courier<'_> {
                 bytes[item] = Some(self.bytes(db, first, item, None)?);
             }
             let content =
-                known.unwrap_or_else(|| Content::of(bytes[item].as_deref().unwrap_or_default()));
+                known.unwrap_or_else(|| Content::of(bytes[item].as_ref().map_or(&[], |it| it)));
             let checks: Vec<_> = jobs.iter().map(|job| self.check(job, item, content)).collect();
             let lacks_bytes =
                 |job: &Job| self.keeps_bytes(job) && self.kept_bytes(job, item, content).is_none();
@@ -183,7 +183,7 @@ impl Courier<'_> {
         self.keep_bytes || self.units[job.id].role == Role::OnDemand
     }
 
-    fn kept_bytes(&self, job: &Job, item: usize, content: Content) -> Option<Arc<[u8]>> {
+    fn kept_bytes(&self, job: &Job, item: usize, content: Content) -> Option<Arc<Vec<u8>>> {
         self.previous(job, item).filter(|old| old.content() == content)?.shared_bytes()
     }
 

@@ -1,7 +1,5 @@
 //! A function's graph of blocks, checked for what structuring relies on.
 
-use cranelift_entity::SecondaryMap;
-
 use crate::graph::{Dominators, reverse_postorder};
 use crate::{Block, Code, Diagnostic, Function, Inst, Op, Operand, Origin, Result, Value};
 
@@ -86,7 +84,7 @@ impl<'f> Cfg<'f> {
     /// Structuring would otherwise make a use that no definition reaches look valid.
     fn check_dominance(&self) -> Result<()> {
         let dominators = Dominators::new(&self.successors);
-        let mut home: SecondaryMap<Value, Option<u32>> = SecondaryMap::new();
+        let mut home = self.function.side_table(None);
         for index in self.order.iter().copied() {
             let block = &self.function.blocks[index as usize];
             block.params.iter().for_each(|param| home[*param] = Some(index));

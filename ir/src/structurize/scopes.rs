@@ -3,13 +3,16 @@
 //! In a graph, a value is visible wherever its definition dominates, such as after its loop. Such
 //! a value travels through a variable. A pointer or a handle cannot, so it is derived again.
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::{Block, Function, Inst, Op, Operand, Origin, Value, limits};
 
 /// Returns the variables that it made.
 pub fn close(function: &mut Function) -> Vec<Inst> {
+    if is_closed(function.body(), &mut function.side_table(false)) {
+        return Vec::new();
+    }
     let mut body = std::mem::take(&mut function.blocks[0]);
     let mut closer = Closer {
         function,
@@ -25,6 +28,20 @@ pub fn close(function: &mut Function) -> Vec<Inst> {
     }
     function.blocks[0] = body;
     variables
+}
+
+/// Whether there is nothing to do, as in all that comes from a structured language.
+fn is_closed(block: &Block, visible: &mut SecondaryMap<Value, bool>) -> bool {
+    block.params.iter().for_each(|param| visible[*param] = true);
+    let is_closed = block.insts.iter().all(|inst| {
+        let is_closed = inst.uses().all(|value| visible[value])
+            && inst.regions.iter().all(|region| is_closed(region, visible));
+        inst.results.iter().for_each(|result| visible[*result] = true);
+        is_closed
+    });
+    let results = block.insts.iter().flat_map(|inst| &inst.results);
+    results.chain(&block.params).for_each(|value| visible[*value] = false);
+    is_closed
 }
 
 struct Closer<'a> {
