@@ -14,7 +14,7 @@ GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
 FRAGMENT = vk.VK_SHADER_STAGE_FRAGMENT_BIT
 UNIFORMS = vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
-# A separate image or sampler may be bound through a combined descriptor too.
+IMAGE, SAMPLER = vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, vk.VK_DESCRIPTOR_TYPE_SAMPLER
 COMBINED = vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
 
 
@@ -24,10 +24,12 @@ class Texture:
 
     texels: bytes
     layers: int
+    has_sampler: bool = True
 
 
 # What is bound at each set and binding.
-Bindings = dict[tuple[int, int], Texture | bytes]
+# None is a sampler on its own.
+Bindings = dict[tuple[int, int], Texture | bytes | None]
 
 
 class Painter:
@@ -89,7 +91,10 @@ class Painter:
         )
         return image, vk.vkCreateImageView(self.device, view, None), region
 
-    def descriptor(self, commands: Any, bound: Texture | bytes) -> dict[str, Any]:
+    def descriptor(self, commands: Any, bound: Texture | bytes | None) -> dict[str, Any]:
+        if bound is None:
+            info = vk.VkDescriptorImageInfo(self.sampler)
+            return {"descriptorType": SAMPLER, "pImageInfo": [info]}
         if isinstance(bound, bytes):
             info = vk.VkDescriptorBufferInfo(self.buffer(bound)[0], 0, len(bound))
             return {"descriptorType": UNIFORMS, "pBufferInfo": [info]}
@@ -98,7 +103,7 @@ class Painter:
         staging = self.buffer(bound.texels)[0]
         vk.vkCmdCopyBufferToImage(commands, staging, image, GENERAL, 1, [region])
         info = vk.VkDescriptorImageInfo(self.sampler, view, GENERAL)
-        return {"descriptorType": COMBINED, "pImageInfo": [info]}
+        return {"descriptorType": COMBINED if bound.has_sampler else IMAGE, "pImageInfo": [info]}
 
     def descriptor_set(self, descriptors: dict[int, dict[str, Any]]) -> tuple[Any, Any]:
         slots = [
@@ -107,7 +112,8 @@ class Painter:
         ]
         info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=slots or None)
         layout = vk.vkCreateDescriptorSetLayout(self.device, info, None)
-        sizes = [vk.VkDescriptorPoolSize(kind, len(slots) + 1) for kind in (UNIFORMS, COMBINED)]
+        kinds = (UNIFORMS, COMBINED, IMAGE, SAMPLER)
+        sizes = [vk.VkDescriptorPoolSize(kind, len(slots) + 1) for kind in kinds]
         info = vk.VkDescriptorPoolCreateInfo(maxSets=1, pPoolSizes=sizes)
         pool = vk.vkCreateDescriptorPool(self.device, info, None)
         request = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=[layout])
