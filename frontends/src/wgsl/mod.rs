@@ -31,8 +31,9 @@ impl Source<'_> {
         depth::check(self.path, self.text)?;
         let (mut module, mut info) = self.parse(self.text)?;
         let constants = overrides::specializable(&module, self)?;
+        let parsed = overrides::as_variables(self.text, &constants);
         if !constants.is_empty() {
-            (module, info) = self.parse(&overrides::as_variables(self.text, &constants))?;
+            (module, info) = self.parse(&parsed)?;
         }
         let values = constants.iter().map(|constant| (constant.key(), 0.0)).collect();
         let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &values)
@@ -48,7 +49,8 @@ impl Source<'_> {
                 ..BoundsCheckPolicies::default()
             },
             force_loop_bounding: false,
-            debug_info,
+            // The spans are offsets into what was parsed.
+            debug_info: debug_info.map(|it| spv::DebugInfo { source_code: &parsed, ..it }),
             ..spv::Options::default()
         };
         let words = spv::write_vec(&module, &info, &options, None)
