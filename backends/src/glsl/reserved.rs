@@ -2,8 +2,11 @@
 
 use crate::text::Reserved;
 
-pub static RESERVED: Reserved =
-    Reserved::new(WORDS, is_in_family, &["gl_", "GL_", "webgl_", "_webgl_"]);
+pub static RESERVED: Reserved = Reserved::new(
+    WORDS,
+    is_in_family,
+    &["gl_", "GL_", "webgl_", "_webgl_", "SPECIALIZATION_CONSTANT_"],
+);
 
 /// Vector, matrix and image types, and the families of built-in functions.
 fn is_in_family(name: &str) -> bool {

@@ -15,6 +15,9 @@ pub fn is_set_by_main(builtin: BuiltIn, stage: Stage) -> bool {
     use BuiltIn as B;
     match builtin {
         B::InvocationId => stage == Stage::TessControl,
+        B::SubgroupId | B::NumSubgroups => {
+            matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh)
+        }
         B::TessLevelOuter | B::TessLevelInner | B::TessCoord | B::PatchVertices => true,
         B::PrimitiveLineIndicesEXT
         | B::PrimitiveTriangleIndicesEXT
@@ -322,7 +325,19 @@ impl Writer<'_, '_> {
         let has_first_values = unit
             .used()
             .any(|(it, _)| is_shared(it.global.class) && it.global.initializer.is_some());
-        if has_first_values || stage == Stage::Mesh {
+        let counts_waves = [BuiltIn::SubgroupId, BuiltIn::NumSubgroups]
+            .iter()
+            .any(|it| unit.builtin(*it).is_some());
+        if counts_waves {
+            self.require(60, "counting subgroups")?;
+            // Devices cut a wider group into tiles, each in its own way.
+            if sizes[1..] != ["1", "1"] {
+                return Err(
+                    self.unsupported("counting the subgroups of a workgroup that is no single row")
+                );
+            }
+        }
+        if has_first_values || counts_waves || stage == Stage::Mesh {
             self.system_field(&mut fields, BuiltIn::LocalInvocationIndex, Rate::System);
         }
         let system = self.system_parameters(&mut head, &fields)?;
@@ -330,6 +345,14 @@ impl Writer<'_, '_> {
         let index = index.map_or(Expr::atom(""), |(_, name)| name.clone());
         let start = |e: &mut Self| {
             e.scatter_system(&system)?;
+            if counts_waves {
+                let last = Expr::binary(call!("uint", sizes[0]), "-", Expr::atom("1u"));
+                let [own, last] = [index.clone(), last]
+                    .map(|it| Expr::binary(it, "/", call!("WaveGetLaneCount")));
+                let count = Expr::binary(last, "+", Expr::atom("1u"));
+                e.set_builtin(unit, BuiltIn::SubgroupId, own, &Type::u32())?;
+                e.set_builtin(unit, BuiltIn::NumSubgroups, count, &Type::u32())?;
+            }
             if has_first_values {
                 let is_first = Expr::binary(index.clone(), "==", Expr::atom("0u"));
                 e.when(is_first, |e| {

@@ -190,6 +190,6 @@ pub fn cast(ty: &str, value: Expr) -> Expr {
 impl Emitter<'_, Hlsl<'_>> {
     /// The host specializes by defining this.
     pub(super) fn constant_macro(&mut self, id: u32) -> Ident {
-        self.writer.global(&("macro", id), &format!("SPECIALIZATION_CONSTANT_{id}"))
+        self.writer.spelled(&("macro", id), || format!("SPECIALIZATION_CONSTANT_{id}"))
     }
 }

@@ -2,8 +2,18 @@
 
 use crate::text::Reserved;
 
-pub static RESERVED: Reserved =
-    Reserved::new(WORDS, is_in_family, &["SV_", "RAY_FLAG_", "COMMITTED_", "CANDIDATE_"]);
+pub static RESERVED: Reserved = Reserved::new(WORDS, is_in_family, PREFIXES);
+
+/// Of system values, of constants, and of the macros that we and glslang define.
+const PREFIXES: &[&str] = &[
+    "SV_",
+    "RAY_FLAG_",
+    "COMMITTED_",
+    "CANDIDATE_",
+    "HIT_KIND_",
+    "GL_",
+    "SPECIALIZATION_CONSTANT_",
+];
 
 /// Vector, matrix and resource types, and the families of intrinsics.
 fn is_in_family(name: &str) -> bool {
@@ -46,6 +56,8 @@ const WORDS: &str = "
     switch tbuffer technique10 technique11 template texture Texture TextureBuffer this This throw triangle
     triangleadj TriangleStream true try typedef typename uniform union unorm unsigned using vector
     vertexfragment VertexShader vertices virtual void volatile while layout let var as is
+    hlsl vk reordercoherent ResourceDescriptorHeap SamplerDescriptorHeap VULKAN _Alignas _Alignof
+    _Atomic _Bool _Complex _Generic _Imaginary _Noreturn _Pragma _Static_assert _Thread_local
 
     abort abs AcceptHitAndEndSearch acos all and any asdouble asfloat asfloat16 asin asint asint16 asuint
     asuint16 atan atan2 CallShader ceil CheckAccessFullyMapped clamp clip cos cosh countbits cross ddx

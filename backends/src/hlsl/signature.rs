@@ -279,6 +279,12 @@ impl Writer<'_, '_> {
             _ if stage == Stage::Mesh && builtin != BuiltIn::Position => Rate::Primitive,
             _ => Rate::Vertex,
         };
+        // Direct3D takes a promise about depth only with a position that is moved to the centroid.
+        let promises = |mode| {
+            unit.entry.point.has(mode)
+                && unit.builtin(BuiltIn::FragCoord).is_none()
+                && !self.is_implied(BuiltIn::FragCoord)
+        };
         match builtin {
             BuiltIn::SampleMask => pointer = pointer.step(Index::Constant(0)),
             BuiltIn::BaryCoordNoPerspKHR => field.modifiers += "noperspective ",
@@ -287,10 +293,10 @@ impl Writer<'_, '_> {
             {
                 field.modifiers += "precise ";
             }
-            BuiltIn::FragDepth if unit.entry.point.has(ExecutionMode::DepthGreater) => {
+            BuiltIn::FragDepth if promises(ExecutionMode::DepthGreater) => {
                 field.semantic += "GreaterEqual"
             }
-            BuiltIn::FragDepth if unit.entry.point.has(ExecutionMode::DepthLess) => {
+            BuiltIn::FragDepth if promises(ExecutionMode::DepthLess) => {
                 field.semantic += "LessEqual"
             }
             _ => {}

@@ -139,10 +139,12 @@ impl Writer<'_, '_> {
         operation: Option<GroupOperation>,
         operand: &Operand,
     ) -> Result<Expr> {
-        use GroupOperation::{ExclusiveScan, InclusiveScan, Reduce};
+        use GroupOperation::{ClusteredReduce, ExclusiveScan, InclusiveScan, Reduce};
         let kind = &site.op.name()["GroupNonUniform".len()..];
-        let Some(operation @ (Reduce | InclusiveScan | ExclusiveScan)) = operation else {
-            return Err(self.unsupported("clustered subgroup operations"));
+        let Some(operation @ (Reduce | InclusiveScan | ExclusiveScan | ClusteredReduce)) =
+            operation
+        else {
+            return Err(self.unsupported("partitioned subgroup operations"));
         };
         if site.op == Op::GroupNonUniformBallotBitCount {
             let count = match operation {
@@ -170,10 +172,14 @@ impl Writer<'_, '_> {
             "BitwiseAnd" | "LogicalAnd" => ("BitAnd", "&"),
             "BitwiseOr" | "LogicalOr" => ("BitOr", "|"),
             "BitwiseXor" | "LogicalXor" => ("BitXor", "^"),
-            _ if operation == Reduce => (&kind[1..], ""),
-            _ => return Err(self.unsupported("a subgroup scan of minima or maxima")),
+            _ => (&kind[1..], ""),
         };
         let mut value = self.value_as(operand, &ty)?;
+        if operation == ClusteredReduce || operation != Reduce && operator.is_empty() {
+            let lanes = self.lanes_of(site, operation)?;
+            let result = self.fold_lanes(name, operator, value, &ty, lanes)?;
+            return self.convert(result, &ty, site.ty);
+        }
         if operation == InclusiveScan {
             value = self.keep(&ty, value)?;
         }
@@ -188,5 +194,56 @@ impl Writer<'_, '_> {
         let result =
             if operation == InclusiveScan { Expr::binary(result, operator, value) } else { result };
         self.convert(result, &ty, site.ty)
+    }
+
+    /// The first lane that a scan or a cluster takes in, and the one after its last.
+    fn lanes_of(&mut self, site: &Site, operation: GroupOperation) -> Result<[Expr; 2]> {
+        let (lane, zero) = (call!("WaveGetLaneIndex"), Expr::atom("0u"));
+        Ok(match (operation, site.operands.get(3).filter(|it| it.is_value())) {
+            (GroupOperation::ExclusiveScan, _) => [zero, lane],
+            (GroupOperation::InclusiveScan, _) => [zero, Expr::binary(lane, "+", Expr::atom("1u"))],
+            (_, Some(size)) => {
+                let size = self.value_as(size, &Type::u32())?;
+                let first = Expr::binary(Expr::binary(lane, "/", size.clone()), "*", size.clone());
+                [first.clone(), Expr::binary(first, "+", size)]
+            }
+            (_, None) => return Err(self.unsupported("a cluster that has no size")),
+        })
+    }
+
+    /// What HLSL has no intrinsic for: each lane visits all that are active, and takes its share.
+    fn fold_lanes(
+        &mut self,
+        name: &str,
+        operator: &str,
+        value: Expr,
+        ty: &Type,
+        [first, end]: [Expr; 2],
+    ) -> Result<Expr> {
+        let (word, name) = (Type::u32(), name.trim_start_matches("Bit").to_lowercase());
+        let params = [("value", ty), ("first", &word), ("end", &word)];
+        let helper = self.helper(&format!("lanes_{name}"), (), &params, ty, |e, p| {
+            let identity = e.identity(&name, ty)?;
+            let total = e.variable(ty, "total", Some(identity))?;
+            let active =
+                e.variable(&word.vector(4), "active", Some(call!("WaveActiveBallot", "true")))?;
+            e.count_to(call!("WaveGetLaneCount"), |e, at| {
+                let other = e.temporary(ty, call!("WaveReadLaneAt", p[0], at))?;
+                let is_active = format!("(({active}[{at} / 32u] >> ({at} % 32u)) & 1u) != 0u");
+                let is_own = format!("{at} >= {} && {at} < {} && {is_active}", p[1], p[2]);
+                e.when(Expr::atom(is_own), |e| {
+                    e.assign(
+                        total.clone(),
+                        match operator {
+                            "" => call!(&name, total, other),
+                            _ => Expr::binary(total.clone(), operator, other),
+                        },
+                    );
+                    Ok(())
+                })
+            })?;
+            Ok(Some(total))
+        })?;
+        Ok(call!(helper, value, first, end))
     }
 }

@@ -40,12 +40,17 @@ const WORDS: &str = "
     typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq
     assert defined offsetof NULL NAN INFINITY MAXFLOAT MAXHALF HUGE_VALF HUGE_VALH CHAR_BIT
     size_t ptrdiff_t int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t intptr_t uintptr_t
+    _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Float16 _Generic _Imaginary _Nonnull _Noreturn
+    _Nullable _Pragma _Static_assert _Thread_local
 
     access address array array_ref as_type atomic bias border_color coherent compare_func component
     constant coord device fast filter fragment imageblock interpolant interpolation
     is_function_constant_defined kernel level main main0 matrix mem_flags mesh mesh_grid_properties metal
     min_lod_clamp mip_filter numeric_limits object_data precise ray_data raytracing sampler thread
     threadgroup threadgroup_barrier threadgroup_imageblock topology uniform vec vertex visible
+    command_buffer compute compute_command conditional cull_mode enable_if extents is_same lod_clamp
+    mag_filter max_anisotropy min_filter patch_control_point primitive_type r_address reduction
+    render_command s_address sparse_color t_address tensor triangle_fill_mode winding
 
     abs absdiff acos acosh addsat all any asin asinh atan atan2 atanh ceil clamp clz copysign cos cosh
     cospi cross ctz determinant dfdx dfdy discard_fragment distance distance_squared divide dot exp exp10

@@ -255,18 +255,7 @@ impl Writer<'_, '_> {
                 );
             }
         };
-        let highest = u64::MAX >> (64 - ty.bits().max(1) + u32::from(ty.is_signed()));
-        let identity = match (kind, ty.is_float()) {
-            ("min" | "max", true) => {
-                self.float(ty, if kind == "min" { f64::INFINITY } else { -f64::INFINITY })?
-            }
-            ("product", true) => self.float(ty, 1.0)?,
-            ("product", false) => self.splat(ty, 1)?,
-            ("min" | "max", false) => {
-                self.splat(ty, if kind == "min" { highest } else { !highest })?
-            }
-            _ => self.splat(ty, if kind == "and" { u64::MAX } else { 0 })?,
-        };
+        let identity = self.identity(kind, ty)?;
         let params = [("value", ty), ("first", &word), ("end", &word)];
         let helper = self.helper(&format!("lanes_{kind}"), (), &params, ty, |e, p| {
             let vote = call!("simd_vote::vote_t", call!("simd_ballot", "true"));

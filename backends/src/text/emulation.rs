@@ -149,6 +149,22 @@ impl<L: Language> Emitter<'_, L> {
         })
     }
 
+    /// What leaves a `sum`, `product`, `min`, `max`, `and`, `or` or `xor` as it is.
+    pub fn identity(&mut self, kind: &str, ty: &Type) -> Result<Expr> {
+        let highest = u64::MAX >> (64 - ty.bits().max(1) + u32::from(ty.is_signed()));
+        Ok(match (kind, ty.is_float()) {
+            ("min" | "max", true) => {
+                self.float(ty, if kind == "min" { f64::INFINITY } else { -f64::INFINITY })?
+            }
+            ("product", true) => self.float(ty, 1.0)?,
+            ("product", false) => self.splat(ty, 1)?,
+            ("min" | "max", false) => {
+                self.splat(ty, if kind == "min" { highest } else { !highest })?
+            }
+            _ => self.splat(ty, if kind == "and" { u64::MAX } else { 0 })?,
+        })
+    }
+
     /// The adjugate over the determinant.
     pub fn inverse_by_minors(&mut self, matrix: &Expr, ty: &Type) -> Result<Expr> {
         let (size, column) = (ty.part_count().unwrap_or(0), ty.part(0).unwrap_or(ty));
