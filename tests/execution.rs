@@ -82,6 +82,25 @@ fn barriers_in_any_control_flow_keep_the_results_of_wgsl() {
 }
 
 #[test]
+fn wgsl_nests_no_deeper_than_browsers_allow() {
+    let is_taken = |body: String| {
+        let source = format!("#version 450\nshared int x;\nvoid main() {{ {body} }}");
+        let compiled = Compile::new("a.comp", Target::Wgsl).contents(source).run();
+        assert!(compiled.diagnostics.iter().all(|it| it.message.contains("nesting")));
+        compiled.ok
+    };
+    // Each is the last count that Chromium compiles.
+    for (open, close, most) in [
+        ("if (x > 0) {", "}", 62),
+        ("if (x > 0) x--; else ", "", 124),
+        ("switch (x) { case 1:", "}", 41),
+    ] {
+        let nested = |count| format!("{}x++;{}", open.repeat(count), close.repeat(count));
+        assert!(is_taken(nested(most)) && !is_taken(nested(most + 1)), "{open}");
+    }
+}
+
+#[test]
 fn a_fixed_specialization_constant_sizes_arrays_and_folds_branches() {
     let source = "#version 450
         layout(constant_id = 3) const int COUNT = 2;

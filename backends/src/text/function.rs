@@ -11,7 +11,7 @@ use spirv::StorageClass;
 use crate::{Entry, Target};
 
 use super::emitter::Lowered;
-use super::statement::{Statement, ends_in_jump, print};
+use super::statement::{Statement, ends_in_jump, nesting, print};
 use super::{Base, Declared, Emitter, Expr, Handle, Ident, Language, Pointer, Section, Site, list};
 
 /// How a parameter is passed. Callers and the callee agree, as both ask the callee's summary.
@@ -133,8 +133,8 @@ impl<L: Language> Emitter<'_, L> {
         let statements = std::mem::take(&mut self.statements);
         let signature = signature(self, name).map_err(here)?;
         let text = print::<L>(&signature, &statements);
-        if let Some(limit) = L::MAX_NESTING.filter(|limit| nesting(&text) > *limit) {
-            let what = format!("the nesting of blocks in {}", self.language.name(None));
+        if let Some(limit) = L::MAX_NESTING.filter(|limit| nesting(&statements) > *limit) {
+            let what = format!("the nesting of statements in {}", self.language.name(None));
             return Err(here(shadekiln_ir::limits::exceeded(&what, limit)));
         }
         self.writer.define(name, Section::Functions, &text);
@@ -277,14 +277,6 @@ impl<L: Language> Emitter<'_, L> {
         let helper = self.helper(name, site.op, &params, site.ty, |e, p| body(e, p).map(Some))?;
         Ok(Expr::call(helper, self.values(operands())?))
     }
-}
-
-fn nesting(text: &str) -> usize {
-    let depths = text.bytes().scan(0, |depth, byte| {
-        *depth = *depth + usize::from(byte == b'{') - usize::from(byte == b'}');
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
 }
 
 /// The entry point of an output that holds exactly one.

@@ -51,7 +51,7 @@ pub trait Language: Sized {
     /// Whether the variable of a `for` stays in scope after the loop.
     const LEAKS_COUNTERS: bool = false;
 
-    /// How deeply the braces of a function may nest, if the language sets a limit.
+    /// How deeply the statements of a function may nest, if the language sets a limit.
     const MAX_NESTING: Option<usize> = None;
 
     fn reserved() -> &'static Reserved;

@@ -88,6 +88,28 @@ pub fn ends_in_jump(statements: &[Statement]) -> bool {
     }
 }
 
+/// The depth of a block as browsers count it: each statement, block, `case` and `else if` is a level.
+pub fn nesting(block: &[Statement]) -> usize {
+    let of_statement = |statement: &Statement| match statement {
+        Statement::If { then, otherwise, .. } => {
+            let is_chained = matches!(otherwise[..], [Statement::If { attribute: None, .. }]);
+            nesting(then).max(nesting(otherwise) - usize::from(is_chained))
+        }
+        Statement::Switch { arms, .. } => {
+            1 + arms.iter().map(|it| nesting(&it.body)).fold(0, usize::max)
+        }
+        Statement::Loop(the_loop) => match &the_loop.shape {
+            // The `break if` may be all that it holds.
+            Shape::Continuing { statements, .. } => {
+                nesting(&the_loop.body).max(1 + nesting(statements).max(2))
+            }
+            _ => nesting(&the_loop.body),
+        },
+        _ => 0,
+    };
+    1 + block.iter().map(|statement| 1 + of_statement(statement)).fold(0, usize::max)
+}
+
 /// `head { statements }`
 pub fn print<L: super::Language>(head: &str, statements: &[Statement]) -> String {
     let mut printer = Printer {

@@ -6,7 +6,7 @@ use shadekiln_ir::{Const, Image, Op, Operand, Result, Type};
 use spirv::Dim;
 
 use super::constness::lanes;
-use super::resource::is_depth;
+use super::resource::{is_depth, is_row};
 use super::{Wgsl, Writer};
 use crate::text::{Expr, Handle, Language, Pointer, Sampling, Site, call};
 
@@ -15,6 +15,7 @@ struct Texture {
     name: Expr,
     image: Image,
     is_depth: bool,
+    is_row: bool,
 }
 
 impl Texture {
@@ -34,6 +35,11 @@ impl Texture {
 
 fn is_zero(operand: &Operand) -> bool {
     operand.constant().and_then(lanes).is_some_and(|it| it.iter().all(|lane| *lane == 0.0))
+}
+
+/// Whether a texture function takes it as an offset.
+fn is_small(offset: &Const) -> bool {
+    lanes(offset).is_some_and(|all| all.iter().all(|at| (-8.0..8.0).contains(at)))
 }
 
 impl Writer<'_, '_> {
@@ -57,8 +63,8 @@ impl Writer<'_, '_> {
         let (place, access) = (&handle.place, self.handle_access(&handle.place));
         self.handle_type(&place.ty, access)?;
         let image = place.ty.image().ok_or_else(|| self.unsupported(site.name()))?.clone();
-        let texture =
-            Texture { name: self.path(place)?, is_depth: is_depth(&image, access), image };
+        let (is_depth, is_row) = (is_depth(&image, access), is_row(&image, access));
+        let texture = Texture { name: self.path(place)?, is_depth, is_row, image };
         let count = match site.op {
             op if op.name().contains("Sparse") => return Err(self.unsupported("sparse images")),
             op if let Some(sampling) = Sampling::of(op) => {
@@ -80,6 +86,7 @@ impl Writer<'_, '_> {
             arguments.push(self.value(level)?);
         }
         let size = Expr::call("textureDimensions", arguments);
+        let size = if texture.is_row { size.swizzle([0]) } else { size };
         if !texture.image.arrayed {
             return Ok(size);
         }
@@ -87,7 +94,7 @@ impl Writer<'_, '_> {
         if texture.is_faces() {
             layers = Expr::binary(layers, "/", self.splat(&Type::u32(), 6)?);
         }
-        Wgsl::construct(self, &Type::u32().vector(3), vec![size, layers])
+        Wgsl::construct(self, &site.ty.with_scalar(&Type::u32()), vec![size, layers])
     }
 
     /// What a texture function gave, as the instruction's result.
@@ -118,6 +125,9 @@ impl Writer<'_, '_> {
         if let Some(offset) = extra.offset {
             position = Expr::binary(position, "+", self.first_lanes(offset, &int.vector(count))?);
         }
+        if texture.is_row {
+            position = call!("vec2i", position, "0i");
+        }
         let mut arguments = vec![texture.name.clone(), position];
         arguments.extend(layer);
         if image.is_storage() && extra.lod.is_some() {
@@ -135,9 +145,7 @@ impl Writer<'_, '_> {
     }
 
     fn offset(&mut self, offset: Option<Const>) -> Result<Expr> {
-        let fits =
-            |it: &Const| lanes(it).is_some_and(|all| all.iter().all(|at| (-8.0..8.0).contains(at)));
-        let Some(offset) = offset.filter(fits) else {
+        let Some(offset) = offset.filter(is_small) else {
             return Err(self.unsupported("a texel offset that is no constant from -8 to 7"));
         };
         self.value_signed(&offset.into(), true)
@@ -176,7 +184,7 @@ impl Writer<'_, '_> {
         if extra.min_lod.is_some() {
             return Err(self.unsupported("a clamp on the level of detail"));
         } else if !how.gathers && !image.texel.is_float() {
-            return Err(self.unsupported("sampling an image of integers"));
+            return Err(self.unsupported("sampling an image of integers").help("use `texelFetch`"));
         } else if image.dim == Dim::Dim1D
             && (extra.bias.is_some() || extra.grad.is_some() || extra.offset.is_some())
         {
@@ -184,6 +192,19 @@ impl Writer<'_, '_> {
         }
         let mut arguments = vec![texture.name.clone(), sampler];
         arguments.extend(self.coordinates(site, texture, how)?);
+        if texture.is_row {
+            arguments[2] = call!("vec2f", arguments[2], "0.5f");
+        }
+        // A gather reads the first level, so there the coordinates can take any offset.
+        let (shift, offset) = match extra.offset {
+            Some(it) if how.gathers && !it.constant().is_some_and(is_small) => (Some(it), None),
+            offset => (None, offset),
+        };
+        if let Some(shift) = shift {
+            let size = call!("vec2f", call!("textureDimensions", texture.name));
+            let shift = call!("vec2f", self.value_signed(shift, true)?);
+            arguments[2] = Expr::binary(arguments[2].clone(), "+", Expr::binary(shift, "/", size));
+        }
         for argument in arguments[2..].iter_mut().filter(|_| extra.offsets.is_some()) {
             *argument = self.keep(&float, argument.clone())?;
         }
@@ -227,7 +248,7 @@ impl Writer<'_, '_> {
                 "textureSampleGrad"
             }
         };
-        if let Some(offset) = extra.offset {
+        if let Some(offset) = offset {
             arguments.push(self.offset(offset.constant().cloned())?);
         } else if let Some(offsets) = extra.offsets {
             // The last lane of a gather is the texel at its offset.

@@ -49,6 +49,7 @@ impl Language for Wgsl<'_> {
         name: &dyn Display,
         _: &Decorations,
     ) -> Result<String> {
+        e.check_length(ty)?;
         let ty = e.value_type(ty)?;
         Ok(match kind {
             Declared::Variable => format!("var {name}: {ty}"),

@@ -23,6 +23,11 @@ pub fn is_depth(image: &Image, access: Access) -> bool {
     access.contains(Access::COMPARE) || image.depth == 1 && can_be && !image.is_storage()
 }
 
+/// Whether it is a 1D image that WGSL has only as a 2D texture of one row.
+pub fn is_row(image: &Image, access: Access) -> bool {
+    image.dim == Dim::Dim1D && (image.arrayed || is_depth(image, access))
+}
+
 pub fn is_read_only(buffer: &Global) -> bool {
     buffer.decorations.has(Decoration::NonWritable)
         || single(buffer).members().iter().all(|it| it.decorations.has(Decoration::NonWritable))
@@ -100,22 +105,23 @@ impl Writer<'_, '_> {
             _ if image.multisampled => {
                 return Err(self.unsupported("a multisampled array or storage image"));
             }
-            (Dim::Dim1D, false) => "1d",
-            (Dim::Dim2D | Dim::DimSubpassData, false) => "2d",
-            (Dim::Dim2D, true) => "2d_array",
+            (Dim::Dim1D, false) if !is_row(image, access) => "1d",
+            (Dim::Dim1D | Dim::Dim2D | Dim::DimSubpassData, false) => "2d",
+            (Dim::Dim1D | Dim::Dim2D, true) => "2d_array",
             (Dim::Dim3D, false) => "3d",
             (Dim::DimCube, _) if image.is_storage() => "2d_array",
             (Dim::DimCube, false) => "cube",
             (Dim::DimCube, true) => "cube_array",
-            (Dim::Dim1D, true) => return Err(self.unsupported("a one-dimensional array image")),
             (Dim::DimBuffer, _) => return Err(self.unsupported("a texel buffer")),
             (dim, _) => return Err(self.unsupported(format_args!("an image of the kind {dim:?}"))),
         };
         if image.texel.bits() != 32 {
             Err(self.unsupported("an image whose texels are not read as 32 bits"))
         } else if image.is_storage() {
-            let format = texel_format(image.format)
-                .ok_or_else(|| self.unsupported("a storage image with no format"))?;
+            let format = texel_format(image.format).ok_or_else(|| {
+                self.unsupported("a storage image with no format")
+                    .help("state one, as in `layout(rgba16f)`")
+            })?;
             let mode =
                 match (access.contains(Access::READ_TEXEL), access.contains(Access::WRITE_TEXEL)) {
                     (_, true) if self.plan().stage == Stage::Vertex => {
@@ -128,8 +134,6 @@ impl Writer<'_, '_> {
             Ok(format!("texture_storage_{shape}<{format}, {mode}>"))
         } else if !is_depth(image, access) {
             Ok(format!("texture_{shape}<{}>", self.value_type(&image.texel)?))
-        } else if image.dim == Dim::Dim1D {
-            Err(self.unsupported("a one-dimensional depth image"))
         } else {
             Ok(format!("texture_depth_{shape}"))
         }
@@ -239,6 +243,7 @@ impl Writer<'_, '_> {
 
     /// Declares a global that is no resource.
     pub(super) fn declare_own(&mut self, global: &Global) -> Result<()> {
+        self.check_length(&global.content)?;
         let name = self.global_name(global, 0);
         let text = match global.class {
             StorageClass::Workgroup => {

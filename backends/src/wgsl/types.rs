@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use shadekiln_ir::{Const, Result, Type, TypeKind};
+use shadekiln_ir::{Const, Result, Type, TypeKind, limits};
 
 use super::Writer;
 use crate::text::{Expr, Ident, Section, call, float_digits, int_digits};
@@ -62,6 +62,17 @@ impl Writer<'_, '_> {
             Some(None) => Err(self
                 .unsupported("an array outside workgroup memory whose length is specialized")
                 .help("give the constant its value with `--specialize NAME=VALUE`")),
+        }
+    }
+
+    /// Refuses a variable that browsers have no room for. A buffer may be larger.
+    pub(super) fn check_length(&self, ty: &Type) -> Result<()> {
+        const MOST: u32 = 65_535;
+        match ty.part_count() {
+            Some(length) if length > MOST && ty.is_array() => {
+                Err(limits::exceeded("the length of an array variable in WGSL", MOST as usize))
+            }
+            _ => Ok(()),
         }
     }
 
