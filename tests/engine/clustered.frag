@@ -58,7 +58,7 @@ void main() {
     vec3 normal = frame * (map(maps[1], at).xyz * 2.0 - 1.0) * (gl_FrontFacing ? 1.0 : -1.0);
     uvec3 cell = uvec3(gl_FragCoord.xy / 64.0, log2(1.0 / gl_FragCoord.w));
     uint cluster = cell.x + grid.x * (cell.y + grid.y * cell.z);
-    float level = float(textureQueryLevels(probes) - 1) * albedo.a;
+    float level = log2(float(textureSize(probes, 0).x)) * albedo.a;
     vec3 sum = textureLod(probes, vec4(reflect(-view, normal), layer), level).rgb;
     for (uint word = 0u; word < 4u; word++) {
         for (uint mask = masks[cluster][word]; mask != 0u; mask &= mask - 1u) {

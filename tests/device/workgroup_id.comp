@@ -1,11 +1,11 @@
 #version 450
-// The workgroup's own built-ins are uniform, also in a function that is called.
+// The workgroup's id is uniform, also in a function that is called.
 layout(local_size_x = 16) in;
 layout(std430, set = 0, binding = 0) buffer Data { uint v[]; };
 shared uint tile[16];
 
 uint mirrored(uint value) {
-    for (uint round = gl_WorkGroupID.x; round < 3u * gl_NumWorkGroups.y; round++) {
+    for (uint round = gl_WorkGroupID.x; round < 3u + gl_WorkGroupID.z; round++) {
         tile[gl_LocalInvocationIndex] = value;
         barrier();
         value = 2u * tile[15u - gl_LocalInvocationIndex];
