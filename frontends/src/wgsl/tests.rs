@@ -73,7 +73,7 @@ fn chains_compile_up_to_the_limit_and_are_refused_past_it() {
 #[test]
 fn places_in_the_ir_lead_back_to_the_source() {
     let text = "override a = 1.0; override b = 2.0;
-        @fragment fn fs(@location(0) x: f32) -> @location(0) f32 {\n  return a + b * dpdx(x);\n}";
+        @fragment fn fs(@location(0) x: f32) -> @location(0) f32 {\n  return dpdx(x) * a * b;\n}";
     let module = split(&compile("a.wgsl", text, Env::Vulkan(0)).unwrap()).unwrap();
     let function = crate::spirv::decode(&module.functions[0]).unwrap();
     let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
