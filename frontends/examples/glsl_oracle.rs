@@ -107,6 +107,9 @@ fn compare_slices(unit: &Unit, length: usize, parts: &mut Parts) -> Result<Strin
     glsl::arrange(unit, &mut whole.interface);
     let theirs = &whole.interface;
     let functions: Vec<_> = parts.iter().flat_map(|part| part.function.clone()).collect();
+    if let Some((a, b)) = ours.globals.iter().zip(&theirs.globals).find(|(a, b)| a != b) {
+        return Err(format!("the global\n{a:?}\nshould be\n{b:?}"));
+    }
     let agreements = [
         ("globals", ours.globals == theirs.globals),
         ("constants", ours.constants == theirs.constants),

@@ -65,7 +65,7 @@ known! {
         PRECISION "precision" PRECISE "precise" BINDING "binding"
         REGISTER "register" UNIFORM "uniform" BUFFER "buffer" RESULT "kiln_stub_result"
         TASK_PAYLOAD "taskPayloadSharedEXT" FOR "for" WHILE "while" DO "do" SWITCH "switch"
-        BOOL "bool" TRUE "true" OPEN "kiln_open" CLOSE "kiln_close"
+        SHARED "shared" BOOL "bool" TRUE "true" OPEN "kiln_open" CLOSE "kiln_close"
         // Those from here on can qualify a parameter.
         CONST "const" IN "in" OUT "out" INOUT "inout" LOWP "lowp" MEDIUMP "mediump" HIGHP "highp"
         COHERENT "coherent" VOLATILE "volatile" RESTRICT "restrict" READONLY "readonly"

@@ -72,7 +72,8 @@ pub(super) fn union<'a>(
     let mut listed: FingerprintSet<&Global> = FingerprintSet::default();
     for (Interface { entry_points, globals, constants, features }, live) in parts {
         for declaration @ Declaration { global, .. } in globals {
-            let key = (&**global.display_name(), global.class);
+            // glslang makes one variable of a built-in's two names, such as `gl_ObjectToWorld3x4EXT`.
+            let key = (global.builtin().ok_or(&**global.display_name()), global.class);
             let is_local = may_be_local(global) && by_name.contains_key(&key);
             let (first, added) = by_name.entry(key).or_insert((global, false));
             if *first != global || is_local {

@@ -22,6 +22,16 @@ pub(super) fn standing(tokens: &[Token], declaration: &Item) -> Standing {
     if names.is_empty() || names.iter().any(|&at| spellings.text(tokens[at]).starts_with("gl_")) {
         return Standing::Everywhere;
     }
+    // These change what glslang says of other variables: that they alias, or have a buffer too.
+    let own = &tokens[declaration.tokens.clone()];
+    if own.contains(&Token::SHARED)
+        && own.contains(&Token::OPEN_BRACE)
+        && !own.contains(&Token::UNIFORM)
+        || own.contains(&Token::LAYOUT)
+            && own.iter().any(|&it| spellings.text(it).starts_with("xfb_"))
+    {
+        return Standing::Everywhere;
+    }
     let (mut constant, mut initialized, mut resource, mut is_unsized) =
         (false, false, false, false);
     for (index, token) in items::outermost(tokens, declaration.tokens.clone()) {
@@ -49,8 +59,7 @@ pub(super) fn standing(tokens: &[Token], declaration: &Item) -> Standing {
     }
     // Layouts meet in one slice so that glslang sees clashes. A bindless array stays out,
     // because glslang gives it a size of 1 wherever nothing indexes it.
-    let may_clash =
-        tokens[declaration.tokens.clone()].contains(&Token::LAYOUT) && !(resource && is_unsized);
+    let may_clash = own.contains(&Token::LAYOUT) && !(resource && is_unsized);
     // Initializers run at the start of `main`.
     if may_clash || (initialized && !constant) { Standing::WithMain } else { Standing::WhereUsed }
 }

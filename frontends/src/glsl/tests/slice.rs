@@ -100,6 +100,31 @@ fn globals_that_a_function_uses_without_naming_them_are_in_its_slice() {
 }
 
 #[test]
+fn declarations_that_mark_other_variables_are_in_every_slice() {
+    let mut project = Project::raw(
+        "#version 460\n#extension GL_EXT_shared_memory_block : require
+        shared A { int a; }; shared B { int b; }; void f() { a = 1; } void main() { f(); b = 2; }",
+    );
+    (project.options.stage, project.options.env) = (Stage::Compute, Env::Vulkan(2));
+    assert_eq!(Compiler::default().check(&project), Ok(()));
+    let mut project = Project::new(
+        "layout(xfb_offset = 0) out float x; void f() { gl_PointSize = 1.0; } void main() { f(); }",
+    );
+    project.options.stage = Stage::Vertex;
+    assert_eq!(Compiler::default().check(&project), Ok(()));
+}
+
+#[test]
+fn a_built_in_with_two_names_is_one_variable() {
+    let mut project = Project::raw(
+        "#version 460\n#extension GL_EXT_ray_tracing : require
+        void f() { mat3x4 a = gl_ObjectToWorld3x4EXT; } void main() { f(); mat4x3 b = gl_ObjectToWorldEXT; }",
+    );
+    (project.options.stage, project.options.env) = (Stage::RayAnyHit, Env::Vulkan(2));
+    assert_eq!(Compiler::default().check(&project), Err(Whole::Disagreement));
+}
+
+#[test]
 fn local_ray_queries_of_one_name_stay_apart() {
     let project = Project::raw(
         "#version 460\n#extension GL_EXT_ray_query : require
