@@ -24,6 +24,10 @@ fn receive(from: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; 8];
     from.read_exact(&mut length)?;
     let (length, mut bytes) = (u64::from_le_bytes(length), Vec::new());
+    // Such a length is text that glslang printed. Waiting for that many bytes would never end.
+    if length >> 48 != 0 {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
     match from.take(length).read_to_end(&mut bytes)? as u64 == length {
         true => Ok(bytes),
         false => Err(io::ErrorKind::UnexpectedEof.into()),

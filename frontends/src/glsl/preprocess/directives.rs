@@ -1,6 +1,6 @@
 //! The lines that start with `#`.
 
-use shadekiln_ir::{Code, Diagnostic, Result, Span};
+use shadekiln_ir::{Code, Diagnostic, Result, Span, Stage};
 use smallvec::SmallVec;
 
 use super::predefined::Version;
@@ -50,6 +50,12 @@ impl Preprocessor<'_> {
             return Err(self.error(line.tokens[0].site, "`#version` needs a number"));
         };
         let es = line.tokens.get(2).is_some_and(|placed| placed.token.bare() == Token::ES);
+        // For these, glslang fails to read its own built-ins, and prints them on standard output.
+        let stage = self.options.stage;
+        if number < 150 && !matches!(stage, Stage::Vertex | Stage::Fragment) {
+            let message = format!("version {number} has no {stage} stage");
+            return Err(self.error(line.tokens[1].site, message).help("use `#version 460`"));
+        }
         self.version = Version { number, es };
         self.pass_on(first_site.plus(start), &line);
         Ok(())
