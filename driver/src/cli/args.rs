@@ -51,6 +51,8 @@ pub enum Format {
 }
 
 #[derive(Subcommand)]
+// Describing the other commands would take a tenth of a small `kiln compile`.
+#[command(defer = true)]
 pub enum Command {
     /// Build the workspace
     Build {
