@@ -101,6 +101,7 @@ impl Writer<'_, '_> {
         let is_image_exchange =
             site.op == Op::AtomicExchange && pointer.class == StorageClass::Image;
         match (ty.is_float(), ty.bits()) {
+            _ if ty.is_vector() => self.need(feature::VECTOR_ATOMICS)?,
             (true, 32) if is_image_exchange => {}
             (true, 16) => self.need(feature::MORE_FLOAT_ATOMICS)?,
             (true, _) => self.need(if is_extreme {

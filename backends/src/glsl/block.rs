@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use shadekiln_ir::{Decorations, Global, Member, Result, Type, TypeKind};
+use shadekiln_ir::{Decorations, FingerprintSet, Global, Member, Result, Type, TypeKind};
 use spirv::{Decoration, StorageClass};
 
 use super::packing::{Packing, Placed};
@@ -152,8 +152,7 @@ impl Writer<'_, '_> {
         let Body { packing, qualifiers, braces } =
             self.block_body(class, members, &names, &Decorations::NONE)?;
         // The default is 16, which the source does not promise.
-        let placed = Packing::Scalar.place(&members.iter().map(without_layout).collect::<Vec<_>>());
-        let alignment = placed.iter().flatten().map(|it| it.shape.alignment).min().unwrap_or(4);
+        let alignment = largest_scalar(&target, &mut FingerprintSet::default()).unwrap_or(4);
         let items = format!("buffer_reference, buffer_reference_align = {alignment}, {packing}");
         self.writer
             .add(Section::Globals, &format!("layout({items}) {qualifiers}buffer {name} {braces};"));
@@ -180,11 +179,14 @@ impl Writer<'_, '_> {
     }
 }
 
-/// A member's first scalar, which is all that its alignment can be trusted to.
-fn without_layout(member: &Member) -> Member {
-    let mut ty = &member.ty;
-    while let Some(part) = ty.part(0) {
-        ty = part;
+/// The least alignment that a reference to this type may have. `seen` keeps the walk linear.
+fn largest_scalar(ty: &Type, seen: &mut FingerprintSet<Type>) -> Option<u32> {
+    match ty.innermost() {
+        ty if !seen.insert(ty.clone()) => None,
+        ty if ty.is_struct() => {
+            ty.members().iter().filter_map(|it| largest_scalar(&it.ty, seen)).max()
+        }
+        ty if ty.class().is_some() => Some(8),
+        ty => Some((ty.bits() / 8).max(1)),
     }
-    Member { name: member.name.clone(), ty: ty.clone(), decorations: Decorations::NONE }
 }

@@ -137,6 +137,11 @@ impl Writer<'_, '_> {
             self.check_units(all().filter(is_bound))?;
         }
         self.check_shared_locations(all())?;
+        let mut pushed = all().filter(|it| it.global.class == StorageClass::PushConstant);
+        if let Some(second) = pushed.nth(1).filter(|_| self.is_vulkan()) {
+            let place = Place::Declaration(second.global.display_name().clone());
+            return Err(self.unsupported("two blocks of push constants").or_at(place));
+        }
         let mut loose = if self.is_vulkan() { interface.loose_block() } else { None };
         let mut payloads = 0;
         for (declaration, access) in declared.iter().filter(|(it, _)| !it.global.is_builtin()) {

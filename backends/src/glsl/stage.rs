@@ -30,10 +30,16 @@ impl Writer<'_, '_> {
         for (mode, operands) in &entry.modes {
             let number = operands.first().and_then(|operand| operand.number()).unwrap_or(0);
             if let Some((word, feature)) = input_mode(*mode) {
+                // Only the later extension reaches beyond compute shaders.
+                let (word, feature) =
+                    match word.strip_suffix("NV").filter(|_| stage != Stage::Compute) {
+                        Some(stem) => (format!("{stem}KHR"), feature::MESH_DERIVATIVES),
+                        None => (word.to_owned(), feature),
+                    };
                 // SPIR-V lets either tessellation stage state these, and GLSL only the second.
                 if stage != Stage::TessControl {
                     self.need(feature)?;
-                    inputs.push(word.into());
+                    inputs.push(word);
                 }
                 continue;
             }

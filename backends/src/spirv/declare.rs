@@ -5,7 +5,7 @@ use shadekiln_ir::{
     Const, ConstKind, Decorations, Encoding, Fingerprint, FingerprintMap, FingerprintSet, Global,
     LooseBlock, Operand, Pointee, Type, TypeKind,
 };
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, Dim, Op, StorageClass};
 
 use super::Item;
@@ -130,8 +130,14 @@ impl Declarations {
         if let Some(id) = self.types.get(ty) {
             return *id;
         }
-        if let TypeKind::Pointer { class, target: Pointee::InGroup(..) } = ty.kind {
-            return self.forward_pointer(ty, class);
+        // Validators take what any other pointer leads to as part of the buffer that holds it,
+        // and ask for that buffer's 8-bit and 16-bit capabilities.
+        let is_reference =
+            || !ty.is_logical_pointer() && ty.pointee().is_some_and(|it| it.is_struct());
+        if let TypeKind::Pointer { class, target } = &ty.kind
+            && (matches!(target, Pointee::InGroup(..)) || is_reference())
+        {
+            return self.forward_pointer(ty, *class);
         }
         let mut parts: SmallVec<[Operand; 8]> = SmallVec::new();
         ty.kind.for_each_part(&mut |part| parts.push(part));
@@ -157,7 +163,7 @@ impl Declarations {
         let id = self.new_id();
         self.types.insert(ty.clone(), id);
         self.globals.op(Op::TypeForwardPointer).word(id).word(class as u32).end();
-        let target = self.ty(&ty.pointee().expect("a pointer into a group has its target"));
+        let target = self.ty(&ty.pointee().expect("it is a typed pointer"));
         self.globals.op(Op::TypePointer).words(&[id, class as u32, target]).end();
         self.decorate(id, None, &ty.decorations);
         id
@@ -260,6 +266,13 @@ impl Declarations {
         id
     }
 
+    /// Shared memory can start as nothing else, where we spell a scalar zero as a number.
+    fn null(&mut self, ty: &Type) -> u32 {
+        let (ty, id) = (self.ty(ty), self.new_id());
+        self.globals.op(Op::ConstantNull).words(&[ty, id]).end();
+        id
+    }
+
     pub fn global(&mut self, global: &Global) -> u32 {
         if let Some(id) = self.variables.get(global) {
             return *id;
@@ -267,7 +280,12 @@ impl Declarations {
         let ty = self.ty(&global.pointer);
         let is_untyped = global.pointer.is_opaque();
         let data = (is_untyped && !global.content.is_void()).then(|| self.ty(&global.content));
-        let initializer = self.operand_ids(global.initializer.as_slice());
+        let initializer = match global.initializer.as_ref().and_then(Operand::constant) {
+            Some(zero) if global.class == StorageClass::Workgroup && zero.bits() == Some(0) => {
+                smallvec![self.null(&zero.ty)]
+            }
+            _ => self.operand_ids(global.initializer.as_slice()),
+        };
         global.decorations.for_each_part(&mut |part| drop(self.operand_ids(&[part])));
         let (id, class) = (self.new_id(), self.class(global.class));
         self.variables.insert(global.clone(), id);

@@ -182,10 +182,12 @@ impl Linker<'_> {
             let Some(id) = self.module.variables.get(global).copied() else { continue };
             let binding =
                 placement.binding.map(|b| b.saturating_add(self.options.shifts.of(global)));
+            // OpenGL gives uniforms locations. Vulkan forbids that.
+            let location = placement.location.filter(|_| !global.is_resource());
             let slots = [
                 (Decoration::DescriptorSet, placement.set),
                 (Decoration::Binding, binding),
-                (Decoration::Location, placement.location),
+                (Decoration::Location, location),
             ];
             for (kind, word) in slots {
                 word.inspect(|word| self.module.decorate_with(id, kind, *word));

@@ -10,7 +10,8 @@ mod link;
 mod words;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Code, Const, Diagnostic, Global, Interface, Result, Shared, Symbol, Type};
+use shadekiln_ir::{Code, Const, Diagnostic, Env, Global, Interface, Result, Shared, Symbol, Type};
+use spirv::{Capability, ExecutionMode};
 
 use crate::{Backend, DepthRange, Entry, Options, Subject};
 use words::Section;
@@ -43,16 +44,33 @@ pub struct Fragment {
     has_linkage: bool,
 }
 
+/// What glslang lets through, though its output is then no shader for Vulkan.
+fn only_in_opengl(interface: &Interface, entries: &[Entry]) -> Option<&'static str> {
+    let has = |capability| interface.features.capabilities.contains(&capability);
+    let is_centered = entries.iter().any(|it| it.point.has(ExecutionMode::PixelCenterInteger));
+    let has_rectangles = has(Capability::SampledRect) || has(Capability::ImageRect);
+    has_rectangles
+        .then_some("rectangle textures")
+        .or(is_centered.then_some("`pixel_center_integer`"))
+}
+
 impl Backend for Spirv {
     type Plan = Options;
     type Fragment = Fragment;
 
-    fn plan(options: &Options, interface: &Interface, _: &[Entry]) -> Result<Options> {
+    fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Options> {
         let needed = interface.features.version;
         if let Some(env) = options.env.filter(|env| env.spirv() < needed) {
             let message = format!("the input is SPIR-V {needed}, which `{env}` does not take");
             let help = format!("use `--env spv{needed}`, or compile the source for `{env}`");
             return Err(Diagnostic::error(Code::Unsupported, message).help(help));
+        }
+        if let Some(feature) = only_in_opengl(interface, entries)
+            .filter(|_| matches!(options.env, Some(Env::Vulkan(_))))
+        {
+            let error =
+                Diagnostic::error(Code::Unsupported, format!("Vulkan does not have {feature}"));
+            return Err(error.help("the `gl` target does"));
         }
         if options.flip_y || options.depth != DepthRange::Keep {
             let message = "the `spirv` target cannot flip Y or change the depth range";
