@@ -329,6 +329,9 @@ impl Writer<'_, '_> {
     pub(super) fn descriptor(&mut self, all: Expr, pointer: &Pointer) -> Result<Expr> {
         let ty = pointer.base_type();
         match pointer.steps.first().map(|step| step.index.expr()) {
+            _ if ty.part(0).is_some_and(Type::is_array) => {
+                Err(self.unsupported("an array of arrays of descriptors"))
+            }
             Some(index) if is_unbounded(ty) => Ok(all.index(index).dot("value")),
             Some(index) if ty.is_handle() => Ok(all.index(index)),
             Some(index) => Ok(all.dot("at").index(index)),
