@@ -4,10 +4,10 @@ use shadekiln_ir::{Decorations, Global, LooseBlock, Member, Result, Type, layout
 use spirv::{Decoration, StorageClass};
 
 use super::register::is_read_only;
-use super::types::{braces, struct_title};
+use super::types::braces;
 use super::{Hlsl, Writer};
 use crate::reflect::Slot;
-use crate::text::{Expr, Ident, Index, Language, Pointer, Section, Words, call};
+use crate::text::{Expr, Ident, Index, Language, Pointer, Section, Words, call, struct_title};
 
 /// How a global is declared.
 #[derive(Clone, Copy, PartialEq, Eq)]

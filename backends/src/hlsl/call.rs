@@ -43,14 +43,6 @@ impl Writer<'_, '_> {
             .ok_or_else(|| self.unsupported("this instruction in this stage"))
     }
 
-    /// The sampler of the combined parameter at this position.
-    pub(super) fn sampler_parameter(&mut self, index: u32) -> Ident {
-        let function = self.function;
-        let name = function.names.get(&function.params()[index as usize]).map_or("", |name| name);
-        // Named as a global is, so that it needs no table and no local can hide it.
-        self.writer.global(&("sampler", &function.symbol, index), &format!("{name}_sampler"))
-    }
-
     pub(super) fn function_head(
         &mut self,
         name: Ident,

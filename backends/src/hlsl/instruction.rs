@@ -3,16 +3,11 @@
 use shadekiln_ir::{Access, Op, Operand, Result, Stage, Type};
 
 use super::{Hlsl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use crate::text::{Expr, Language, Site, call, name_of_op};
 
 /// The ops that are one call with the same operands.
 fn function(op: Op) -> Option<&'static str> {
-    macro_rules! rows {
-        ($($($op:ident)|+ $name:literal)*) => {
-            match op { $($(Op::$op)|+ => Some($name),)* _ => None }
-        };
-    }
-    rows! {
+    name_of_op! { op;
         RoundEven "round" Fract "frac" Radians "radians" Degrees "degrees" InverseSqrt "rsqrt"
         Atan2 "atan2" FMix "lerp" FaceForward "faceforward" IsNan "isnan" IsInf "isinf"
         DPdx "ddx" DPdy "ddy" DPdxFine "ddx_fine" DPdyFine "ddy_fine" DPdxCoarse "ddx_coarse"

@@ -44,11 +44,7 @@ impl Writer<'_, '_> {
                 let exponent = self.value_signed(&operands[1], true)?;
                 call!("ldexp", self.value(&operands[0])?, call!(self.type_name(site.ty)?, exponent))
             }
-            Op::OuterProduct => self.through_helper("outer_product", site, |e, p| {
-                e.by_parts(site.ty, |_, at| {
-                    Ok(Expr::binary(p[0].clone(), "*", p[1].clone().swizzle([at])))
-                })
-            })?,
+            Op::OuterProduct => self.outer_product(site)?,
             Op::MatrixInverse => {
                 self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], site.ty))?
             }

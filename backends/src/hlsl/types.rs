@@ -5,7 +5,7 @@ use std::fmt::{Display, Write};
 use shadekiln_ir::{Result, Type, TypeKind};
 
 use super::Writer;
-use crate::text::{Ident, Section};
+use crate::text::{Ident, Section, struct_title};
 
 impl Writer<'_, '_> {
     pub(super) fn brackets(&mut self, mut ty: &Type) -> Result<String> {
@@ -114,13 +114,6 @@ impl Writer<'_, '_> {
     pub(super) fn define_struct(&mut self, name: Ident, members: &[String]) {
         let text = format!("struct {name} {};", braces(members));
         self.writer.define(name, Section::Types, &text);
-    }
-}
-
-pub fn struct_title(ty: &Type) -> &str {
-    match &ty.innermost().kind {
-        TypeKind::Struct { name, .. } if !name.is_empty() => name,
-        _ => "Struct",
     }
 }
 

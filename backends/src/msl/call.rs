@@ -9,12 +9,6 @@ use super::stored::{Room, Stored};
 use crate::text::{Argument, Base, Expr, Handle, Ident, Parameter, Passing, Pointer, Site, list};
 
 impl Writer<'_, '_> {
-    fn sampler_parameter(&mut self, index: u32) -> Ident {
-        let function = self.function;
-        let name = function.names.get(&function.params()[index as usize]).map_or("", |name| name);
-        self.writer.global(&("sampler", &function.symbol, index), &format!("{name}_sampler"))
-    }
-
     /// The sampler that an image is combined with.
     pub(super) fn sampler_of(&mut self, handle: &Handle) -> Result<Expr> {
         let all = match (&handle.sampler, &handle.place.base) {

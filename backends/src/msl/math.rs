@@ -4,15 +4,10 @@ use shadekiln_ir::{Op, Operand, Result, Type};
 use spirv::Decoration;
 
 use super::{Msl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use crate::text::{Expr, Language, Site, call, name_of_op};
 
 fn built_in(op: Op) -> Option<&'static str> {
-    macro_rules! names {
-        ($($($op:ident)|+ $name:literal)*) => {
-            match op { $($(Op::$op)|+ => Some($name),)* _ => None }
-        };
-    }
-    names! {
+    name_of_op! { op;
         RoundEven "rint" Fract "fract" Asinh "asinh" Acosh "acosh" Atanh "atanh" Atan2 "atan2"
         InverseSqrt "rsqrt" FMix "mix" Fma | FmaKHR "fma" FRem "fmod" Pow "powr" IsNan "isnan"
         IsInf "isinf" NMin "fmin" NMax "fmax" BitReverse "reverse_bits"
@@ -97,12 +92,7 @@ impl Writer<'_, '_> {
                 let ratio = self.value_as(&operands[2], ty.scalar())?;
                 call!("refract", self.value(&operands[0])?, self.value(&operands[1])?, ratio)
             }
-            Op::OuterProduct => {
-                let second = self.type_of(&operands[1]);
-                self.through_helper("outer_product", site, |e, p| {
-                    e.by_parts(ty, |_, at| Ok(times(&p[0], &p[1].lane(&second, at))))
-                })?
-            }
+            Op::OuterProduct => self.outer_product(site)?,
             Op::MatrixInverse => {
                 self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], ty))?
             }

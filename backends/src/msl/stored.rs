@@ -7,8 +7,7 @@ use shadekiln_ir::{Decorations, Diagnostic, Result, Type, TypeKind, layout};
 use spirv::Decoration;
 
 use super::Writer;
-use super::types::struct_name;
-use crate::text::Section;
+use crate::text::{Ident, Section, struct_title};
 
 /// The alignment of the start of a buffer, and the most that any type needs.
 pub const BUFFER_ALIGNMENT: u32 = 32;
@@ -202,15 +201,11 @@ impl Writer<'_, '_> {
             "_stored"
         };
         let name =
-            self.writer.global(&("stored", ty, is_tight), &format!("{}{suffix}", struct_name(ty)));
+            self.writer.global(&("stored", ty, is_tight), &format!("{}{suffix}", struct_title(ty)));
         self.define_fields(name, fields).map(Some)
     }
 
-    pub(super) fn define_fields(
-        &mut self,
-        name: crate::text::Ident,
-        mut fields: Vec<Field>,
-    ) -> Result<Stored> {
+    pub(super) fn define_fields(&mut self, name: Ident, mut fields: Vec<Field>) -> Result<Stored> {
         let form = Form::Members(fields.iter().map(|field| field.stored.clone()).collect());
         fields.sort_by_key(|field| field.offset);
         let (mut text, mut end, mut alignment) = (format!("struct {name} {{\n"), 0u32, 1);

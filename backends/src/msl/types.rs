@@ -5,7 +5,7 @@ use std::fmt::Write;
 use shadekiln_ir::{Const, ConstKind, Result, Type, TypeKind};
 
 use super::Writer;
-use crate::text::{Expr, Ident, Section};
+use crate::text::{Expr, Ident, Section, struct_title};
 
 impl Writer<'_, '_> {
     pub(super) fn value_type(&mut self, ty: &Type) -> Result<String> {
@@ -87,7 +87,7 @@ impl Writer<'_, '_> {
 
     fn value_struct(&mut self, ty: &Type) -> Result<Ident> {
         let key = ("value", self.language.type_keys.of(ty));
-        let name = self.writer.global(&key, struct_name(ty));
+        let name = self.writer.global(&key, struct_title(ty));
         if self.writer.is_new(name) {
             let mut text = format!("struct {name} {{\n");
             for (member, field) in ty.members().iter().zip(self.member_names(ty).iter()) {
@@ -102,13 +102,6 @@ impl Writer<'_, '_> {
     fn member_type(&mut self, ty: &Type) -> Result<String> {
         let name = self.value_type(ty)?;
         Ok(if ty.is_struct() { format!("struct {name}") } else { name })
-    }
-}
-
-pub fn struct_name(ty: &Type) -> &str {
-    match &ty.kind {
-        TypeKind::Struct { name, .. } if !name.is_empty() => name,
-        _ => "Struct",
     }
 }
 

@@ -112,14 +112,12 @@ impl Writer<'_, '_> {
                 }
             }
         }
-        let is_odd = |leaf: &Leaf| {
-            leaf.pointer.ty.bits() == 64 || leaf.decorations.has(Decoration::PerVertexKHR)
-        };
-        if leaves.iter().any(is_odd) {
-            Err(self.unsupported("a varying of 64 bits, or the value at each vertex"))
-        } else {
-            Ok(leaves)
+        if leaves.iter().any(|leaf| leaf.pointer.ty.bits() == 64) {
+            return Err(self.unsupported("a varying of 64 bits"));
+        } else if leaves.iter().any(|leaf| leaf.decorations.has(Decoration::PerVertexKHR)) {
+            return Err(self.unsupported("an input with a value for each vertex"));
         }
+        Ok(leaves)
     }
 
     fn field(&mut self, fields: &mut Fields, ty: &Type, name: &str, attribute: &str) -> Result<()> {

@@ -5,7 +5,7 @@
 use shadekiln_ir::{Op, Result, Type};
 use spirv::Decoration;
 
-use super::{Emitter, Expr, Language, Site, call};
+use super::{Emitter, Expr, Language, Site, call, name_of_op};
 
 impl<L: Language> Emitter<'_, L> {
     /// Lowers operators, comparisons, numeric conversions, composites and the built-in functions
@@ -262,12 +262,7 @@ impl<L: Language> Emitter<'_, L> {
 
 /// The built-in functions that all four languages have, with the same operands.
 fn same_name(op: Op) -> Option<&'static str> {
-    macro_rules! names {
-        ($($op:ident $name:literal)*) => {
-            match op { $(Op::$op => Some($name),)* _ => None }
-        };
-    }
-    names! {
+    name_of_op! { op;
         Round "round" Trunc "trunc" FAbs "abs" FSign "sign" Floor "floor" Ceil "ceil"
         Sin "sin" Cos "cos" Tan "tan" Asin "asin" Acos "acos" Atan "atan" Sinh "sinh" Cosh "cosh"
         Tanh "tanh" Exp "exp" Log "log" Exp2 "exp2" Log2 "log2" Sqrt "sqrt" Pow "pow"

@@ -165,6 +165,14 @@ impl<L: Language> Emitter<'_, L> {
         })
     }
 
+    pub fn outer_product(&mut self, site: &Site) -> Result<Expr> {
+        self.through_helper("outer_product", site, |e, p| {
+            e.by_parts(site.ty, |_, at| {
+                Ok(Expr::binary(p[0].clone(), "*", p[1].clone().swizzle([at])))
+            })
+        })
+    }
+
     /// The adjugate over the determinant.
     pub fn inverse_by_minors(&mut self, matrix: &Expr, ty: &Type) -> Result<Expr> {
         let (size, column) = (ty.part_count().unwrap_or(0), ty.part(0).unwrap_or(ty));

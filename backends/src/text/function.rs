@@ -74,6 +74,13 @@ impl<L: Language> Emitter<'_, L> {
         self.writer.global(&("linked", name), name)
     }
 
+    /// The sampler of the combined parameter at this position, where that is two parameters.
+    pub fn sampler_parameter(&mut self, index: u32) -> Ident {
+        let name = format!("{}_sampler", self.name_of(self.function.params()[index as usize]));
+        // Named as a global is, so that it needs no table and no local can hide it.
+        self.writer.global(&("sampler", &self.function.symbol, index), &name)
+    }
+
     /// Names the function's parameters. `accesses` is from its summary.
     pub fn parameters(&mut self, accesses: &[Access]) -> Vec<Parameter> {
         let function = self.function;

@@ -43,7 +43,7 @@ pub use memory::{Base, Handle, Index, Pointer, Step, semantics};
 pub use names::Reserved;
 pub use raw::Words;
 pub use schedule::Schedule;
-pub use type_keys::TypeKeys;
+pub use type_keys::{TypeKeys, struct_title};
 pub use writer::{Ident, Writer};
 
 /// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of any printable types.
@@ -53,3 +53,11 @@ macro_rules! call {
     };
 }
 pub(crate) use call;
+
+/// `name_of_op! { op; FMix "mix" Fma | FmaKHR "fma" }` looks an op up in a table of functions.
+macro_rules! name_of_op {
+    ($asked:expr; $($($op:ident)|+ $name:literal)*) => {
+        match $asked { $($(::shadekiln_ir::Op::$op)|+ => Some($name),)* _ => None }
+    };
+}
+pub(crate) use name_of_op;

@@ -27,3 +27,11 @@ impl TypeKeys {
         key
     }
 }
+
+/// The name that a struct, or an array of them, asks for.
+pub fn struct_title(ty: &Type) -> &str {
+    match &ty.innermost().kind {
+        TypeKind::Struct { name, .. } if !name.is_empty() => name,
+        _ => "Struct",
+    }
+}

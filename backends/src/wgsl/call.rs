@@ -24,12 +24,6 @@ pub fn call_with(callee: impl Display, arguments: Vec<Expr>) -> Expr {
 }
 
 impl Writer<'_, '_> {
-    fn sampler_parameter(&mut self, index: u32) -> Ident {
-        let function = self.function;
-        let name = function.names.get(&function.params()[index as usize]).map_or("", |name| name);
-        self.writer.global(&("sampler", &function.symbol, index), &format!("{name}_sampler"))
-    }
-
     /// The sampler that an image is combined with.
     pub(super) fn sampler_of(&mut self, handle: &Handle) -> Result<Expr> {
         let place = handle.sampler.as_ref().unwrap_or(&handle.place);

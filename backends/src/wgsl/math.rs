@@ -3,15 +3,10 @@
 use shadekiln_ir::{Op, Result, Type};
 
 use super::{Wgsl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use crate::text::{Expr, Language, Site, call, name_of_op};
 
 fn built_in(op: Op) -> Option<&'static str> {
-    macro_rules! names {
-        ($($($op:ident)|+ $name:literal)*) => {
-            match op { $($(Op::$op)|+ => Some($name),)* _ => None }
-        };
-    }
-    names! {
+    name_of_op! { op;
         RoundEven "round" Fract "fract" Asinh "asinh" Acosh "acosh" Atanh "atanh" Atan2 "atan2"
         InverseSqrt "inverseSqrt" FMix "mix" Fma | FmaKHR "fma" Radians "radians" Degrees "degrees"
         FaceForward "faceForward" BitReverse "reverseBits" QuantizeToF16 "quantizeToF16"
@@ -84,14 +79,7 @@ impl Writer<'_, '_> {
                     e.compare_with_infinity(p[0].clone(), operator, &first)
                 })?
             }
-            Op::OuterProduct => {
-                let second = self.type_of(&operands[1]);
-                self.through_helper("outer_product", site, |e, p| {
-                    e.by_parts(ty, |_, at| {
-                        Ok(Expr::binary(p[0].clone(), "*", p[1].lane(&second, at)))
-                    })
-                })?
-            }
+            Op::OuterProduct => self.outer_product(site)?,
             Op::MatrixInverse => {
                 self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], ty))?
             }

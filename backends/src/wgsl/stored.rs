@@ -10,8 +10,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::Writer;
 use super::descriptors::single;
-use super::types::struct_name;
-use crate::text::Ident;
+use crate::text::{Ident, struct_title};
 
 pub struct Stored {
     pub ty: Type,
@@ -226,7 +225,7 @@ impl Writer<'_, '_> {
                 self.array_type(&name, length.as_ref())
             }
             Form::Members(members) => {
-                let name = self.writer.global(&("stored", stored.key), struct_name(&stored.ty));
+                let name = self.writer.global(&("stored", stored.key), struct_title(&stored.ty));
                 if self.writer.is_new(name) {
                     let names = self.member_names(&stored.ty);
                     let fields = names.iter().zip(members);

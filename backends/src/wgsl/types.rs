@@ -5,7 +5,7 @@ use std::fmt::Write;
 use shadekiln_ir::{Const, Result, Type, TypeKind, limits};
 
 use super::Writer;
-use crate::text::{Expr, Ident, Section, call, float_digits, int_digits};
+use crate::text::{Expr, Ident, Section, call, float_digits, int_digits, struct_title};
 
 impl Writer<'_, '_> {
     pub(super) fn value_type(&mut self, ty: &Type) -> Result<String> {
@@ -78,7 +78,7 @@ impl Writer<'_, '_> {
 
     fn value_struct(&mut self, ty: &Type) -> Result<Ident> {
         let key = ("value", self.language.type_keys.of(ty));
-        let name = self.writer.global(&key, struct_name(ty));
+        let name = self.writer.global(&key, struct_title(ty));
         if self.writer.is_new(name) {
             self.note_constant(name);
             let mut fields = Vec::new();
@@ -125,12 +125,5 @@ impl Writer<'_, '_> {
                 self.convert(call!(helper, format!("{bits:#x}u")), &float, ty)?
             }
         })
-    }
-}
-
-pub fn struct_name(ty: &Type) -> &str {
-    match &ty.kind {
-        TypeKind::Struct { name, .. } if !name.is_empty() => name,
-        _ => "Struct",
     }
 }
