@@ -56,21 +56,24 @@ impl SummaryData {
             .map_or(Access::empty(), |u| u.access)
     }
 
-    /// The same without its special ops, and without the resources that nothing can write.
+    /// The same without the resources that nothing can write, and the special ops of any stage.
     ///
-    /// Permutations often differ only in the textures and uniforms that some callee reads.
+    /// Permutations often differ only in the textures and uniforms that some callee reads. An op
+    /// of certain stages stays, since it may need something that only the entry point is given.
     pub fn brief(summary: &Summary) -> Summary {
         let is_constant = |global: &Global| {
             let is_storage = global.content.innermost().image().is_some_and(|it| it.is_storage());
             matches!(global.class, StorageClass::Uniform | StorageClass::UniformConstant)
                 && !is_storage
         };
-        if summary.special_ops.is_empty()
+        let is_of_stage = |op: &Op| !op.row().stages.is_empty();
+        if summary.special_ops.iter().all(is_of_stage)
             && !summary.globals.iter().any(|it| is_constant(&it.global))
         {
             return summary.clone();
         }
-        let mut brief = SummaryData { special_ops: Vec::new(), ..SummaryData::clone(summary) };
+        let mut brief = SummaryData::clone(summary);
+        brief.special_ops.retain(is_of_stage);
         brief.globals.retain(|used| !is_constant(&used.global));
         Shared::new(brief)
     }
