@@ -1,6 +1,12 @@
 #![no_main]
 
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use shadekiln_frontends::dxbc;
-use shadekiln_fuzz::{exercise, raised};
+use shadekiln_fuzz::{exercise_dxbc, mutate, on_big_stack};
+use shadekiln_proof::damage;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| exercise(|| raised(dxbc::read(&"a".into(), bytes)?)));
+fuzz_target!(|bytes: &[u8]| on_big_stack(|| exercise_dxbc(dxbc::read(&"a".into(), bytes)?)));
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate(damage::words, data, size, most, seed)
+});

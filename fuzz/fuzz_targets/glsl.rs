@@ -1,8 +1,11 @@
 //! The preprocessor and the splitter. glslang is not called: a worker process guards that.
 #![no_main]
 
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use shadekiln_frontends::glsl::{self, Dialect, Files, Lexed, Options, Part};
+use shadekiln_fuzz::{mutate, on_big_stack};
 use shadekiln_ir::{Env, Name, Stage};
+use shadekiln_proof::damage;
 
 /// Every include is the file itself.
 struct Only<'a>(&'a str);
@@ -17,9 +20,10 @@ impl Files for Only<'_> {
     }
 }
 
-libfuzzer_sys::fuzz_target!(|text: &str| shadekiln_fuzz::on_big_stack(|| {
+fuzz_target!(|bytes: &[u8]| on_big_stack(|| {
+    let text = &*String::from_utf8_lossy(bytes);
     let options = Options {
-        dialect: Dialect::Glsl,
+        dialect: if text.contains("#version") { Dialect::Glsl } else { Dialect::Hlsl },
         stage: Stage::Fragment,
         env: Env::Vulkan(1),
         relaxed: true,
@@ -35,3 +39,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| shadekiln_fuzz::on_big_stack(|| {
         }));
     }
 }));
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate(damage::text, data, size, most, seed)
+});

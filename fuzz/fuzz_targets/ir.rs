@@ -1,5 +1,13 @@
 #![no_main]
 
-use shadekiln_proof::Program;
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use shadekiln_fuzz::{mutate, on_big_stack};
+use shadekiln_proof::{Program, damage};
 
-libfuzzer_sys::fuzz_target!(|text: &str| shadekiln_fuzz::exercise(|| Program::parse(text)));
+fuzz_target!(|bytes: &[u8]| on_big_stack(|| {
+    Program::parse(&String::from_utf8_lossy(bytes)).map(|program| program.exercise())
+}));
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate(damage::text, data, size, most, seed)
+});

@@ -1,13 +1,12 @@
 #![no_main]
 
-use shadekiln_frontends::spirv::{self, kernel};
-use shadekiln_proof::Program;
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use shadekiln_frontends::spirv;
+use shadekiln_fuzz::{exercise_spirv, mutate, on_big_stack};
+use shadekiln_proof::damage;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| shadekiln_fuzz::exercise(|| {
-    let words = spirv::words(bytes)?;
-    let split = spirv::split(&words)?;
-    if !split.interface.features.is_opencl() {
-        return Program::decode(&words);
-    }
-    kernel::to_vulkan(&split).map(|(interface, functions)| Program { interface, functions })
-}));
+fuzz_target!(|bytes: &[u8]| on_big_stack(|| exercise_spirv(&spirv::words(bytes)?)));
+
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate(damage::spirv, data, size, most, seed)
+});

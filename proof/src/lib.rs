@@ -4,6 +4,7 @@
 //! their own indices. Whatever a pass or a back end does, it must leave the same words there.
 
 mod buffer;
+pub mod damage;
 pub mod generate;
 mod interpret;
 mod pipeline;

@@ -2,9 +2,12 @@
 
 use fastrand::Rng;
 use shadekiln_backends::Target;
-use shadekiln_frontends::{spirv, spvasm};
-use shadekiln_ir::SpirvVersion;
+use shadekiln_frontends::{source, spirv};
+use shadekiln_ir::Result;
+use shadekiln_proof::damage::{self, Damage};
 use shadekiln_proof::{Program, generate};
+
+use crate::assembled;
 
 /// Small programs with images, varyings, matrices, calls and each kind of control flow.
 fn seeds() -> Vec<Program> {
@@ -18,70 +21,42 @@ fn rounds() -> u64 {
     std::env::var("SEEDS").map_or(600, |count| count.parse().unwrap())
 }
 
-fn damage<T: Clone>(rng: &mut Rng, items: &mut Vec<T>, mut change: impl FnMut(&mut Rng, &T) -> T) {
-    for _ in 0..rng.u32(1..3) {
-        let (at, other) = (rng.usize(..items.len()), rng.usize(..items.len()));
-        match rng.u32(..12) {
-            0 => drop(items.remove(at)),
-            1 => items.truncate(at + 2),
-            2 => items.insert(at, items[other].clone()),
-            3..6 => items[at] = items[other].clone(),
-            _ => items[at] = change(rng, &items[at]),
-        }
-    }
+/// Some of the damaged inputs must be refused, and some must get through to an output.
+fn assert_survived(
+    sound: &[Vec<u8>],
+    rounds: u64,
+    damage: Damage,
+    read: fn(&[u8]) -> Result<Program>,
+) {
+    let accepted = (0..rounds).filter(|seed| {
+        let rng = &mut Rng::with_seed(*seed);
+        let mut bytes = rng.choice(sound).unwrap().clone();
+        (0..rng.u8(1..4)).for_each(|_| bytes = damage(rng, &bytes));
+        read(&bytes).is_ok_and(|program| program.exercise() > 0)
+    });
+    assert!((1..rounds as usize * 3 / 4).contains(&accepted.count()));
 }
 
 #[test]
 fn damaged_spirv_never_panics() {
-    let modules: Vec<_> =
-        seeds().iter().map(|it| spirv::words(&it.write(Target::Spirv).unwrap()).unwrap()).collect();
-    let accepted = (0..rounds()).filter(|seed| {
-        let rng = &mut Rng::with_seed(*seed);
-        let mut words = rng.choice(&modules).unwrap().clone();
-        damage(rng, &mut words, |rng, word| {
-            [word ^ 1 << rng.u32(..32), word.wrapping_add(1), rng.u32(..64), !0][rng.usize(..4)]
-        });
-        Program::decode(&words).is_ok_and(|program| program.exercise() > 0)
-    });
-    assert!((1..rounds() as usize / 2).contains(&accepted.count()));
-}
-
-fn damaged_text(rng: &mut Rng, text: &str) -> String {
-    let mut words: Vec<String> = text.split_inclusive([' ', '\n']).map(String::from).collect();
-    damage(rng, &mut words, |rng, word| {
-        let digit = rng.digit(10);
-        word.replacen(
-            |c: char| c.is_ascii_digit(),
-            &digit.to_string().repeat([1, 1, 11][rng.usize(..3)]),
-            1,
-        )
-    });
-    words.concat()
+    let modules: Vec<_> = seeds().iter().map(|it| it.write(Target::Spirv).unwrap()).collect();
+    for damage in [damage::spirv, damage::words] {
+        assert_survived(&modules, rounds() / 2, damage, |it| Program::decode(&spirv::words(it)?));
+    }
 }
 
 #[test]
 fn damaged_ir_text_never_panics() {
-    let mut texts: Vec<_> = seeds().iter().map(Program::to_text).collect();
-    texts[1] = generate::graph(2).to_text();
-    let accepted = (0..rounds() / 3).filter(|seed| {
-        let rng = &mut Rng::with_seed(*seed);
-        let text = rng.choice(&texts).unwrap();
-        Program::parse(&damaged_text(rng, text)).is_ok_and(|program| program.exercise() > 0)
-    });
-    assert!((1..rounds() as usize / 3).contains(&accepted.count()));
+    let texts = [seeds()[0].to_text().into(), generate::graph(2).to_text().into()];
+    assert_survived(&texts, rounds() / 3, damage::text, |it| Program::parse(&source::decode(it)));
 }
 
 #[test]
 fn damaged_assembly_never_panics() {
     let text = include_str!("../../../tests/cases/conversions/mangled_builtins.spvasm");
-    let accepted = (0..rounds() / 6).filter(|seed| {
-        let assembled =
-            spvasm::assemble("a", &damaged_text(&mut Rng::with_seed(*seed), text), SpirvVersion(3));
-        assembled
-            .and_then(|it| Program::decode(&it.words))
-            .is_ok_and(|program| program.exercise() > 0)
+    assert_survived(&[text.into()], rounds() / 6, damage::text, |it| {
+        assembled(&source::decode(it))
     });
-    assert!((1..rounds() as usize / 6).contains(&accepted.count()));
 }
 
 #[test]
