@@ -81,6 +81,8 @@ impl Module<'_> {
                 };
                 entry.workgroup_size = Some(sides(inst, operands.iter().filter_map(side))?);
             }
+            // Validators reject a mode that comes twice, but its meaning is plain.
+            mode if entry.modes.iter().any(|known| known.0 == mode && known.1 == operands) => {}
             mode => entry.modes.push((mode, operands)),
         }
         Ok(())

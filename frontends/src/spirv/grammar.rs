@@ -123,8 +123,14 @@ impl Walker<'_> {
                 let unknown =
                     || self.inst.error(format_args!("has the unknown {kind:?} {word:#x}"));
                 for enumerant in enumerants(kind, word).ok_or_else(unknown)? {
-                    // Blocks of built-ins list those that are not used, without their capabilities.
-                    if !matches!(kind, BuiltIn | GroupOperation | FPRoundingMode) {
+                    // Blocks of built-ins list these unused, without their capabilities.
+                    use spirv::BuiltIn::{ClipDistance, CullDistance, PointSize};
+                    if !matches!(kind, GroupOperation | FPRoundingMode)
+                        && !matches!(
+                            enumerant,
+                            Operand::BuiltIn(PointSize | ClipDistance | CullDistance)
+                        )
+                    {
                         self.capabilities.require(self.inst, &enumerant.required_capabilities())?;
                     }
                     self.operands(&enumerant.additional_operands())?;
@@ -151,6 +157,6 @@ fn enumerants(kind: OperandKind, word: u32) -> Option<Vec<Operand>> {
             TensorOperands FPFastMathMode;
         values: Decoration ExecutionMode ExecutionModel AddressingModel MemoryModel BuiltIn
             StorageClass GroupOperation FPRoundingMode FPEncoding FunctionParameterAttribute
-            LinkageType
+            LinkageType Dim ImageFormat AccessQualifier PackedVectorFormat
     })
 }

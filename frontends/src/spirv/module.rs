@@ -4,7 +4,7 @@ use rspirv::grammar::LogicalOperand;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::{
     Code, Const, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, Name, Operand, Place,
-    Result, Shared, Symbol, SymbolData, Type,
+    Result, Shared, Symbol, SymbolData, Type, limits,
 };
 use spirv::{AddressingModel, Capability, Decoration, MemoryModel, Op};
 
@@ -51,6 +51,7 @@ pub struct Module<'a> {
     /// texture so wherever it sees it compared, which then differs between slices and between a
     /// call and its callee. So only sampled images keep the mark.
     pub depth_images: Option<FxHashMap<u32, Type>>,
+    pub type_limits: limits::Types,
     pub workgroup_size: Option<Const>,
     pub imports: FxHashMap<u32, (Symbol, Import)>,
     /// Whether it has no entry point.
@@ -76,6 +77,7 @@ impl<'a> Module<'a> {
             defs: FxHashMap::default(),
             buffer_blocks: FxHashSet::default(),
             depth_images: binary.is_from_glslang.then(FxHashMap::default),
+            type_limits: limits::Types::default(),
             workgroup_size: None,
             imports: FxHashMap::default(),
             is_library: false,

@@ -61,7 +61,7 @@ impl Parser<'_> {
             }
             false => Type::new(self.nested(Self::type_kind)?),
         };
-        self.within_depth(ty.depth).map(|()| ty)
+        self.type_limits.check(&ty).map(|()| ty).map_err(|error| error.or_at(self.here()))
     }
 
     /// A type that is no `void`.
@@ -71,14 +71,6 @@ impl Parser<'_> {
 
     fn type_that(&mut self, fits: impl Fn(&Type) -> bool, what: &str) -> Result<Type> {
         Some(self.ty()?).filter(fits).ok_or_else(|| self.tokens.expected(what))
-    }
-
-    fn within_depth(&self, depth: u32) -> Result<()> {
-        let error = || {
-            limits::exceeded("the depth of a type or a constant", limits::TYPE_DEPTH)
-                .or_at(self.here())
-        };
-        if depth > limits::TYPE_DEPTH { Err(error()) } else { Ok(()) }
     }
 
     fn number_in(&mut self, allowed: &[u32]) -> Result<u32> {
@@ -226,11 +218,9 @@ impl Parser<'_> {
         }
         let ty = self.data_type()?;
         let constant = Const::new(ty.clone(), self.nested(|parser| parser.literal(&ty))?);
-        if constant.size > limits::CONSTANT_SIZE {
-            return Err(limits::exceeded("the size of a constant", limits::CONSTANT_SIZE)
-                .or_at(self.here()));
-        }
-        self.within_depth(constant.depth).map(|()| constant)
+        limits::check_constant(&constant)
+            .map(|()| constant)
+            .map_err(|error| error.or_at(self.here()))
     }
 
     fn literal(&mut self, ty: &Type) -> Result<ConstKind> {

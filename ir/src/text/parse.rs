@@ -49,6 +49,7 @@ pub(super) struct Parser<'a> {
     pub ops: FxHashMap<&'static str, Op>,
     pub groups: FxHashMap<&'a str, Shared<Vec<Type>>>,
     labels: FxHashMap<&'a str, Operand>,
+    pub type_limits: limits::Types,
     depth: usize,
     interface: Interface,
 }
@@ -67,6 +68,7 @@ pub fn parse(file: &str, text: &str) -> Result<Parsed> {
         ops: Op::ALL.iter().map(|op| (op.name(), *op)).collect(),
         groups: FxHashMap::default(),
         labels: FxHashMap::default(),
+        type_limits: limits::Types::default(),
         depth: 0,
         interface: Interface::default(),
     };

@@ -47,7 +47,21 @@ pub fn check(function: &Function, inst: &Inst) -> Check {
     }
     let is_plain = matches!(inst.op, Op::SwitchBranch | Op::Switch | Op::Branch | Op::CondBranch)
         || !inst.operands.iter().any(|o| matches!(o, Operand::Block(_) | Operand::Cases(_)));
-    require(is_plain, "cannot take a block as an operand")
+    require(is_plain, "cannot take a block as an operand")?;
+    let is_data = |operand: &Operand| {
+        !matches!(
+            operand,
+            Operand::Type(_) | Operand::Callee(_) | Operand::Str(_) | Operand::Text(_)
+        )
+    };
+    require(
+        inst.operands[fixed.len()..].iter().all(is_data)
+            || matches!(
+                inst.op,
+                Op::Call | Op::Opaque | Op::OpaqueExt | Op::CooperativeMatrixLengthKHR
+            ),
+        "takes only values and numbers",
+    )
 }
 
 struct Context<'a> {
@@ -57,8 +71,11 @@ struct Context<'a> {
 
 impl Context<'_> {
     fn fits(&self, class: Class, ty: &Type) -> bool {
-        // Nothing is known of an opaque type, so nothing can be held against it.
-        if [Some(ty), self.result, self.first].into_iter().flatten().any(Type::has_opaque_scalar) {
+        // Nothing is known of an opaque type, except which types are the same as it.
+        let is_identity = matches!(class, Class::Same | Class::First)
+            || class == Class::Pointee && !self.first.is_some_and(Type::is_opaque);
+        let mut types = [Some(ty), self.result, self.first].into_iter().flatten();
+        if !is_identity && types.any(Type::has_opaque_scalar) {
             return true;
         }
         let is_lanes = ty.scalar().is_scalar() && !ty.is_matrix();

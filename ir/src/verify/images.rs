@@ -1,6 +1,6 @@
 //! The rules of image ops.
 
-use spirv::{Dim, ImageOperands as Mask};
+use spirv::{Dim, ImageOperands as Mask, StorageClass};
 
 use super::{Check, require};
 use crate::{Access, Class, Function, Image, Inst, Op, Operand, Type, TypeKind};
@@ -24,8 +24,10 @@ pub fn check(function: &Function, inst: &Inst, result: &Type) -> Check {
         (Op::ImageTexelPointer, _) => {
             let is_image = ty(0).pointee().is_some_and(|it| matches!(it.kind, TypeKind::Image(_)));
             require(
-                is_image && result.pointee().is_some(),
-                "must take a pointer to an image and give a pointer",
+                is_image
+                    && result.class() == Some(StorageClass::Image)
+                    && result.pointee().is_some(),
+                "must take a pointer to an image and give a pointer of the `Image` class",
             )
         }
         (_, Some(Class::Image(access) | Class::Sampled(access))) => {
@@ -84,7 +86,11 @@ fn access_texel(
         .into_iter()
         .all(|o| has_lanes(o, 1))
         && [dx, dy, extra.offset].into_iter().all(|operand| has_lanes(operand, image.dimensions()))
-        && extra.offsets.is_none_or(|offsets| function.type_of(offsets).part_count() == Some(4));
+        && extra.offsets.is_none_or(|offsets| function.type_of(offsets).part_count() == Some(4))
+        && [extra.sample, extra.offset]
+            .into_iter()
+            .flatten()
+            .all(|it| function.type_of(it).is_int());
     require(fits, "has an image operand of the wrong type")?;
     let is_constant = |flag: Mask, operand: Option<&Operand>| {
         extra.mask & flag.bits() == 0 || operand.is_some_and(|it| it.constant().is_some())

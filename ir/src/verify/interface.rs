@@ -1,11 +1,10 @@
 //! The rules about a unit as a whole: its entry points, and the globals that they use.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, StorageClass as Class};
+use spirv::{BuiltIn, Decoration, StorageClass as Class};
 
-use super::{Check, buffers, require};
+use super::{Check, buffers, require, stages};
 use crate::{
-    Access, Code, Declaration, Diagnostic, EntryPoint, FingerprintSet, Interface, Place, Result,
-    Stage, Summary, Type, layout,
+    Code, Declaration, Diagnostic, FingerprintSet, Interface, Place, Result, Summary, Type,
 };
 
 /// Takes each entry point's summary. `is_vulkan` adds the rules that only Vulkan has.
@@ -28,8 +27,8 @@ pub fn verify_interface(
             .map_err(|rule| error("variable", declaration.global.display_name(), rule))?;
     }
     for (entry, summary) in interface.entry_points.iter().zip(summaries) {
-        modes(entry, is_vulkan)
-            .and_then(|()| uses(entry, summary, is_vulkan))
+        stages::modes(entry, is_vulkan)
+            .and_then(|()| stages::uses(entry, summary, is_vulkan))
             .map_err(|rule| error("entry point", &entry.name, rule))?;
     }
     Ok(())
@@ -65,6 +64,19 @@ fn global(
     require(
         global.decorations.word(Decoration::Component).is_none_or(|component| component < 4),
         "has a component over 3",
+    )?;
+    let is_io = matches!(global.class, Class::Input | Class::Output);
+    require(
+        is_io || !global.decorations.has(Decoration::Component),
+        "has a component, but is no input or output",
+    )?;
+    require(
+        !is_io || !global.is_builtin() || global.builtin().is_some() || block.is_block(),
+        "has built-in members, so it needs the `Block` decoration",
+    )?;
+    require(
+        global.builtin() != Some(BuiltIn::WorkgroupSize),
+        "is `WorkgroupSize`, which must be a constant",
     )?;
     let members = block.members().iter().map(|member| (member.decorations.builtin(), &member.ty));
     for (builtin, ty) in members.chain([(global.builtin(), &global.content)]) {
@@ -131,69 +143,4 @@ fn builtin_type(builtin: BuiltIn) -> Option<Type> {
         }
         _ => return None,
     })
-}
-
-fn modes(entry: &EntryPoint, is_vulkan: bool) -> Check {
-    let one_of = |modes: &[Mode]| {
-        let count = modes.iter().filter(|mode| entry.has(**mode)).count();
-        require(count == 1, &format!("needs exactly one of the execution modes {modes:?}"))
-    };
-    let sides = entry.workgroup_size.iter().flatten();
-    require(
-        sides.filter(|side| !side.is_spec).all(|side| layout::default_count(side) != 0),
-        "has a workgroup size of zero",
-    )?;
-    match entry.stage() {
-        Stage::Fragment if is_vulkan => one_of(&[Mode::OriginUpperLeft]),
-        Stage::Fragment => one_of(&[Mode::OriginUpperLeft, Mode::OriginLowerLeft]),
-        Stage::Geometry => {
-            one_of(&[
-                Mode::InputPoints,
-                Mode::InputLines,
-                Mode::InputLinesAdjacency,
-                Mode::Triangles,
-                Mode::InputTrianglesAdjacency,
-            ])?;
-            one_of(&[Mode::OutputPoints, Mode::OutputLineStrip, Mode::OutputTriangleStrip])
-        }
-        Stage::Mesh => {
-            one_of(&[Mode::OutputPoints, Mode::OutputLinesEXT, Mode::OutputTrianglesEXT])
-                .and(one_of(&[Mode::OutputVertices]))
-        }
-        Stage::Compute => require(
-            entry.workgroup_size.is_some() || !is_vulkan || entry.has(Mode::TileShadingRateQCOM),
-            "needs a workgroup size",
-        ),
-        _ => Ok(()),
-    }
-}
-
-fn uses(entry: &EntryPoint, summary: &Summary, is_vulkan: bool) -> Check {
-    let stage = entry.stage();
-    let has_quads = stage == Stage::Fragment
-        || entry.has(Mode::DerivativeGroupQuadsKHR)
-        || entry.has(Mode::DerivativeGroupLinearKHR);
-    for op in &summary.special_ops {
-        let row = op.row();
-        let fits = (row.stages.is_empty() || row.stages.contains(&stage))
-            && (has_quads || !row.takes_derivatives);
-        require(fits, &format!("uses `{}`, which the {stage} stage does not have", row.name))?;
-    }
-    for used in &summary.globals {
-        let (name, class) = (used.global.display_name(), used.global.class);
-        let fits = match class {
-            _ if !is_vulkan => true,
-            Class::Workgroup => matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh),
-            Class::Output => stage != Stage::Compute && !stage.is_ray(),
-            _ => true,
-        };
-        require(fits, &format!("uses `{name}`, but the {stage} stage has no `{class:?}` memory"))?;
-        let is_written =
-            used.access.contains(Access::WRITE) && !used.access.contains(Access::ESCAPE);
-        require(
-            class != Class::Uniform || !is_written,
-            &format!("writes to the uniform `{name}`"),
-        )?;
-    }
-    Ok(())
 }

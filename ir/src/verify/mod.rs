@@ -5,6 +5,8 @@ mod classes;
 mod images;
 mod interface;
 mod rules;
+mod stages;
+mod synchronization;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;

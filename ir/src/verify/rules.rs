@@ -1,8 +1,8 @@
 //! The type rules that relate several operands, which a row's classes cannot say.
 
-use spirv::StorageClass;
+use spirv::{MemoryAccess, StorageClass};
 
-use super::{Check, images, require};
+use super::{Check, images, require, synchronization};
 use crate::{Access, Function, Inst, Op, Operand, Type, TypeKind};
 
 pub fn check(function: &Function, inst: &Inst) -> Check {
@@ -33,6 +33,14 @@ pub fn check(function: &Function, inst: &Inst) -> Check {
                 "must pass what the function returns",
             );
         }
+        (Op::Opaque, [Operand::Imm(opcode), ..]) if !may_stand_in_function(*opcode) => {
+            return Err("cannot stand inside a function".into());
+        }
+        (Op::OpaqueExt, [Operand::Str(set), Operand::Imm(number), ..])
+            if **set == "GLSL.std.450" && spirv::GlslStd450Op::from_u32(*number).is_none() =>
+        {
+            return Err("does not exist".into());
+        }
         (Op::Opaque, _) | (Op::OpaqueExt, [Operand::Str(_), Operand::Imm(_), ..]) => {
             return require(inst.results.len() <= 1, "has more than one result");
         }
@@ -49,8 +57,36 @@ pub fn check(function: &Function, inst: &Inst) -> Check {
     }
     images::check(function, inst, result)?;
     memory(inst, &types, result)?;
+    synchronization::check(inst)?;
     composites(inst, &types, result)?;
     arithmetic(inst.op, &types, result)
+}
+
+fn may_stand_in_function(opcode: u32) -> bool {
+    const OUTSIDE: [&str; 16] = [
+        "Capability",
+        "Extension",
+        "ExtInstImport",
+        "MemoryModel",
+        "EntryPoint",
+        "ExecutionMode",
+        "String",
+        "Source",
+        "Name",
+        "Member",
+        "ModuleProcessed",
+        "Decorat",
+        "GroupDecorate",
+        "GroupMemberDecorate",
+        "Type",
+        "Constant",
+    ];
+    let name = spirv::Op::from_u32(opcode).map(|op| format!("{op:?}"));
+    // `OpNamedBarrierInitialize` only starts as `OpName` does.
+    name.is_some_and(|name| {
+        name.starts_with("Named")
+            || !OUTSIDE.iter().any(|it| name.trim_start_matches("Spec").starts_with(it))
+    })
 }
 
 fn memory(inst: &Inst, types: &[&Type], result: &Type) -> Check {
@@ -84,6 +120,20 @@ fn memory(inst: &Inst, types: &[&Type], result: &Type) -> Check {
                 fits,
                 "must give a pointer to the part that it selects, in the class of its base",
             )
+        }
+        Op::Load | Op::Store => {
+            let is_unsized = matches!(result.kind, TypeKind::Array { length: None, .. });
+            require(!is_unsized, "cannot give an array that is sized at run time")?;
+            let mut numbers = operands.iter().filter_map(Operand::imm);
+            let is_aligned =
+                numbers.next().is_some_and(|mask| mask & MemoryAccess::ALIGNED.bits() != 0);
+            require(
+                !is_aligned || numbers.next().is_some_and(u32::is_power_of_two),
+                "needs a power of two as its alignment",
+            )
+        }
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
+            require(types[0] == types[1], "needs pointers of one type")
         }
         Op::CopyMemory => {
             require(types[0].pointee() == types[1].pointee(), "needs pointers to one type")
@@ -226,6 +276,7 @@ fn arithmetic(op: Op, types: &[&Type], result: &Type) -> Check {
         Op::Modf => types[1].pointee().as_ref() == Some(result),
         Op::Frexp => types[1].pointee().is_some_and(|e| e.is_int() && e.lanes() == result.lanes()),
         Op::Any | Op::All => types[0].is_vector(),
+        Op::ConvertFToU | Op::UConvert | Op::UDiv | Op::UMod if result.is_signed() => false,
         Op::UConvert | Op::SConvert | Op::FConvert => {
             types[0].bits() != result.bits()
                 || matches!(result.kind, TypeKind::CooperativeMatrix { .. })

@@ -28,15 +28,7 @@ impl Module<'_> {
             kind != Decoration::BuiltIn && (is_opaque || kind != Decoration::SpecId)
         });
         let constant = Const::named(ty, kind, name, decorations);
-        if constant.depth > limits::TYPE_DEPTH {
-            return Err(
-                limits::exceeded("the depth of a constant", limits::TYPE_DEPTH).or_at(inst.place())
-            );
-        }
-        if constant.size > limits::CONSTANT_SIZE {
-            return Err(limits::exceeded("the size of a constant", limits::CONSTANT_SIZE)
-                .or_at(inst.place()));
-        }
+        limits::check_constant(&constant).map_err(|error| error.or_at(inst.place()))?;
         if is_size {
             self.workgroup_size = Some(constant.clone());
         }

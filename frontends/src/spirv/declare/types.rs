@@ -1,6 +1,6 @@
 //! Reads types.
 
-use shadekiln_ir::{Const, Image, Member, Operand, Pointee, Result, Type, TypeKind, limits};
+use shadekiln_ir::{Const, Image, Member, Operand, Pointee, Result, Type, TypeKind};
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use crate::spirv::binary::Instruction;
@@ -35,6 +35,9 @@ impl Module<'_> {
             (Op::TypeBool, _) => TypeKind::Bool,
             (Op::TypeInt, [Imm(bits), Imm(signed @ (0 | 1))]) => {
                 self.capabilities.require_width(inst, *bits)?;
+                if *signed == 1 && self.capabilities.has(spirv::Capability::Kernel) {
+                    return Err(inst.error("cannot be signed under the capability `Kernel`"));
+                }
                 TypeKind::Int { bits: *bits, signed: *signed == 1 }
             }
             (Op::TypeFloat, [Imm(bits)]) => {
@@ -156,11 +159,7 @@ impl Module<'_> {
                 .with(Decoration::Block, &[]);
         }
         let ty = Type::decorated(kind, decorations);
-        if ty.depth > limits::TYPE_DEPTH {
-            return Err(
-                limits::exceeded("the depth of a type", limits::TYPE_DEPTH).or_at(inst.place())
-            );
-        }
+        self.type_limits.check(&ty).map_err(|error| error.or_at(inst.place()))?;
         Ok(ty)
     }
 
