@@ -1,7 +1,7 @@
 //! WGSL, through naga's parser, validator and SPIR-V writer.
 
-mod depth;
 mod layouts;
+mod limits;
 mod locate;
 mod overrides;
 #[cfg(test)]
@@ -28,7 +28,7 @@ struct Source<'a> {
 
 impl Source<'_> {
     fn compile(&self, env: Env, debug_info: Option<spv::DebugInfo>) -> Result<Vec<u32>> {
-        depth::check(self.path, self.text)?;
+        limits::check(self.path, self.text)?;
         let (mut module, mut info) = self.parse(self.text)?;
         let constants = overrides::specializable(&module, self)?;
         let parsed = overrides::as_variables(self.text, &constants);
@@ -63,6 +63,10 @@ impl Source<'_> {
         let module = naga::front::wgsl::parse_str(text).map_err(|error| {
             let mut diagnostic = Diagnostic::error(Code::Source, error.message());
             let notes: Vec<_> = error.notes().collect();
+            if notes.iter().any(|note| note.contains("recursion limit")) {
+                let message = "this nests deeper than naga's parser can follow";
+                return self.label(Diagnostic::error(Code::Limit, message), None);
+            }
             diagnostic.help = (!notes.is_empty()).then(|| notes.join("\n"));
             self.label(diagnostic, error.labels())
         })?;

@@ -58,12 +58,12 @@ fn chains_compile_up_to_the_limit_and_are_refused_past_it() {
         ]
     };
     let check = move || {
-        for text in sources(depth::OPERATOR_CHAIN - 10) {
+        for text in sources(limits::OPERATOR_CHAIN - 10) {
             // naga has limits of its own, so an error will do, but it must not be ours.
             let error = compile("a.wgsl", &text, Env::Vulkan(1)).err();
-            assert!(error.is_none_or(|error| error.code != Code::Limit));
+            assert!(error.is_none_or(|error| !error.message.contains("in a row")));
         }
-        for text in sources(depth::OPERATOR_CHAIN + 10) {
+        for text in sources(limits::OPERATOR_CHAIN + 10) {
             assert_eq!(error_and_text(&text).0.code, Code::Limit);
         }
     };
