@@ -53,12 +53,6 @@ fn a_refusal_follows_its_line_and_holds_back_every_target() {
 #[test]
 fn mistakes_in_the_workspace_file_have_places_and_hints() {
     let cases = [
-        (
-            "targets = ",
-            "targets =\u{a0}",
-            "3:11",
-            "this line holds U+00A0, where a plain space or quote belongs",
-        ),
         ("targets =", "tragets =", "3:1", "did you mean `targets`?"),
         ("\"glsl\"", "\"glls\"", "3:21", "did you mean `glsl`?"),
         ("[[shader]]", "[[shaders]]", "6:3", "did you mean `shader`?"),

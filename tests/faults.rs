@@ -3,7 +3,9 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::support::{Folder, MAIN, Run, SAMPLE};
+use crate::support::{Folder, MAIN, SAMPLE};
+#[cfg(unix)]
+use crate::support::{KILN, Run};
 
 /// 256 units that are quick to compile, so that a build spends its time writing.
 fn wide() -> Folder {
@@ -31,11 +33,17 @@ fn a_failed_build_keeps_the_last_good_outputs() {
     let folder = Folder::new(&SAMPLE);
     folder.build("");
     let good = folder.tree("build");
-    for (path, old, new) in
-        [("src/main.frag", "void", "viod"), ("workspace.toml", "[[shader]]", "[[shader]")]
-    {
-        folder.edit(path, old, new);
-        folder.kiln("build").expect(1);
+    let breaks = [
+        ("src/main.frag", "#version 450\nviod main() {}", "viod"),
+        ("src/main.frag", "", "`src/main.frag` is empty"),
+        ("workspace.toml", "[[shader]", "not valid TOML"),
+        ("workspace.toml", "", "`workspace.toml` is empty"),
+        ("workspace.toml", "\u{feff}# To do.\r\n", "`workspace.toml` is empty"),
+    ];
+    for (path, text, words) in breaks {
+        folder.write(path, text);
+        let stderr = folder.kiln("build").expect(1).stderr;
+        assert!(stderr.contains(words), "{stderr}");
         assert!(folder.tree("build") == good);
     }
 }
@@ -99,22 +107,84 @@ fn a_disk_with_no_room_is_one_error_and_loses_nothing() {
     let old = folder.tree("build");
     folder.edit("src/main.frag", "0.5", "0.75");
     // A limit on the size of files fails each write part of the way, as a full disk does.
-    let mut shell = std::process::Command::new("sh");
-    shell.args([
-        "-c",
-        "trap '' XFSZ; ulimit -f 1; exec \"$0\" build -q --message-format short",
-        crate::support::KILN,
-    ]);
-    let stderr = Run::of(shell.current_dir(folder.path(""))).expect(1).stderr;
+    let full =
+        |arguments| folder.kiln_after("trap '' XFSZ; ulimit -f 1", arguments).expect(1).stderr;
+    let stderr = full("build -q --message-format short");
     assert!(stderr.lines().count() == 1 && stderr.contains("cannot write"), "{stderr}");
+    full("compile src/main.frag -I include -D LEVEL -t spirv -o build/manifest.json");
     assert!(folder.tree("build") == old);
     folder.build("");
     folder.assert_clean();
+
+    folder.kiln_after("trap '' XFSZ; ulimit -f 0", "init new").expect(1);
+    folder.kiln("init new").expect(0);
+}
+
+/// A run that permissions stop. They do not stop root, until it gives up two capabilities.
+#[cfg(unix)]
+fn as_plain_user(folder: &Folder, arguments: &str) -> Run {
+    use std::os::unix::fs::MetadataExt;
+    let mut command = folder.command(arguments);
+    if fs::metadata(folder.path("")).unwrap().uid() == 0 {
+        command = std::process::Command::new("setpriv");
+        command.args(["--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all", KILN]);
+        command.args(arguments.split_whitespace()).current_dir(folder.path(""));
+    }
+    Run::of(&mut command)
+}
+
+/// Gives the one line that a build prints while `path` has these permissions.
+#[cfg(unix)]
+#[track_caller]
+fn build_with_mode(folder: &Folder, path: &str, mode: u32, status: i32) -> String {
+    use std::os::unix::fs::PermissionsExt;
+    let set = |mode| fs::set_permissions(folder.path(path), fs::Permissions::from_mode(mode));
+    set(mode).unwrap();
+    let run = as_plain_user(folder, "build -q --message-format short");
+    set(0o755).unwrap();
+    let stderr = run.expect(status).stderr;
+    assert!(stderr.lines().count() <= 1, "{stderr}");
+    stderr
+}
+
+#[cfg(unix)]
+#[test]
+fn a_read_only_folder_is_named_and_the_next_build_is_right() {
+    let folder = Folder::new(&SAMPLE);
+    folder.build("");
+    for (path, old, new) in [("build", "0.5", "0.625"), ("build/glsl/src", "0.625", "0.75")] {
+        let before = folder.tree("build/glsl");
+        folder.edit("src/main.frag", old, new);
+        let error = build_with_mode(&folder, path, 0o555, 1);
+        assert!(error.contains(&format!("{path}`: Permission denied")), "{error}");
+        assert!(folder.tree("build/glsl") == before);
+    }
+    folder.edit("src/main.frag", "0.75", "0.875");
+    assert_eq!(build_with_mode(&folder, ".kiln/cache/v1", 0o555, 0), "");
+    folder.assert_clean();
+
+    folder.edit("workspace.toml", r#""spirv", "glsl""#, r#""spirv""#);
+    assert!(build_with_mode(&folder, "build/glsl/src", 0o555, 1).contains("cannot remove"));
+    assert_eq!(folder.build("")["removed"], 4);
+    folder.assert_clean();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_cannot_be_listed_is_not_taken_for_empty() {
+    let folder = Folder::new(&SAMPLE);
+    folder.edit("workspace.toml", "src/*", "src/**/*");
+    folder.write("src/deep/other.frag", MAIN);
+    folder.build("");
+    for (path, status) in [("src", 1), ("src/deep", 0)] {
+        let message = build_with_mode(&folder, path, 0o311, status);
+        assert!(message.contains(&format!("cannot list `./{path}`")), "{message}");
+        folder.assert_clean();
+    }
 }
 
 #[test]
-fn folders_that_cannot_be_written_cost_an_error_or_only_time() {
-    // A file in a folder's place stops even a user whom permissions do not.
+fn a_file_in_the_place_of_a_folder_costs_an_error_or_only_time() {
     let folder = Folder::new(&SAMPLE);
     folder.write("blocked", "");
     assert_eq!(folder.build("--cache-dir blocked")["warnings"], 0);
@@ -193,7 +263,11 @@ fn an_edited_manifest_removes_nothing_outside() {
 #[test]
 fn the_manifest_of_another_program_is_left_alone() {
     let folder = Folder::new(&SAMPLE);
-    folder.write("build/manifest.json", r#"{ "name": "My web app" }"#);
-    assert!(folder.kiln("build").expect(1).stderr.contains("another program"));
-    assert_eq!(folder.tree("build").len(), 1);
+    for theirs in
+        [r#"{ "name": "My web app" }"#, "[]", r#"{ "version": 1, "outputs": { "a": 1 } }"#]
+    {
+        folder.write("build/manifest.json", theirs);
+        assert!(folder.kiln("build").expect(1).stderr.contains("another program"));
+        assert_eq!(folder.tree("build").into_values().collect::<Vec<_>>(), [theirs.as_bytes()]);
+    }
 }

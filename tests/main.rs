@@ -10,6 +10,8 @@ mod files;
 mod host;
 mod incremental;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod outside;
 mod programs;
 mod releases;

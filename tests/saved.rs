@@ -1,6 +1,8 @@
-//! Files as people save them give the same outputs as clean ones.
+//! Files as people save them give the same outputs as clean ones, or an error that names the cause.
 
-use crate::support::{COMMON, CONFIG, Folder, MAIN, SAMPLE};
+use shadekiln::{Compile, Target};
+
+use crate::support::{COMMON, CONFIG, Folder, MAIN, Project, SAMPLE};
 
 #[test]
 fn encodings_and_line_endings_change_nothing() {
@@ -8,9 +10,10 @@ fn encodings_and_line_endings_change_nothing() {
     fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
         format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
     }
-    let forms: [fn(&str, &str) -> Vec<u8>; 6] = [
+    let forms: [fn(&str, &str) -> Vec<u8>; 7] = [
         |text, _| format!("\u{feff}{text}").into(),
         |text, _| text.replace('\n', "\r\n").into(),
+        |text, _| text.replace('\n', "\r").into(),
         |text, _| text.trim_end().into(),
         |text, _| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes),
         |text, _| utf16(text, u16::to_be_bytes),
@@ -23,6 +26,49 @@ fn encodings_and_line_endings_change_nothing() {
         }
         assert!(folder.clean() == expected, "form {index}");
     }
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_comment_and_counts_as_a_line() {
+    let sources = [
+        ("a.comp", "#version 450\n// A comment.\nvoid main() { oops; }"),
+        ("a.wgsl", "// A comment.\n\noops"),
+        ("a.spvasm", "; A comment.\nOpCapability Shader\nOpOops"),
+        ("a.dxsa", "dxsa.module {\n// A comment.\ndxsa.oops\n}"),
+        ("a.ir", "; A comment.\n\noops"),
+    ];
+    for (name, text) in sources {
+        let compiled = Compile::new(name, Target::Spirv).contents(text.replace('\n', "\r")).run();
+        assert_eq!(compiled.diagnostics[0].labels[0].start.unwrap().line, 3, "{name}");
+    }
+}
+
+#[test]
+fn what_befell_a_file_is_named() {
+    type Mishap = fn(&str) -> String;
+    let mishaps: [(&str, Mishap); 8] = [
+        ("a Markdown code fence", |text| format!("```text\n{text}```\n")),
+        ("a Markdown code fence", |text| format!("{text}```\n")),
+        ("a merge conflict", |text| format!("<<<<<<< HEAD\n{text}=======\n>>>>>>> theirs\n")),
+        ("a Git LFS pointer", |_| "version https://git-lfs.github.com/spec/v1\nsize 9\n".into()),
+        ("a web page", |_| "\n<!DOCTYPE html>\n<html lang=en>".into()),
+        ("UTF-16 with no byte-order mark", |text| text.chars().flat_map(|c| [c, '\0']).collect()),
+        ("a no-break space, U+00A0", |text| text.replace(' ', "\u{a0}")),
+        ("an invisible character, U+FEFF", |text| text.replace(' ', " \u{feff}")),
+    ];
+    for (path, text) in SAMPLE {
+        for (cause, mishap) in mishaps {
+            let mut project = Project::new(&SAMPLE);
+            project.set(path, &mishap(text));
+            let errors = project.workspace.build().unwrap().diagnostics;
+            assert!(errors[0].message.contains(cause), "{path}, {cause}: {errors:#?}");
+        }
+    }
+    let mut project = Project::new(&SAMPLE);
+    project.edit("src/main.frag", "\"common.glsl\"", "“common.glsl”");
+    assert!(project.error().message.contains("a curly quote, U+201C"));
+    project.set("src/main.frag", &MAIN.replace("(depth);", "(dept); // “Haze” — cheap."));
+    assert_eq!(project.error().message, "`dept` is not declared");
 }
 
 #[test]
@@ -62,7 +108,7 @@ fn links_are_followed_as_the_system_does() {
 
 #[test]
 fn an_include_in_the_wrong_case_gets_a_hint() {
-    let mut project = crate::support::Project::new(&SAMPLE);
+    let mut project = Project::new(&SAMPLE);
     project.edit("src/main.frag", "common.glsl", "Common.glsl");
     assert_eq!(project.error().help.unwrap(), "`include/common.glsl` differs only in letter case");
     project.edit("src/main.frag", "Common.glsl", "comon.glsl");

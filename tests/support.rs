@@ -227,6 +227,14 @@ impl Folder {
         Run::of(&mut self.command(arguments))
     }
 
+    /// Runs the command after a line of the shell's, such as a `ulimit`.
+    #[cfg(unix)]
+    pub fn kiln_after(&self, line: &str, arguments: &str) -> Run {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("{line}; exec \"$0\" \"$@\""), KILN]);
+        Run::of(shell.args(arguments.split_whitespace()).current_dir(self.path("")))
+    }
+
     /// Runs a build that must succeed, and returns its `finished` event.
     pub fn build(&self, flags: &str) -> Value {
         self.kiln(&format!("build --message-format json {flags}")).expect(0).events().pop().unwrap()

@@ -44,6 +44,12 @@ impl<'a> Watch<'a> {
         }
     }
 
+    #[cfg(target_os = "linux")]
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     #[track_caller]
     fn fails(&self) {
         while self.next("finished")["ok"] == true {}
@@ -124,7 +130,11 @@ fn survives_everything(flags: &str) {
     drop(half_written);
     watch.settles();
 
-    folder.edit("workspace.toml", "[1, 2]", "[1, 2");
+    let (config, good) = (folder.read("workspace.toml"), folder.tree("build"));
+    folder.write("workspace.toml", "");
+    watch.fails();
+    assert!(folder.tree("build") == good);
+    folder.write("workspace.toml", config.replace("[1, 2]", "[1, 2"));
     watch.fails();
     folder.edit("src/main.frag", "0.75", "0.875");
     folder.edit("workspace.toml", "[1, 2", "[3]");
@@ -157,6 +167,35 @@ fn it_settles_after_a_switch_of_thousands_of_files() {
             folder.write("include/common.glsl", COMMON.replace("0.25", &format!("{n}.5")));
         }
     }
+    watch.settles();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn it_finds_the_saves_that_an_overflowing_queue_dropped() {
+    let folder = Folder::new(&SAMPLE);
+    let watch = Watch::start(&folder, "");
+    let room = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap();
+    watch.signal("STOP");
+    // The system merges an event with the one before it, if they are the same.
+    let mut noisy = ["src/a.log", "src/b.log"].map(|it| fs::File::create(folder.path(it)).unwrap());
+    for n in 0..2 * room.trim().parse::<usize>().unwrap() {
+        noisy[n % 2].write_all(b".").unwrap();
+    }
+    folder.edit("include/common.glsl", "0.25", "0.5");
+    folder.write("src/new.frag", MAIN);
+    watch.signal("CONT");
+    watch.settles();
+}
+
+#[cfg(unix)]
+#[test]
+fn it_follows_its_root_when_that_is_made_again() {
+    let folder = Folder::new(&SAMPLE);
+    let watch = Watch::start(&folder, "--no-cache");
+    fs::remove_dir_all(folder.path("")).unwrap();
+    watch.fails();
+    SAMPLE.iter().for_each(|(path, text)| folder.write(path, text.replace("0.25", "0.5")));
     watch.settles();
 }
 
@@ -201,8 +240,7 @@ fn it_sleeps_when_idle_and_ends_on_an_interrupt() {
         before == switches()
     };
     assert!((0..50).any(is_asleep), "some thread keeps waking");
-    let interrupt = format!("kill -INT {}", watch.child.id());
-    assert!(std::process::Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+    watch.signal("INT");
     watch.child.wait().unwrap();
     folder.assert_clean();
 }

@@ -39,22 +39,31 @@ impl FileSystem for Empty {
     }
 }
 
+fn check_size(size: u64) -> io::Result<()> {
+    if size > MAX_FILE_SIZE {
+        let reason = format!("it is over the file size limit of {} MiB", MAX_FILE_SIZE >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+    }
+    Ok(())
+}
+
+/// `size` is what the reader is expected to hold. A pipe or a device may hold any more.
+pub(crate) fn read_within_limit(reader: impl Read, size: u64) -> io::Result<Vec<u8>> {
+    check_size(size)?;
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    let mut reader = reader.take(MAX_FILE_SIZE);
+    reader.read_to_end(&mut bytes)?;
+    let more = if reader.limit() == 0 { reader.into_inner().read(&mut [0])? } else { 0 };
+    check_size((bytes.len() + more) as u64).map(|()| bytes)
+}
+
 struct Disk(PathBuf);
 
 impl FileSystem for Disk {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file = fs::File::open(self.0.join(path))?;
         let size = file.metadata()?.len();
-        let mut bytes = Vec::new();
-        if size <= MAX_FILE_SIZE {
-            bytes.reserve(size as usize + 1);
-            file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
-        }
-        if size.max(bytes.len() as u64) > MAX_FILE_SIZE {
-            let limit = MAX_FILE_SIZE >> 20;
-            return Err(io::Error::other(format!("it is over the file size limit of {limit} MiB")));
-        }
-        Ok(bytes)
+        read_within_limit(file, size)
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
@@ -130,9 +139,19 @@ impl Files {
         lock(&self.buffers).contains_key(path)
     }
 
-    /// The names in a folder, sorted, with `/` after those of folders.
     pub fn list(&self, folder: &str) -> Vec<String> {
-        let mut names = self.base.list(folder).unwrap_or_default();
+        self.try_list(folder).unwrap_or_default()
+    }
+
+    /// The names in a folder, sorted, with `/` after those of folders. A missing folder has none.
+    pub fn try_list(&self, folder: &str) -> io::Result<Vec<String>> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let mut names = match self.base.list(folder) {
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Vec::new(),
+            // A host is not told which error stands for a missing folder.
+            Err(_) if self.root.is_none() => Vec::new(),
+            names => names?,
+        };
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let buffers = lock(&self.buffers);
         let inside = buffers.range(prefix.clone()..);
@@ -146,7 +165,7 @@ impl Files {
         }
         names.sort();
         names.dedup();
-        names
+        Ok(names)
     }
 
     pub fn will_list(&self, folder: &str) {
@@ -177,11 +196,12 @@ impl Host for Files {
         let watcher = lock(&self.watcher).upgrade();
         watcher.inspect(|watcher| watcher.add_file(path));
         let buffer = lock(&self.buffers).get(path).cloned();
-        match buffer {
-            Some(Buffer::Bytes(bytes)) => Ok(bytes.to_vec()),
-            Some(Buffer::Removed) => Err(io::ErrorKind::NotFound.into()),
-            None => self.base.read(path),
-        }
+        let bytes = match buffer {
+            Some(Buffer::Bytes(bytes)) => bytes.to_vec(),
+            Some(Buffer::Removed) => return Err(io::ErrorKind::NotFound.into()),
+            None => self.base.read(path)?,
+        };
+        check_size(bytes.len() as u64).map(|()| bytes)
     }
 
     fn names(&self, folder: &str) -> Vec<String> {

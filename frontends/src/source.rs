@@ -2,9 +2,14 @@
 
 use shadekiln_ir::Name;
 
-/// Decodes UTF-8, or UTF-16 after a byte-order mark.
+/// Decodes UTF-8, or UTF-16 after a byte-order mark. Every line of the result ends in `\n`.
 ///
 /// Bytes that are not valid become U+FFFD. That is harmless in a comment, and an error elsewhere.
 pub fn decode(bytes: &[u8]) -> Name {
-    encoding_rs::UTF_8.decode(bytes).0.as_ref().into()
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if !text.contains('\r') {
+        return text.into();
+    }
+    // A CRLF stays, so that offsets are those of the file.
+    text.split("\r\n").map(|line| line.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n").into()
 }

@@ -20,7 +20,7 @@ pub enum Contents {
     Found(Arc<Data>),
     Missing,
     /// Holds the system's reason.
-    Unreadable(Name),
+    Unreadable((Code, Name)),
 }
 
 /// The bytes of a file.
@@ -53,7 +53,7 @@ impl Hash for Data {
 
 impl Contents {
     pub fn read(host: &dyn Host, path: &str) -> Contents {
-        use io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+        use io::ErrorKind::{FileTooLarge, IsADirectory, NotADirectory, NotFound};
         match host.read(path) {
             Ok(bytes) => {
                 let fingerprint = Fingerprint::of_bytes(&bytes);
@@ -62,19 +62,22 @@ impl Contents {
             Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => {
                 Contents::Missing
             }
-            Err(error) => Contents::Unreadable(error.to_string().into()),
+            Err(error) => {
+                let code = if error.kind() == FileTooLarge { Code::Limit } else { Code::Io };
+                Contents::Unreadable((code, error.to_string().into()))
+            }
         }
     }
 }
 
 impl File {
     pub fn data(self, db: &dyn Db) -> Result<&Arc<Data>> {
-        let reason = match self.contents(db) {
+        let (code, reason) = match self.contents(db) {
             Contents::Found(data) => return Ok(data),
-            Contents::Missing => "there is no such file",
-            Contents::Unreadable(reason) => reason,
+            Contents::Missing => (Code::Io, "there is no such file"),
+            Contents::Unreadable((code, reason)) => (*code, &**reason),
         };
-        Err(Diagnostic::error(Code::Io, format!("cannot read `{}`: {reason}", self.path(db))))
+        Err(Diagnostic::error(code, format!("cannot read `{}`: {reason}", self.path(db))))
     }
 }
 

@@ -49,6 +49,9 @@ impl Language {
     }
 }
 
+/// How the file starts that Git leaves in the place of one that it has not fetched.
+pub const LFS_POINTER: &str = "version https://git-lfs.github.com/spec/";
+
 /// Whether a file has no lines to show.
 pub fn is_binary(bytes: &[u8]) -> bool {
     Language::of_magic(bytes).is_some()
@@ -64,7 +67,7 @@ pub(crate) fn of_contents(path: &Name, bytes: &[u8]) -> Result<Option<Language>>
     if bytes.is_empty() {
         return Err(wrong_file(path, format!("`{path}` is empty")));
     }
-    if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+    if bytes.starts_with(LFS_POINTER.as_bytes()) {
         let message = format!("`{path}` is a Git LFS pointer, not the file that it stands for");
         return Err(wrong_file(path, message).help("run `git lfs pull`"));
     }

@@ -20,7 +20,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use db::{COMPILER, Cancelled, Database, Db, Host, Store, store_key};
 pub use files::{Contents, Data, File, is_absolute, join, nearest, similar_path, split};
-pub use language::{Language, is_binary};
+pub use language::{LFS_POINTER, Language, is_binary};
 pub use layout::{Layout, binding_name, link_name};
 pub use read::{Body, Fault, Module, Parsed, locate, parsed, serve};
 pub use recipe::{Heading, Recipe, Recipes, recipes};

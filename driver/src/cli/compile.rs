@@ -1,13 +1,13 @@
 //! `kiln compile`.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 
 use shadekiln_ir::Code;
 
 use super::args::{CompileArgs, Format, Global};
 use super::printer::Printer;
-use super::{Status, print, write_file};
-use crate::{Compile, Target, depfile};
+use super::{Status, about, print, write_file};
+use crate::{Compile, Target, depfile, files};
 
 fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =
@@ -16,9 +16,8 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
             .optimize(args.optimize)
             .whole_units(args.glslang.whole_units || !args.slices);
     if args.file == "-" {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes)?;
-        compile = compile.contents(bytes);
+        let bytes = files::read_within_limit(io::stdin().lock(), 0);
+        compile = compile.contents(bytes.map_err(|error| about("<stdin>", "read", error))?);
     }
     compile = args.from.iter().fold(compile, |compile, name| compile.language(name));
     compile = args.stage.iter().fold(compile, |compile, name| compile.stage(name));

@@ -21,13 +21,18 @@ pub fn run(folder: &Path, printer: &Printer) -> io::Result<Status> {
     if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
         return Err(io::Error::other(format!("`{}` exists already", path.display())));
     }
+    let mut made = Vec::new();
     for (name, text) in FILES {
         let path = folder.join(name);
-        let write = || {
+        let mut write = || {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            File::create_new(&path)?.write_all(text.as_bytes())
+            File::create_new(&path).inspect(|_| made.push(path.clone()))?.write_all(text.as_bytes())
         };
-        write().map_err(|error| about(&path, "write", error))?;
+        if let Err(error) = write() {
+            // What is left would stand in the way of the next try.
+            made.iter().for_each(|path| _ = fs::remove_file(path));
+            return Err(about(&path, "write", error));
+        }
     }
     printer.status(&format!(
         "Made a workspace in `{}`. Run `kiln build` or `kiln watch` there.",

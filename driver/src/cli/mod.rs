@@ -68,18 +68,23 @@ pub fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn about(path: &Path, action: &str, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot {action} `{}`: {error}", path.display()))
+fn about(path: impl AsRef<Path>, action: &str, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot {action} `{}`: {error}", path.as_ref().display()))
 }
 
 fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     out::write_file(path, bytes).map_err(|error| about(path, "write", error))
 }
 
+fn write_stdout(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
+    written.map_err(|error| about("<stdout>", "write", error))
+}
+
 /// A reader that has gone away, as `head` does, is no error.
 fn print(bytes: impl AsRef<[u8]>) -> io::Result<Status> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+    match write_stdout(bytes.as_ref()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ => Ok(Status::Success),
     }
@@ -112,8 +117,8 @@ fn run(command: Command, global: &args::Global, printer: &Arc<Printer>) -> io::R
         Command::Explain { subject, place } => explain(subject, &place),
         Command::Cache { action, place } => {
             let workspace = builder(&place)?.open()?;
-            if let CacheAction::Clear = action {
-                workspace.clear_cache()?;
+            if let (CacheAction::Clear, Some(usage)) = (action, workspace.cache_usage()) {
+                workspace.clear_cache().map_err(|error| about(usage.folder, "clear", error))?;
             }
             workspace
                 .cache_usage()

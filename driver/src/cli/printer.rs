@@ -78,8 +78,10 @@ fn line(lines: &mut Vec<u8>, event: &'static str, body: impl Serialize) {
 
 /// A watcher whose reader has gone has nobody to work for.
 fn send(bytes: &[u8]) {
-    let mut stdout = io::stdout().lock();
-    if stdout.write_all(bytes).and_then(|()| stdout.flush()).is_err() {
+    if let Err(error) = super::write_stdout(bytes) {
+        if error.kind() != io::ErrorKind::BrokenPipe {
+            _ = writeln!(io::stderr(), "error: {error}");
+        }
         std::process::exit(1);
     }
 }

@@ -19,6 +19,7 @@ use self::permutations::{Permutations, Value};
 use crate::Target;
 
 pub const FILE: &str = "workspace.toml";
+pub const HOW_TO_LIST: &str = "add `[[shader]]`, and under it `path = \"shaders/*.frag\"`";
 pub const DEFAULT_CACHE_DIR: &str = ".kiln/cache";
 pub const DEFAULT_CACHE_SIZE: u64 = 512 << 20;
 

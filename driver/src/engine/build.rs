@@ -180,6 +180,7 @@ impl Engine {
             let unlisted: Vec<_> = unlisted.map(|family| &*family.source.path).collect();
             let keep = |entry: &Entry| {
                 !complete
+                    || self.project().is_out_of_sight(&entry.source)
                     || unlisted.contains(&&*entry.source)
                     || waiting.contains(&(&*entry.source, &*entry.permutation))
             };
@@ -208,7 +209,7 @@ impl Engine {
         errors.iter().for_each(|error| collector.add(error, None));
         if whole {
             let limits = project.families.iter().flat_map(|family| &family.too_many);
-            project.warnings.iter().chain(limits).for_each(|it| collector.add(it, None));
+            project.diagnostics.iter().chain(limits).for_each(|it| collector.add(it, None));
         }
         // An error in any variant of a program holds back these units too.
         let groups = self.groups_of(ids);

@@ -1,5 +1,7 @@
 //! Finds the files that a path or a glob of `workspace.toml` names.
 
+use std::path::Path;
+
 use globset::{GlobBuilder, GlobMatcher};
 use shadekiln_queries::{join, split};
 
@@ -11,6 +13,20 @@ pub struct Pattern {
     pub text: String,
     /// Absent for a plain path.
     matcher: Option<GlobMatcher>,
+}
+
+#[derive(Default, PartialEq)]
+pub struct Found {
+    /// Sorted.
+    pub paths: Vec<String>,
+    /// The folders that could not be listed, each with the reason. They are not known to be empty.
+    pub closed: Vec<(String, String)>,
+}
+
+impl Found {
+    pub fn hides(&self, path: &str) -> bool {
+        self.closed.iter().any(|(folder, _)| Path::new(path).starts_with(folder))
+    }
 }
 
 impl Pattern {
@@ -40,19 +56,26 @@ impl Pattern {
         Some(split(&self.text[..special]).0)
     }
 
-    /// The files, sorted. A plain path is returned whether it exists or not.
-    pub fn find(&self, files: &Files, skipped: &[String]) -> Vec<String> {
-        let Some(base) = self.base() else { return vec![self.text.clone()] };
+    /// A plain path is found whether it exists or not. A closed folder holds what it did `before`.
+    pub fn find(&self, files: &Files, skipped: &[String], before: &Found) -> Found {
+        let mut found = Found::default();
+        let Some(base) = self.base() else {
+            return Found { paths: vec![self.text.clone()], ..found };
+        };
         let is_deep = self.text.contains("**");
         let depth = self.text[base.len()..].trim_start_matches('/').matches('/').count();
-        let (mut found, mut folders) = (Vec::new(), vec![(base.to_owned(), 0)]);
+        let mut folders = vec![(base.to_owned(), 0)];
         while let Some((folder, level)) = folders.pop() {
             files.will_list(&folder);
+            let names = files.try_list(&folder).unwrap_or_else(|error| {
+                found.closed.push((folder.clone(), error.to_string()));
+                Vec::new()
+            });
             // Editors keep their drafts and locks in names that start with a dot.
-            for name in files.list(&folder).iter().filter(|name| !name.starts_with('.')) {
+            for name in names.iter().filter(|name| !name.starts_with('.')) {
                 let path = join(files, &folder, name);
                 if !name.ends_with('/') {
-                    found.extend(self.is_match(&path).then_some(path));
+                    found.paths.extend(self.is_match(&path).then_some(path));
                 } else if (is_deep || level < depth)
                     && !skipped.contains(&path)
                     && !files.loops(&path)
@@ -61,7 +84,9 @@ impl Pattern {
                 }
             }
         }
-        found.sort();
+        let hidden: Vec<_> = before.paths.iter().filter(|path| found.hides(path)).collect();
+        found.paths.extend(hidden.into_iter().cloned());
+        found.paths.sort();
         found
     }
 }

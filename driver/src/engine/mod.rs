@@ -33,9 +33,15 @@ use crate::out::Folder;
 use crate::workspace::Published;
 use crate::{Event, Output, Variant, config};
 
-/// Passes recurse on the depth of regions, and glslang on that of expressions. The memory is
-/// reserved, not touched.
+/// Passes recurse on the depth of regions, and glslang and naga on that of expressions. At the
+/// limits, an unoptimised naga needs 180 MB. It is reserved, and only what is used is touched.
 pub const STACK_SIZE: usize = 256 << 20;
+
+fn no_threads(reason: rayon::ThreadPoolBuildError) -> std::io::Error {
+    let size = STACK_SIZE >> 20;
+    let message = format!("cannot start the threads, with {size} MiB of stack for each");
+    std::io::Error::other(format!("{message}: {reason}; try fewer, or allow more memory"))
+}
 
 /// A reason to look at the files again.
 pub enum Notice {
@@ -122,7 +128,7 @@ impl Engine {
             .build();
         Ok(Engine {
             db: Database::new(files.clone(), Recorder::steps(), cancelled),
-            pool: pool.map_err(std::io::Error::other)?,
+            pool: pool.map_err(no_threads)?,
             files,
             choices,
             published,

@@ -9,7 +9,7 @@ use shadekiln_ir::{Code, Diagnostic, Name, Shared};
 use shadekiln_queries::{Compiler, Request, Source};
 use toml::Spanned;
 
-use super::glob::Pattern;
+use super::glob::{Found, Pattern};
 use crate::builder::Choices;
 use crate::config::permutations::{Permutations, Point};
 use crate::config::reader::{error, span};
@@ -64,13 +64,31 @@ pub struct Project {
     pub programs: Vec<Vec<usize>>,
     /// Programs that share a stage share a layout. These are the families of each such group.
     pub groups: Vec<Vec<usize>>,
-    pub warnings: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 struct Matched {
     pattern: Pattern,
     at: Range<usize>,
-    paths: Vec<String>,
+    found: Found,
+}
+
+impl Matched {
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        let at = || span(self.at.clone());
+        let closed = self.found.closed.iter().map(|(folder, reason)| {
+            // Further down it may be one such as `lost+found`, which holds no shader.
+            let is_base = self.pattern.base() == Some(folder);
+            let make = if is_base { Diagnostic::error } else { Diagnostic::warning };
+            make(Code::Io, format!("cannot list `./{folder}`: {reason}")).label(at(), "for this")
+        });
+        let unmatched = (self.found == Found::default()).then(|| {
+            Diagnostic::warning(Code::Config, format!("`{}` matches no file", self.pattern.text))
+                .label(at(), "here")
+                .help("paths start at the folder of workspace.toml, and `**/` enters subfolders")
+        });
+        closed.chain(unmatched).collect()
+    }
 }
 
 /// Merges the lists that have an item in common. The result is sorted throughout.
@@ -96,7 +114,7 @@ impl Project {
         choices: &Choices,
     ) -> Result<Project, Vec<Diagnostic>> {
         let pattern = |path: &Spanned<String>| match Pattern::new(files, path.get_ref()) {
-            Ok(pattern) => Ok(Matched { pattern, at: path.span(), paths: Vec::new() }),
+            Ok(pattern) => Ok(Matched { pattern, at: path.span(), found: Found::default() }),
             Err(reason) => {
                 Err(vec![error(format!("this is no glob: {}", reason.kind()), path.span(), "here")])
             }
@@ -130,7 +148,7 @@ impl Project {
             families: Vec::new(),
             programs: Vec::new(),
             groups: Vec::new(),
-            warnings: Vec::new(),
+            diagnostics: Vec::new(),
         };
         project.find_files(files);
         project.make_families(files, choices);
@@ -139,6 +157,11 @@ impl Project {
 
     pub fn globs_match(&self, path: &str) -> bool {
         self.patterns.iter().flatten().any(|matched| matched.pattern.is_match(path))
+    }
+
+    /// Whether a glob would have looked for `path` in a folder that could not be listed.
+    pub fn is_out_of_sight(&self, path: &str) -> bool {
+        self.patterns.iter().flatten().any(|it| it.found.hides(path) && it.pattern.is_match(path))
     }
 
     pub fn glob_folders(&self) -> impl Iterator<Item = String> {
@@ -152,9 +175,9 @@ impl Project {
     pub fn find_files(&mut self, files: &Files) -> bool {
         let mut changed = false;
         for matched in self.patterns.iter_mut().flatten() {
-            let paths = matched.pattern.find(files, &self.skipped);
-            changed |= paths != matched.paths;
-            matched.paths = paths;
+            let found = matched.pattern.find(files, &self.skipped, &matched.found);
+            changed |= found != matched.found;
+            matched.found = found;
         }
         changed
     }
@@ -167,7 +190,7 @@ impl Project {
         for (shader, matched) in
             of_shaders.iter().enumerate().flat_map(|(n, l)| l.iter().map(move |m| (n, m)))
         {
-            for path in &matched.paths {
+            for path in &matched.found.paths {
                 match owners.get(&**path).filter(|(_, first)| !first.pattern.is_glob()) {
                     Some(_) if matched.pattern.is_glob() => {}
                     Some((_, first)) => {
@@ -184,7 +207,11 @@ impl Project {
             }
         }
         for matched in of_programs.iter().flatten() {
-            matched.paths.iter().for_each(|path| _ = owners.entry(path).or_insert((None, matched)));
+            matched
+                .found
+                .paths
+                .iter()
+                .for_each(|path| _ = owners.entry(path).or_insert((None, matched)));
         }
 
         let mut families = Vec::new();
@@ -226,7 +253,7 @@ impl Project {
         self.families = families;
 
         let stages = |list: &Vec<Matched>| {
-            let paths = list.iter().flat_map(|matched| &matched.paths);
+            let paths = list.iter().flat_map(|matched| &matched.found.paths);
             connected([paths.flat_map(|path| self.families_of(path)).collect()]).concat()
         };
         self.programs = of_programs.iter().map(stages).collect();
@@ -240,17 +267,10 @@ impl Project {
             families.iter().for_each(|&n| self.families[n].group = Some(group));
         }
 
-        let unmatched = self.patterns.iter().flatten().filter(|matched| matched.paths.is_empty());
-        let warning = |matched: &Matched| {
-            Diagnostic::warning(Code::Config, format!("`{}` matches no file", matched.pattern.text))
-                .label(span(matched.at.clone()), "here")
-                .help("paths start at the folder of workspace.toml, and `**/` enters subfolders")
-        };
-        self.warnings = unmatched.map(warning).collect();
+        self.diagnostics = self.patterns.iter().flatten().flat_map(Matched::diagnostics).collect();
         if self.patterns.is_empty() {
             let empty = Diagnostic::warning(Code::Config, "workspace.toml lists no shader");
-            self.warnings
-                .push(empty.help("add `[[shader]]`, and under it `path = \"shaders/*.frag\"`"));
+            self.diagnostics.push(empty.help(config::HOW_TO_LIST));
         }
     }
 

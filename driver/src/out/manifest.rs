@@ -38,12 +38,15 @@ pub fn print<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {
 pub fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
     #[derive(Deserialize)]
     struct Manifest {
-        outputs: Option<Vec<Entry>>,
+        #[serde(rename = "version")]
+        _version: u32,
+        outputs: Vec<Entry>,
     }
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    // A damaged manifest is replaced. Nothing is removed on its word.
-    let mut entries =
-        serde_json::from_str(&text).map_or(Some(Vec::new()), |m: Manifest| m.outputs)?;
+    let Ok(Manifest { outputs: mut entries, .. }) = serde_json::from_str(&text) else {
+        // What is no JSON at all is damaged, and is replaced. Nothing is removed on its word.
+        return serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err().then(Vec::new);
+    };
     entries.retain(|entry| is_output_path(&entry.path));
     Some(entries)
 }

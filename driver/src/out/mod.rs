@@ -39,7 +39,7 @@ impl Folder {
     }
 
     fn failure(&self, path: &str, error: impl std::fmt::Display) -> Diagnostic {
-        let place = self.root.join(path);
+        let place = if path.is_empty() { self.root.clone() } else { self.root.join(path) };
         Diagnostic::error(Code::Io, format!("cannot write `{}`: {error}", place.display()))
     }
 
@@ -105,6 +105,9 @@ impl Folder {
             io::ErrorKind::IsADirectory | io::ErrorKind::InvalidFilename => {
                 self.failure(path, error)
             }
+            io::ErrorKind::PermissionDenied => {
+                self.failure(shadekiln_queries::split(path).0, error)
+            }
             _ => self.failure("", error),
         })
     }
@@ -142,7 +145,7 @@ impl Folder {
         self.ledger.extend(known.into_iter().map(|entry| (entry.path.clone(), entry)));
         let stale: Vec<_> = self.ledger.extract_if(.., |_, entry| is_stale(entry)).collect();
         self.ledger.extend(current.clone());
-        let removed = self.remove(stale.into_iter().map(|(path, _)| path).collect());
+        let (removed, failure) = self.remove(stale);
 
         self.unsaved = true;
         let (path, text) = (self.root.join(manifest::NAME), manifest::print(self.ledger.values()));
@@ -151,26 +154,40 @@ impl Folder {
             saved.map_err(|error| self.failure("", error))?;
         }
         (self.stamp, self.unsaved) = (self.read_stamp(), false);
-        Ok(removed)
+        failure.map_or(Ok(removed), Err)
     }
 
-    fn remove(&self, mut paths: Vec<String>) -> Vec<String> {
-        let Ok(root) = self.root.canonicalize() else { return Vec::new() };
+    /// Returns the paths that are gone. A file that cannot be removed stays ours, for next time.
+    fn remove(&mut self, stale: Vec<(String, Entry)>) -> (Vec<String>, Option<Diagnostic>) {
+        let (mut removed, mut failure) = (Vec::new(), None);
+        let Ok(root) = self.root.canonicalize() else { return (removed, failure) };
         // Where case is ignored, an output that was renamed in case alone is still the same file.
-        let live: BTreeMap<_, _> = self.ledger.keys().map(|p| (p.to_lowercase(), p)).collect();
-        paths.retain(|name| {
-            let path = root.join(name);
-            let is_live = |twin: &&String| same_file::is_same_file(root.join(twin), &path);
-            let is_live =
-                live.get(&name.to_lowercase()).is_some_and(|t| is_live(t).unwrap_or(false));
+        let live: BTreeMap<_, _> =
+            self.ledger.keys().map(|path| (path.to_lowercase(), path.clone())).collect();
+        for (name, entry) in stale {
+            let path = root.join(&name);
+            let is_same = |twin| same_file::is_same_file(root.join(twin), &path).unwrap_or(false);
             let parent = path.parent().and_then(|parent| parent.canonicalize().ok());
-            let inside = parent.is_some_and(|parent| parent.starts_with(&root));
-            let removed = inside && !is_live && fs::remove_file(&path).is_ok();
-            let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
-            _ = removed && folders.all(|folder| fs::remove_dir(folder).is_ok());
-            removed
-        });
-        paths
+            if !parent.is_some_and(|parent| parent.starts_with(&root))
+                || live.get(&name.to_lowercase()).is_some_and(is_same)
+            {
+                continue;
+            }
+            match fs::remove_file(&path) {
+                Ok(()) => {
+                    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root);
+                    _ = folders.all(|folder| fs::remove_dir(folder).is_ok());
+                    removed.push(name);
+                }
+                Err(error) if path.is_file() => {
+                    let message = format!("cannot remove the stale `{}`: {error}", path.display());
+                    failure.get_or_insert(Diagnostic::error(Code::Io, message));
+                    self.ledger.insert(name, entry);
+                }
+                Err(_) => {}
+            }
+        }
+        (removed, failure)
     }
 
     /// Lets other builds write again.

@@ -1,6 +1,7 @@
 //! Diagnostics as values that stand alone: with lines and columns, and reported once.
 
 mod affected;
+mod mishap;
 mod render;
 
 use std::collections::hash_map::Entry;
@@ -164,11 +165,16 @@ impl Diagnostic {
             _ => None,
         };
         let includes = diagnostic.included_from.iter();
-        Diagnostic {
+        let mut resolved = Diagnostic {
             labels: diagnostic.labels.iter().filter_map(label).collect(),
             included_from: includes.map(|span| Label::resolve(db, span, "included here")).collect(),
             ..Diagnostic::plain(diagnostic)
+        };
+        if let Some((what, help)) = mishap::find(db, diagnostic) {
+            resolved.message = format!("{what}: {}", diagnostic.message);
+            resolved.help = Some(help.into());
         }
+        resolved
     }
 }
 

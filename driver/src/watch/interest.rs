@@ -174,15 +174,3 @@ impl Index {
         signals
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_overflowing_queue_has_everything_read_again() {
-        let overflow = Event::new(EventKind::Other).set_flag(notify::event::Flag::Rescan);
-        let signals = Index::default().classify(Ok(overflow));
-        assert!(matches!(signals[..], [Signal::Saw { notice: Notice::Everything, .. }]));
-    }
-}

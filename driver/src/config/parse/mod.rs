@@ -42,23 +42,23 @@ pub fn parse(text: &str, profile: Option<&str>) -> Result<Config, Vec<Diagnostic
         let message = format!("this is not valid TOML: {}", problem.message());
         let at = problem.span().unwrap_or_default();
         let mut invalid = error(message, at.clone(), "here");
-        invalid.help = syntax_hint(text, at.start);
+        invalid.help = backslash_hint(text, at.start);
         vec![invalid]
     })?;
+    // Taken at its word, a file that a failed save has emptied would have every output removed.
+    if document.get_ref().is_empty() {
+        let empty = error(format!("`{}` is empty", super::FILE), 0..0, "");
+        return Err(vec![empty.help(super::HOW_TO_LIST)]);
+    }
     let mut reader = Reader::default();
     let config = reader.config(&reader::items(document.get_ref()), profile);
     if reader.errors.is_empty() { Ok(config) } else { Err(reader.errors) }
 }
 
-/// Names what a Windows path or a word processor leaves in a line, which is hard to see.
-fn syntax_hint(text: &str, offset: usize) -> Option<String> {
+/// In "double quotes", the backslashes of a Windows path are escapes.
+fn backslash_hint(text: &str, offset: usize) -> Option<String> {
     let start = text.get(..offset)?.rfind('\n').map_or(0, |at| at + 1);
     let line = text[start..].lines().next()?;
-    let is_odd = |c: &char| !c.is_ascii() && (c.is_whitespace() || "“”‘’\u{200b}".contains(*c));
-    if let Some(odd) = line.chars().find(is_odd) {
-        let code = u32::from(odd);
-        return Some(format!("this line holds U+{code:04X}, where a plain space or quote belongs"));
-    }
     line.contains('\\').then(|| "write a path with `/`, or between 'single quotes'".into())
 }
 
