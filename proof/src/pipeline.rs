@@ -3,8 +3,8 @@
 use shadekiln_backends::{self as backends, Entry, Options, Target};
 use shadekiln_frontends::spirv;
 use shadekiln_ir::{
-    Callees, FingerprintMap, Function, Result, Summary, Symbol, call_order, optimize, structurize,
-    summarize, text, verify, verify_interface,
+    Callees, Code, FingerprintMap, Function, Result, Summary, Symbol, call_order, optimize,
+    structurize, summarize, text, verify, verify_interface,
 };
 
 use crate::Program;
@@ -116,13 +116,15 @@ impl Program {
     }
 
     /// Takes any program as far as it goes, to every target, and says how many outputs it gave.
-    /// Errors are fine here: it is a panic that this looks for.
+    /// Errors are fine here, unless they own up to a bug of ours: then it panics.
     pub fn exercise(&self) -> usize {
         let plain = self.structured().ok();
         let optimized = plain.as_ref().and_then(|program| program.optimized().ok());
         let programs = plain.iter().chain(&optimized);
-        programs
-            .flat_map(|program| Target::ALL.iter().filter_map(|target| program.write(*target).ok()))
+        let outputs = programs.flat_map(|program| Target::ALL.iter().map(|it| program.write(*it)));
+        outputs
+            .inspect(|it| assert!(!it.as_ref().is_err_and(|it| it.code == Code::Bug), "{it:?}"))
+            .flatten()
             .count()
     }
 }

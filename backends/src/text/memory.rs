@@ -6,6 +6,7 @@ use shadekiln_ir::{Const, Decorations, Global, Op, Operand, Result, Type, TypeKi
 use spirv::{Decoration, MemorySemantics, StorageClass};
 
 use super::emitter::Lowered;
+use super::schedule::Form;
 use super::{Declared, Emitter, Expr, Ident, Language, Site};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -265,7 +266,10 @@ impl<L: Language> Emitter<'_, L> {
             }
             Op::Store => {
                 if let Some(variable) = self.schedule.variables.forwarded(&operands[0]) {
-                    self.lowered[variable] = if function.type_of(&operands[1]).is_handle() {
+                    // The call that it was for has been dropped, and its value with it.
+                    self.lowered[variable] = if self.schedule.forms[variable] == Form::Unused {
+                        Lowered::Nothing
+                    } else if function.type_of(&operands[1]).is_handle() {
                         Lowered::Handle(self.handle(&operands[1])?)
                     } else {
                         Lowered::Expr(self.value(&operands[1])?)
