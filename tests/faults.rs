@@ -183,6 +183,17 @@ fn a_folder_that_cannot_be_listed_is_not_taken_for_empty() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_include_that_cannot_be_read_is_not_passed_over() {
+    let folder = Folder::new(&SAMPLE);
+    folder.write("src/common.glsl", folder.read("include/common.glsl").replace("0.25", "0.5"));
+    let error = build_with_mode(&folder, "src/common.glsl", 0, 1);
+    assert!(error.contains("cannot read `src/common.glsl`: Permission denied"), "{error}");
+    folder.build("");
+    folder.assert_clean();
+}
+
 #[test]
 fn a_file_in_the_place_of_a_folder_costs_an_error_or_only_time() {
     let folder = Folder::new(&SAMPLE);

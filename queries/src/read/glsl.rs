@@ -1,11 +1,11 @@
 //! GLSL and HLSL: our preprocessor, then glslang.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use shadekiln_frontends::glsl::glslang::{self, Message, Request, Response};
 use shadekiln_frontends::glsl::{self, Dialect, Lexed, Options, SourceMap};
 use shadekiln_frontends::spirv;
-use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Stage, Symbol, codec};
+use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Span, Stage, Symbol, codec};
 
 use super::{Body, Pieces, Reading, name_the_file};
 use crate::{Db, File, Language, Phase, Source, Subject, join, similar_path};
@@ -24,11 +24,14 @@ struct Includes<'a, 'db> {
     reading: RefCell<&'a mut Reading<'db>>,
     /// What to say of a file that was not opened.
     hint: RefCell<Option<String>>,
+    /// An include that is there and cannot be read. Another of its name must not stand in for it.
+    unreadable: OnceCell<Diagnostic>,
 }
 
 impl<'a, 'db> Includes<'a, 'db> {
     fn new(reading: &'a mut Reading<'db>) -> Self {
-        Includes { db: reading.db, reading: RefCell::new(reading), hint: RefCell::default() }
+        let (hint, unreadable) = Default::default();
+        Includes { db: reading.db, reading: RefCell::new(reading), hint, unreadable }
     }
 }
 
@@ -43,7 +46,7 @@ impl glsl::Files for Includes<'_, '_> {
         }
         let file = self.reading.borrow_mut().file(&path);
         let lexed = lexed(self.db, file).as_ref();
-        let lexed = lexed.map_err(|error| self.hint.replace(Some(error.message.clone())));
+        let lexed = lexed.map_err(|error| self.unreadable.set(error.clone()));
         Some((file.path(self.db).clone(), lexed.ok()?.clone()?))
     }
 
@@ -150,6 +153,12 @@ pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> 
     let preprocess = || glsl::preprocess(&includes, path, &options);
     let glsl::Preprocessed { unit, mut diagnostics } =
         db.context().recorder.time(Phase::Preprocess, path.into(), preprocess);
+    if let Some(error) = includes.unreadable.get() {
+        let missing = diagnostics.into_iter().find(|it| it.code == Code::MissingInclude);
+        let mut error = error.clone();
+        error.labels = missing.map(|it| it.labels.clone()).unwrap_or_default();
+        return Err(error.or_at(Span::new(path.clone(), 0..0)));
+    }
     let mut pieces = None;
     if let Some(unit) = unit {
         db.stop_if_cancelled();
