@@ -220,3 +220,15 @@ fn explain(subject: Option<String>, place: &CachePlace) -> io::Result<Status> {
         })
     })?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bug_of_ours_among_the_errors_makes_the_status_70() {
+        let error = |code| Diagnostic::plain(&shadekiln_ir::Diagnostic::error(code, ""));
+        assert_eq!(Status::of(false, &[error(Code::Source)]) as u8, 1);
+        assert_eq!(Status::of(false, &[error(Code::Source), error(Code::Bug)]) as u8, 70);
+    }
+}
