@@ -17,7 +17,8 @@ void main() {
     put(fract(x * 0.5)); put(roundEven(x)); put(roundEven(x + one)); put(trunc(x)); put(sign(zero));
     float whole; int exponent;
     put(modf(x, whole)); put(whole);
-    put(frexp(x, exponent)); put(exponent); put(ldexp(x, -int(v[2])));
+    ivec2 powers;
+    put(frexp(vec2(x, zero), powers)); exponent = powers.x + powers.y; put(exponent); put(ldexp(x, -int(v[2])));
     put(bvec4(nan < one, !(nan >= one), nan != nan, nan == nan));
     put(isnan(vec4(nan, one, infinity, -nan))); put(isinf(vec4(nan, -infinity, infinity, one)));
     put(atan(-one, -two)); put(asinh(x)); put(acosh(two)); put(atanh(-0.5 * one));

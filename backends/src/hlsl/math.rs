@@ -87,6 +87,18 @@ impl Writer<'_, '_> {
         )
     }
 
+    /// By the bits, since compilers differ on the sign that `frexp` gives, and glslang crashes on it.
+    fn significand(&mut self, value: Expr, ty: &Type, exponent: &Expr) -> Result<Expr> {
+        let (floats, ints) = (ty.with_scalar(&Type::f32()), ty.with_scalar(&Type::i32()));
+        let value = self.convert(value, ty, &floats)?;
+        let bits = self.temporary(&ints, call!("asint", value))?;
+        let is_set = call!(self.type_name(&ints)?, Expr::binary(value, "!=", Expr::atom("0.0f")));
+        let is_set = self.temporary(&ints, is_set)?;
+        self.line(format!("{exponent} = ((({bits} >> 23) & 0xff) - 126) * {is_set}"));
+        let scaled = call!("asfloat", format!("({bits} & ~0x7f800000) | 0x3f000000 * {is_set}"));
+        self.convert(scaled, &floats, ty)
+    }
+
     fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
         let value = self.stable(&site.operands[0])?;
         let second = &if site.op.name().starts_with("Modf") {
@@ -97,10 +109,7 @@ impl Writer<'_, '_> {
         let other = self.variable(second, "", None)?;
         let first = match site.op {
             Op::Modf | Op::ModfStruct => call!("modf", value, other),
-            // Whether `frexp` keeps the sign depends on the compiler.
-            _ => {
-                Expr::binary(call!("abs", call!("frexp", value, other)), "*", call!("sign", value))
-            }
+            _ => self.significand(value, ty, &other)?,
         };
         let first = self.temporary(ty, first)?;
         if let [_, member] = site.ty.members() {
