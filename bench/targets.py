@@ -20,7 +20,8 @@ CROSS = {
     "glsl": "-V",
     "gl": "--version 330 --no-es",
     "essl": "--version 300 --es",
-    "hlsl": "--hlsl --shader-model 51",
+    "hlsl": "--hlsl --shader-model 51 --hlsl-enable-compat",
+    "msl": "--msl",
 }
 
 
