@@ -105,7 +105,7 @@ impl<'a> Module<'a> {
                 declarations.push(*inst);
             }
         }
-        for inst in head.iter().take_while(|inst| inst.op == Op::Capability) {
+        for inst in head.iter().filter(|inst| inst.op == Op::Capability) {
             Capabilities::require_extension(inst, &self.interface.features)?;
         }
         self.declare_all(&declarations)?;

@@ -51,8 +51,6 @@ fn ended(mut insts: Vec<Inst>, op: Op, origin: Origin) -> Vec<Inst> {
     if !ends(&insts) {
         insts.push(Inst::new(op, Vec::new(), origin));
     }
-    // Most regions here are a few instructions, so the room for more would be a third of it all.
-    insts.shrink_to_fit();
     insts
 }
 

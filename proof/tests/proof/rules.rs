@@ -59,6 +59,11 @@ fn each_broken_rule_is_named() {
         ("OpDPdx", "OpDPdxFine", "`OpDPdxFine` needs the capability `DerivativeControl`"),
         ("Float 32", "Float 64", "`OpTypeFloat` needs the capability `Float64`"),
         ("Shader\n", "Shader OpCapability RayQueryKHR\n", "needs the extension SPV_KHR_ray_query"),
+        (
+            "GLSL450\n",
+            "GLSL450 OpCapability RayQueryKHR\n",
+            "needs the extension SPV_KHR_ray_query",
+        ),
         ("std.450", "std.451", "names the unknown set"),
         (
             "Fragment %main \"main\" %coord\nOpExecutionMode %main OriginUpperLeft",
