@@ -144,6 +144,8 @@ impl<L: Language> Emitter<'_, L> {
             let what = format!("the nesting of statements in {}", self.language.name(None));
             return Err(here(shadekiln_ir::limits::exceeded(&what, limit)));
         }
+        // In a huge function these are as large as the text, which is about to be copied.
+        drop(statements);
         self.writer.define(name, Section::Functions, &text);
         Ok(())
     }
