@@ -33,7 +33,7 @@ fuzz_target!(|bytes: &[u8]| on_big_stack(|| {
     };
     if let Some(unit) = glsl::preprocess(&Only(text), "a", &options).unit {
         drop(unit.request());
-        drop(glsl::compile_sliced(&unit, |slice| {
+        drop(glsl::compile_sliced(&unit, glsl::PASSAGE_LENGTH, |slice| {
             drop(slice.request());
             None::<&Part>
         }));
