@@ -23,9 +23,11 @@ SIZES |= {"goto": 10_000, "switch": 16_000, "nesting": 1023}
 def module(shape: str, size: int, folder: Path) -> Path:
     path = folder / f"{shape}{size}.spv"
     if not path.exists():
-        text = subprocess.check_output([TOOLS / "shapes.py", shape, str(size)])
-        assemble = ["spirv-as", "--target-env", "vulkan1.1", "-", "-o", str(path)]
-        subprocess.run(assemble, input=text, check=True)
+        # A child's peak memory starts from ours, so the text must not pass through here.
+        text = path.with_suffix(".spvasm")
+        with text.open("w") as file:
+            subprocess.run([TOOLS / "shapes.py", shape, str(size)], stdout=file, check=True)
+        subprocess.run(["spirv-as", "--target-env", "vulkan1.1", text, "-o", path], check=True)
     return path
 
 
