@@ -173,7 +173,7 @@ impl Backend for Glsl<'_> {
     }
 
     fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
-        Ok(text::join(fragments))
+        Ok(text::link(fragments))
     }
 
     fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {

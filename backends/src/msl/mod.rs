@@ -123,7 +123,7 @@ impl Backend for Msl<'_> {
     }
 
     fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
-        Ok(text::join(fragments))
+        Ok(text::link(fragments))
     }
 
     fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<Slot> {

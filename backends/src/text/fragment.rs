@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use shadekiln_ir::{Fingerprint, FingerprintMap, FingerprintSet, Name};
 use super::names::suffixed;
 
 /// Something that is named at file scope: a function, a type, a variable or a constant.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct Item {
     pub key: Fingerprint,
     /// Legal, and kept unless an earlier item of the output has taken it.
@@ -23,13 +23,6 @@ pub(super) struct Item {
 impl Item {
     pub fn new(key: Fingerprint, name: &str) -> Item {
         Item { key, name: name.into(), spelling: FxBuildHasher.hash_one(name) }
-    }
-}
-
-impl Hash for Item {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.key.hash(state);
-        self.name.hash(state);
     }
 }
 
@@ -67,10 +60,6 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of<'a>(fragments: impl IntoIterator<Item = &'a Fragment>) -> Needs {
-        Needs::sum(fragments.into_iter().map(|fragment| &fragment.needs))
-    }
-
     pub fn sum<'a>(parts: impl Iterator<Item = &'a Needs>) -> Needs {
         let mut all = Needs::default();
         for needs in parts {
@@ -97,22 +86,17 @@ impl Fragment {
     }
 }
 
-/// Joins the declarations and the functions that follow them.
-pub fn join(fragments: &[&Fragment]) -> Vec<u8> {
-    link(fragments[0].header.clone(), fragments.iter().copied())
-}
-
-/// Appends the fragments' definitions to `header`, each once. Callees must come before callers.
+/// The first fragment's header, then all definitions, each once. Callees must come before callers.
 ///
 /// Earlier fragments win contested names, so the one with the interface should be first.
-pub fn link<'a>(header: String, fragments: impl IntoIterator<Item = &'a Fragment>) -> Vec<u8> {
+pub fn link(fragments: &[&Fragment]) -> Vec<u8> {
     let mut seen = FingerprintSet::with_capacity_and_hasher(256, Default::default());
-    let pieces = fragments.into_iter().flat_map(|fragment| &fragment.pieces);
+    let pieces = fragments.iter().flat_map(|fragment| &fragment.pieces);
     let mut pieces: Vec<&Piece> = pieces.filter(|piece| seen.insert(piece.key)).collect();
     let renamed = rename_clashes(&pieces);
     pieces.sort_by_key(|piece| piece.section);
 
-    let mut out = header;
+    let mut out = fragments[0].header.clone();
     out.reserve(pieces.iter().map(|piece| piece.text.len() + 16).sum());
     let mut run = None;
     for piece in pieces.into_iter().filter(|piece| !piece.text.is_empty()) {

@@ -35,7 +35,7 @@ mod writer;
 pub use constant::{float_digits, int_digits};
 pub use emitter::{Emitter, Site};
 pub use expr::{Expr, Precedence, list};
-pub use fragment::{Fragment, Needs, Section, join, link};
+pub use fragment::{Fragment, Needs, Section, link};
 pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
 pub use language::{Declared, Hint, Language, Syntax};

@@ -97,8 +97,7 @@ impl Writer {
 
     /// A new local or parameter, named after `name` unless that is empty.
     pub fn local(&mut self, name: &str) -> Ident {
-        let legal = if name.is_empty() { String::new() } else { self.reserved.legal(name, "") };
-        self.ident(Named::Local(legal))
+        self.ident(Named::Local(self.reserved.legal(name, "")))
     }
 
     /// The name at file scope of whatever `key` identifies, in this and every other fragment.
@@ -292,7 +291,7 @@ mod tests {
     #[test]
     fn a_new_global_renames_no_local() {
         let [f, g] = [fragment("f", &[(1, "y")]), fragment("g", &[(2, "x"), (3, "y")])];
-        assert_eq!(link(String::new(), [&f]), b"f: x y\n");
-        assert_eq!(link(String::new(), [&g, &f]), b"g: x_2 x y\nf: x y_g2\n");
+        assert_eq!(link(&[&f]), b"f: x y\n");
+        assert_eq!(link(&[&g, &f]), b"g: x_2 x y\nf: x y_g2\n");
     }
 }

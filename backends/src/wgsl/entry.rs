@@ -22,9 +22,9 @@ pub fn link(
     let place = Place::Declaration(entry.point.function.name.clone());
     e.declare_unit(interface, entry).map_err(|error| error.or_at(place))?;
     let declarations = e.finish()?;
-    let all = || [&declarations].into_iter().chain(fragments.iter().copied());
-    let header = Needs::of(all()).features.into_iter().map(|it| format!("enable {it};\n"));
-    Ok(text::link(header.collect(), all()))
+    let needs = Needs::sum(fragments.iter().map(|it| &it.needs).chain([&declarations.needs]));
+    let header = needs.features.iter().map(|it| format!("enable {it};\n"));
+    Ok(text::link(&[&[&declarations.under(header.collect())], fragments].concat()))
 }
 
 /// The members of an input or output that are used.
