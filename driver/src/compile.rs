@@ -138,6 +138,33 @@ impl Compile {
         self
     }
 
+    /// HLSL: gives `half` and the `min16` types 16 bits, as DXC's `-enable-16bit-types` does.
+    pub fn native_16bit(mut self, native: bool) -> Compile {
+        self.source.native_16bit = native;
+        self
+    }
+
+    /// HLSL: makes a matrix with no qualifier `row_major`, as `-Zpr` does.
+    pub fn row_major(mut self, row_major: bool) -> Compile {
+        self.source.row_major = row_major;
+        self
+    }
+
+    /// HLSL: the version of the language, 2018 or 2021. The default is 2021.
+    pub fn hlsl_version(mut self, year: u32) -> Compile {
+        if let Err(reason) = config::check_hlsl_version(year) {
+            self.mistake(reason, None);
+        }
+        self.source.hlsl_version = Some(year);
+        self
+    }
+
+    /// Leaves out the warnings that have this name.
+    pub fn silence(mut self, warning: &str) -> Compile {
+        self.source.silence.push(warning.into());
+        self
+    }
+
     /// Runs the optimizer.
     pub fn optimize(mut self, optimize: bool) -> Compile {
         self.options.optimize = optimize;

@@ -31,6 +31,14 @@ pub struct Source {
     pub specialize: Vec<(Name, Name)>,
     pub include: Vec<Name>,
     pub relaxed: bool,
+    /// HLSL: `half` and the `min16` types have 16 bits, as with DXC's `-enable-16bit-types`.
+    pub native_16bit: bool,
+    /// HLSL: a matrix with no qualifier is `row_major`, as with `-Zpr`.
+    pub row_major: bool,
+    /// HLSL: 2018 or 2021, which is the default.
+    pub hlsl_version: Option<u32>,
+    /// The names of the warnings that are not reported.
+    pub silence: Vec<Name>,
     /// Compile GLSL as one piece, not in slices.
     pub whole_units: bool,
     pub compiler: Option<Shared<Compiler>>,

@@ -189,6 +189,18 @@ pub struct CompileArgs {
     /// Allow OpenGL's uniforms outside blocks
     #[arg(long)]
     pub relaxed: bool,
+    /// HLSL: give half and the min16 types 16 bits, as DXC's -enable-16bit-types does
+    #[arg(long = "native-16bit")]
+    pub native_16bit: bool,
+    /// HLSL: make matrices row_major by default, as -Zpr does
+    #[arg(long)]
+    pub row_major: bool,
+    /// HLSL: 2018 or 2021 [default: 2021]
+    #[arg(long, value_name = "YEAR")]
+    pub hlsl_version: Option<u32>,
+    /// Leave out the warnings of this name
+    #[arg(long, value_name = "NAME")]
+    pub silence: Vec<String>,
     /// Hand glslang one function at a time, as a build does
     #[arg(long, conflicts_with = "whole_units")]
     pub slices: bool,

@@ -13,6 +13,8 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =
         Compile::new(if args.file == "-" { "<stdin>" } else { &args.file }, args.target)
             .relaxed(args.relaxed)
+            .native_16bit(args.native_16bit)
+            .row_major(args.row_major)
             .optimize(args.optimize)
             .whole_units(args.glslang.whole_units || !args.slices);
     if args.file == "-" {
@@ -24,6 +26,12 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
     compile = args.entry.iter().fold(compile, |compile, name| compile.entry(name));
     compile = args.env.iter().fold(compile, |compile, name| compile.env(name));
     compile = args.include.iter().fold(compile, |compile, folder| compile.include(folder));
+    if let Some(year) = args.hlsl_version {
+        compile = compile.hlsl_version(year);
+    }
+    for warning in &args.silence {
+        compile = compile.silence(warning);
+    }
     for define in &args.defines {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         compile = compile.define(name, value);

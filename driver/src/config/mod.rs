@@ -14,7 +14,7 @@ use shadekiln_ir::{Env, Name, Stage};
 use shadekiln_queries::Language;
 use toml::Spanned;
 
-pub use self::parse::{check_define, parse};
+pub use self::parse::{check_define, check_hlsl_version, parse};
 use self::permutations::{Permutations, Value};
 use crate::Target;
 
@@ -45,6 +45,10 @@ pub struct Settings {
     /// Values for specialization constants, by name or by id.
     pub specialize: BTreeMap<Name, Name>,
     pub relaxed: bool,
+    pub native_16bit: bool,
+    pub row_major: bool,
+    pub hlsl_version: Option<u32>,
+    pub silence: Vec<Name>,
     pub optimize: bool,
     pub env: Option<Env>,
     pub language: Option<Language>,

@@ -307,6 +307,10 @@ fn source(path: &str, settings: &Settings, files: &Files, choices: &Choices) -> 
         include: settings.include.iter().map(|folder| files.name(folder).into()).collect(),
         specialize: settings.specialize.clone().into_iter().collect(),
         relaxed: settings.relaxed,
+        native_16bit: settings.native_16bit,
+        row_major: settings.row_major,
+        hlsl_version: settings.hlsl_version,
+        silence: settings.silence.clone(),
         whole_units: choices.whole_units,
         compiler: None,
     }

@@ -26,6 +26,10 @@ const SETTINGS: &[&str] = &[
     "defines",
     "specialize",
     "relaxed",
+    "native_16bit",
+    "row_major",
+    "hlsl_version",
+    "silence",
     "optimize",
     "env",
     "language",
@@ -81,6 +85,13 @@ pub fn check_define(name: &str, text: &str) -> Result<(), String> {
         Err(format!("the value of `{name}` must be one line"))
     } else {
         Ok(())
+    }
+}
+
+pub fn check_hlsl_version(year: u32) -> Result<(), String> {
+    match year {
+        2018 | 2021 => Ok(()),
+        _ => Err(format!("there is no HLSL version {year}; expected 2018 or 2021")),
     }
 }
 
@@ -213,6 +224,19 @@ impl Reader {
                 }
             }
             "relaxed" => settings.relaxed = self.boolean(value).unwrap_or_default(),
+            "native_16bit" => settings.native_16bit = self.boolean(value).unwrap_or_default(),
+            "row_major" => settings.row_major = self.boolean(value).unwrap_or_default(),
+            "hlsl_version" => {
+                settings.hlsl_version = self.number(value);
+                if let Some(Err(reason)) = settings.hlsl_version.map(check_hlsl_version) {
+                    self.errors.push(error(reason, value.span(), "unknown"));
+                }
+            }
+            "silence" => {
+                for name in self.strings(value) {
+                    settings.silence.push(name.into_inner().into());
+                }
+            }
             "optimize" => settings.optimize = self.boolean(value).unwrap_or_default(),
             "env" => {
                 settings.env = self.string(value).and_then(|text| match text.parse::<Env>() {
