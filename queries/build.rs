@@ -6,8 +6,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 5] =
-    ["../ir/src", "../frontends/src", "../backends/src", "../queries/src", "../Cargo.toml"];
+const SOURCES: [&str; 8] = [
+    "../ir/src",
+    "../frontends/src",
+    "../backends/src",
+    "../project/src",
+    "../queries/src",
+    "../driver/src",
+    "../Cargo.toml",
+    "../Cargo.lock",
+];
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();

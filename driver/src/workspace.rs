@@ -12,9 +12,9 @@ use shadekiln_queries::lock;
 use crate::builder::Choices;
 use crate::engine::{Engine, Notice, history};
 use crate::files::{Buffer, Files};
-use crate::variant::Focus;
 use crate::watch::{Signal, Watcher};
 use crate::{Build, Builder, CacheUsage, Cancelled, Compiled, Event, Output};
+use shadekiln_project::Focus;
 
 /// The last good outputs, by path. Reading them never waits for a build.
 pub(crate) type Published = Mutex<BTreeMap<Arc<str>, Output>>;

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock, PoisonError};
 
 use salsa::Setter;
 use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result};
+use shadekiln_project::{nearest, paths};
 
 use crate::{Database, Db, Host};
 
@@ -118,38 +119,9 @@ impl Database {
     }
 }
 
-pub fn is_absolute(path: &str) -> bool {
-    path.starts_with('/') || std::path::Path::new(path).is_absolute()
-}
-
-/// The one spelling of `path` as seen from `folder`: with `/`, and with no needless `.` or `..`.
+/// The one spelling of `path` as seen from `folder`.
 pub fn join(host: &dyn Host, folder: &str, path: &str) -> String {
-    let path = path.replace('\\', "/");
-    let mut joined = String::from(match is_absolute(&path) {
-        true => &path[..path.len() - path.trim_start_matches('/').len()],
-        false => folder,
-    });
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
-        let (parent, last) = split(&joined);
-        if part == ".." && !matches!(last, "" | "..") && !host.is_link(&joined) {
-            joined.truncate(parent.len());
-            continue;
-        }
-        if !joined.is_empty() && !joined.ends_with('/') {
-            joined.push('/');
-        }
-        joined.push_str(part);
-    }
-    joined
-}
-
-/// The folder and the name of a path that [`join`] made.
-pub fn split(path: &str) -> (&str, &str) {
-    match path.rsplit_once('/') {
-        Some(("", name)) => ("/", name),
-        Some(parts) => parts,
-        None => ("", path),
-    }
+    paths::normalize(&paths::join(folder, path), |path| host.is_link(path))
 }
 
 /// A file that exists, and whose path is spelt nearly as the missing `path` is.
@@ -165,13 +137,4 @@ pub fn similar_path(host: &dyn Host, path: &str) -> Option<String> {
         found += &part[name.len()..];
     }
     (found != path).then_some(found)
-}
-
-/// The candidate that `word` is most likely a misspelling of.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let folded = word.to_lowercase();
-    let distance = |other: &str| strsim::osa_distance(&folded, &other.to_lowercase());
-    let ranked = candidates.into_iter().map(|other| (distance(other), other != word, other));
-    let (distance, _, best) = ranked.min()?;
-    (distance <= word.chars().count().div_ceil(3).min(3)).then_some(best)
 }

@@ -9,8 +9,6 @@
 mod db;
 mod files;
 mod function;
-mod language;
-mod layout;
 mod read;
 mod recipe;
 mod record;
@@ -19,13 +17,15 @@ mod unit;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use db::{COMPILER, Cancelled, Database, Db, Host, Store, store_key};
-pub use files::{Contents, Data, File, is_absolute, join, nearest, similar_path, split};
-pub use language::{LFS_POINTER, Language, is_binary};
-pub use layout::{Layout, binding_name, link_name};
+pub use files::{Contents, Data, File, join, similar_path};
 pub use read::{Body, Fault, Module, Parsed, locate, parsed, serve};
 pub use recipe::{Heading, Recipe, Recipes, recipes};
 pub use record::{Phase, Recorder, Step, Subject, Total};
-pub use unit::{Compiled, Compiler, Request, Source, Unit};
+use shadekiln_project::language;
+pub use shadekiln_project::language::{LFS_POINTER, is_binary};
+pub use shadekiln_project::paths::{is_absolute, split};
+pub use shadekiln_project::{Compiler, Language, Layout, Request, Source, nearest};
+pub use unit::{Compiled, Unit};
 
 /// How many edits an interned value that is no longer used must outlast before its room is reused.
 const REVISIONS: usize = 2;

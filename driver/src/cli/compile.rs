@@ -7,7 +7,8 @@ use shadekiln_ir::Code;
 use super::args::{CompileArgs, Format, Global};
 use super::printer::Printer;
 use super::{Status, about, print, write_file};
-use crate::{Compile, Target, depfile, files};
+use crate::{Compile, Target, files};
+use shadekiln_project::depfile;
 
 fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =

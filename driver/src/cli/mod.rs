@@ -16,7 +16,8 @@ use shadekiln_ir::Code;
 
 use self::args::{BuildArgs, CacheAction, CachePlace, Cli, Command, GlslangArgs};
 use self::printer::Printer;
-use crate::{Builder, Diagnostic, Workspace, config, depfile, out};
+use crate::{Builder, Diagnostic, Workspace, config, out};
+use shadekiln_project::depfile;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 

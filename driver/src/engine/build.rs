@@ -9,8 +9,8 @@ use shadekiln_queries::{Cancelled, Db, Step, lock};
 use super::{Engine, Listener, Role, history};
 use crate::out::manifest::Entry;
 use crate::report::{self, Collector};
-use crate::variant::Focus;
 use crate::{Build, Compiled, Event, Output, Timing};
+use shadekiln_project::Focus;
 
 impl Engine {
     pub fn build(&mut self, focus: Option<&Focus>, listener: Listener) -> Result<Build, Cancelled> {

@@ -25,7 +25,6 @@ use self::front::Front;
 use self::history::Cause;
 use self::layouts::Group;
 use self::project::Project;
-pub use self::project::connected;
 use crate::builder::Choices;
 use crate::cache::Cache;
 use crate::files::{Buffer, Files};

@@ -1,7 +1,6 @@
 //! The output folder: each file is replaced whole, and only our own are ever removed.
 
 pub mod manifest;
-pub mod names;
 mod staging;
 
 use std::collections::BTreeMap;
@@ -12,6 +11,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
 use shadekiln_ir::{Code, Diagnostic, Fingerprint, Result};
+pub use shadekiln_project::names;
 use shadekiln_queries::lock;
 use tempfile::NamedTempFile;
 

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::{Code, Declaration, Global, Name, layout};
-use shadekiln_queries::{Layout, binding_name};
 use spirv::StorageClass;
 use toml::Spanned;
 
 use super::{Member, Problem, Program, Side};
+use crate::{Layout, binding_name};
 
 /// What all variants say of one name.
 struct Claim<'a, T> {
@@ -215,7 +215,7 @@ impl<'a> Assigner<'a> {
             }
         }
         let links = boundaries.iter().map(|&(output, input)| vec![output, input]);
-        crate::engine::connected(sides.into_iter().map(|side| vec![side]).chain(links))
+        crate::connected(sides.into_iter().map(|side| vec![side]).chain(links))
     }
 
     /// The claims on a space's locations, and the ranges that explicit ones take.

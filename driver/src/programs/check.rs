@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_backends::reflect::type_name;
 use shadekiln_backends::register_letter;
 use shadekiln_ir::{Code, Declaration, Global, Interface, Name, Type, TypeKind, layout};
-use shadekiln_queries::{Language, Layout, binding_name, nearest};
 use spirv::{Decoration, StorageClass};
 
 use super::{Member, Problem, Program, Side};
+use crate::{Language, Layout, binding_name, nearest};
 
 /// A member with its layout applied.
 struct Placed<'a> {

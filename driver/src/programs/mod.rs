@@ -9,11 +9,10 @@ use shadekiln_backends::Options;
 use shadekiln_ir::{
     Code, Declaration, Diagnostic, EntryPoint, Global, Interface, Label, Name, Place, Shared, Stage,
 };
-use shadekiln_queries::{Language, Layout, link_name};
 use spirv::StorageClass;
 
-use crate::Variant;
 use crate::config::Pins;
+use crate::{Language, Layout, Variant, link_name};
 
 /// One listed variant of one stage.
 pub struct Member<'a> {

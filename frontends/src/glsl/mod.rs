@@ -56,6 +56,12 @@ pub trait Files {
     /// `.` and `..`.
     fn open(&self, path: &str) -> Option<(Name, Lexed)>;
 
+    /// What all the names of an opened file have in common, through links and letter case.
+    /// `#pragma once` goes by this.
+    fn identity(&self, name: &Name) -> Name {
+        name.clone()
+    }
+
     /// The text of a file that was opened. Asked for only by diagnostics and `__LINE__`.
     fn text(&self, name: &str) -> Name;
 

@@ -1,69 +1,13 @@
 //! GLSL and HLSL: our preprocessor, then glslang.
 
-use std::cell::{OnceCell, RefCell};
-
 use shadekiln_frontends::glsl::glslang::{self, Message, Request, Response};
-use shadekiln_frontends::glsl::{self, Dialect, Lexed, Options, SourceMap};
+use shadekiln_frontends::glsl::{self, Dialect, Options, SourceMap};
 use shadekiln_frontends::spirv;
-use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Span, Stage, Symbol, codec};
+use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Stage, Symbol, codec};
 
+use super::includes::Includes;
 use super::{Body, Pieces, Reading, name_the_file};
-use crate::{Db, File, Language, Phase, Source, Subject, join, similar_path};
-
-/// Holds no positions, so an edit of a comment stops here.
-#[salsa::tracked]
-fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
-    if *file.contents(db) == crate::Contents::Missing {
-        return Ok(None);
-    }
-    Ok(Some(glsl::lex(file.data(db)?.text())))
-}
-
-struct Includes<'a, 'db> {
-    db: &'db dyn Db,
-    reading: RefCell<&'a mut Reading<'db>>,
-    /// What to say of a file that was not opened.
-    hint: RefCell<Option<String>>,
-    /// An include that is there and cannot be read. Another of its name must not stand in for it.
-    unreadable: OnceCell<Diagnostic>,
-}
-
-impl<'a, 'db> Includes<'a, 'db> {
-    fn new(reading: &'a mut Reading<'db>) -> Self {
-        let (hint, unreadable) = Default::default();
-        Includes { db: reading.db, reading: RefCell::new(reading), hint, unreadable }
-    }
-}
-
-impl glsl::Files for Includes<'_, '_> {
-    fn open(&self, path: &str) -> Option<(Name, Lexed)> {
-        let host = &*self.db.context().host;
-        let path = join(host, "", path);
-        if !host.may_include(&path) {
-            self.hint
-                .replace(Some(format!("`{path}` is outside the folders that the host allows")));
-            return None;
-        }
-        let file = self.reading.borrow_mut().file(&path);
-        let lexed = lexed(self.db, file).as_ref();
-        let lexed = lexed.map_err(|error| self.unreadable.set(error.clone()));
-        Some((file.path(self.db).clone(), lexed.ok()?.clone()?))
-    }
-
-    fn text(&self, name: &str) -> Name {
-        self.db.file(name).data(self.db).map(|data| data.text().clone()).unwrap_or_default()
-    }
-
-    fn other_case(&self, path: &str) -> Option<Name> {
-        let similar = similar_path(&*self.db.context().host, path)?;
-        if similar.to_lowercase() != path.to_lowercase() {
-            self.hint.borrow_mut().get_or_insert(format!("did you mean `{similar}`?"));
-            return None;
-        }
-        self.hint.take();
-        Some(similar.into())
-    }
-}
+use crate::{Db, Language, Phase, Source, Subject};
 
 fn options(source: &Source, language: Language) -> Result<Options> {
     let stage = source.stage()?;
@@ -153,12 +97,7 @@ pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> 
     let preprocess = || glsl::preprocess(&includes, path, &options);
     let glsl::Preprocessed { unit, mut diagnostics } =
         db.context().recorder.time(Phase::Preprocess, path.into(), preprocess);
-    if let Some(error) = includes.unreadable.get() {
-        let missing = diagnostics.into_iter().find(|it| it.code == Code::MissingInclude);
-        let mut error = error.clone();
-        error.labels = missing.map(|it| it.labels.clone()).unwrap_or_default();
-        return Err(error.or_at(Span::new(path.clone(), 0..0)));
-    }
+    includes.explain(path, &mut diagnostics)?;
     let mut pieces = None;
     if let Some(unit) = unit {
         db.stop_if_cancelled();
@@ -173,10 +112,6 @@ pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> 
             diagnostics.extend(SourceMap::new(&includes, path, &options).diagnostics(&messages));
         }
         pieces = compiled;
-    }
-    if let Some(hint) = includes.hint.into_inner() {
-        let missing = diagnostics.iter_mut().filter(|it| it.code == Code::MissingInclude);
-        missing.for_each(|diagnostic| diagnostic.help = Some(hint.clone()));
     }
     let last_error =
         diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));

@@ -8,6 +8,8 @@ mod dxbc;
 mod glsl;
 #[cfg(feature = "hlsl")]
 mod hlsl;
+#[cfg(any(feature = "glsl", feature = "hlsl"))]
+mod includes;
 mod ir;
 mod spirv;
 #[cfg(feature = "wgsl")]

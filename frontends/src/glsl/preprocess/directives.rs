@@ -105,7 +105,7 @@ impl Preprocessor<'_> {
             }
             Token::PRAGMA if rest.first().is_some_and(|word| word.token.bare() == Token::ONCE) => {
                 let file = self.reader().name.clone();
-                self.once.push(file);
+                self.once.push(self.files.identity(&file));
             }
             Token::PRAGMA => self.pass_on(hash.site, &line),
             Token::EXTENSION => {

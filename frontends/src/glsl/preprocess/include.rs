@@ -30,7 +30,7 @@ impl Preprocessor<'_> {
             let place = Provenance::direct(header.site);
             return Err(self.sites.point(error.help(help), place, "included here"));
         };
-        if self.once.contains(&name) {
+        if self.once.contains(&self.files.identity(&name)) {
             return Ok(());
         }
         if self.readers.len() > limits::INCLUDE_DEPTH {

@@ -1,7 +1,6 @@
 //! Depfiles in the syntax of Make, as Ninja and CMake read them.
 
 /// One rule: `target` depends on `inputs`.
-#[cfg(any(feature = "cli", test))]
 pub fn print<'a>(
     target: &str,
     inputs: impl IntoIterator<Item = &'a str>,
@@ -13,7 +12,6 @@ pub fn print<'a>(
     Ok(text + "\n")
 }
 
-#[cfg(any(feature = "cli", test))]
 fn escape(path: &str) -> std::io::Result<String> {
     if path.contains(['\n', '\r']) {
         return Err(std::io::Error::other(format!("a depfile cannot name {path:?}")));
@@ -23,7 +21,7 @@ fn escape(path: &str) -> std::io::Result<String> {
 }
 
 /// The inputs of every rule.
-pub(crate) fn parse(text: &str) -> Vec<String> {
+pub fn parse(text: &str) -> Vec<String> {
     let text = text.replace("\r\n", "\n").replace("\\\n", " ");
     let mut inputs = Vec::new();
     for rule in text.lines().filter_map(|line| Some(line.split_once(": ")?.1)) {

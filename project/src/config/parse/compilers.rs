@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use crate::config::Compiler;
 use crate::config::reader::{Item, Reader, error};
-use crate::outside;
 
 impl Reader {
     pub(super) fn compiler(&mut self, table: Item) -> Compiler {
@@ -46,7 +45,7 @@ impl Reader {
             }
         }
         if self.errors.len() == before
-            && let Err(reason) = outside::check_command(&compiler.command)
+            && let Err(reason) = crate::compilers::check_command(&compiler.command)
         {
             self.errors.push(error(reason, table.key_span(), "in this compiler"));
         }

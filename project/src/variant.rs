@@ -22,7 +22,8 @@ struct Data {
 }
 
 impl Variant {
-    pub(crate) fn new(
+    #[doc(hidden)]
+    pub fn new(
         source: Name,
         entry: Option<Name>,
         permutation: String,
@@ -51,11 +52,13 @@ impl Variant {
     }
 
     /// Its key in `[shader.entries]`.
-    pub(crate) fn entry(&self) -> Option<&str> {
+    #[doc(hidden)]
+    pub fn entry(&self) -> Option<&str> {
         self.0.entry.as_deref()
     }
 
-    pub(crate) fn choices(&self) -> &[(Name, Value)] {
+    #[doc(hidden)]
+    pub fn choices(&self) -> &[(Name, Value)] {
         &self.0.choices
     }
 
@@ -102,7 +105,7 @@ impl Serialize for Variant {
 }
 
 /// The variants that match every term of a filter such as `pbr.frag,SHADOWS,QUALITY=HIGH,!FOG`.
-pub(crate) struct Focus(Vec<Term>);
+pub struct Focus(Vec<Term>);
 
 struct Term {
     wanted: bool,

@@ -5,7 +5,7 @@ use std::fmt;
 use shadekiln_ir::Name;
 
 use super::reader::suggest;
-use crate::out::names::{digest, plain};
+use crate::names::{digest, plain};
 
 /// The most permutations of one shader that a build lists.
 pub const MAX_LISTED: usize = 1 << 16;

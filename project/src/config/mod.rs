@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::Language;
 use shadekiln_backends::Options;
 use shadekiln_ir::{Env, Name, Stage};
-use shadekiln_queries::Language;
 use toml::Spanned;
 
 pub use self::parse::{check_define, check_hlsl_version, parse};

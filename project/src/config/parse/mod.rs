@@ -3,15 +3,15 @@
 mod compilers;
 mod permutations;
 
+use crate::Language;
 use shadekiln_ir::{Code, Diagnostic, Env, Name, Stage};
-use shadekiln_queries::Language;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::permutations::Value;
 use super::reader::{self, Item, Reader, error, suggest};
 use super::{Config, Pins, Program, Settings, Shader};
-use crate::{Target, outside};
+use crate::Target;
 
 /// The newest `version` that this release reads.
 const VERSION: u32 = 1;
@@ -165,7 +165,7 @@ impl Reader {
 
     fn check_compiler_names(&mut self, config: &Config) {
         let mut names: Vec<_> = config.compilers.iter().map(|compiler| &*compiler.name).collect();
-        names.push(outside::BUILT_IN);
+        names.push(crate::compilers::BUILT_IN);
         let settings = config.shaders.iter().map(|shader| &shader.settings);
         for name in settings.chain([&config.defaults]).flat_map(|settings| &settings.compiler) {
             if !names.contains(&name.get_ref().as_str()) {

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use shadekiln_ir::{Code, Diagnostic, Span};
-use shadekiln_queries::nearest;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::FILE;
+pub use crate::suggest;
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -43,15 +43,6 @@ pub fn span(range: Range<usize>) -> Span {
 
 pub fn error(message: impl Into<String>, at: Range<usize>, label: &str) -> Diagnostic {
     Diagnostic::error(Code::Config, message).label(span(at), label)
-}
-
-/// A hint for a `word` that is none of `known`.
-pub fn suggest(word: &str, known: &[&str]) -> String {
-    match nearest(word, known.iter().copied()) {
-        Some(best) => format!("did you mean `{best}`?"),
-        None if known.is_empty() => "there are none".into(),
-        None => format!("expected one of: {}", known.join(", ")),
-    }
 }
 
 #[derive(Default)]

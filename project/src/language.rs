@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Code, Diagnostic, Name, Result, Span, Stage};
 
-use crate::{Source, split};
+use crate::Source;
+use crate::paths::split;
 
 macro_rules! languages {
     ($($language:ident $name:literal [$($extension:literal),*];)*) => {
@@ -63,7 +64,7 @@ fn wrong_file(path: &Name, message: String) -> Diagnostic {
 }
 
 /// The language that a file's first bytes tell, or an error if it is no shader at all.
-pub(crate) fn of_contents(path: &Name, bytes: &[u8]) -> Result<Option<Language>> {
+pub fn of_contents(path: &Name, bytes: &[u8]) -> Result<Option<Language>> {
     if bytes.is_empty() {
         return Err(wrong_file(path, format!("`{path}` is empty")));
     }
@@ -81,12 +82,12 @@ impl Source {
         extensions.rsplit('.').map(str::to_ascii_lowercase)
     }
 
-    pub(crate) fn wrong_file(&self, message: String) -> Diagnostic {
+    pub fn wrong_file(&self, message: String) -> Diagnostic {
         wrong_file(&self.path, message)
     }
 
     /// The language that was asked for, or else the one that the file's name tells.
-    pub(crate) fn named_language(&self) -> Result<Language> {
+    pub fn named_language(&self) -> Result<Language> {
         let path = &self.path;
         let by_name = || {
             let last = self.extensions().next()?;

@@ -32,7 +32,7 @@ fn shorten(text: &str, limit: usize) -> String {
 
 /// `<target>/<source path>[.<permutation>][.<entry>].<ext>`
 pub fn output_path(target: Target, source: &str, permutation: &str, entry: Option<&str>) -> String {
-    let (folder, name) = shadekiln_queries::split(source);
+    let (folder, name) = crate::paths::split(source);
     let mut path = format!("{target}/");
     for part in folder.split('/').filter(|part| !part.is_empty()) {
         // A source outside the root must not lead out of the output folder.

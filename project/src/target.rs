@@ -17,7 +17,8 @@ macro_rules! targets {
             /// Every target.
             pub const ALL: &[Target] = &[$(Target::$target),*];
 
-            pub(crate) fn of(target: backends::Target) -> Target {
+            #[doc(hidden)]
+            pub fn of(target: backends::Target) -> Target {
                 match target { $(backends::Target::$target => Target::$target),* }
             }
 
@@ -68,7 +69,8 @@ impl Target {
         self.inner().extension()
     }
 
-    pub(crate) fn options(self) -> backends::Options {
+    #[doc(hidden)]
+    pub fn options(self) -> backends::Options {
         backends::Options::new(self.inner())
     }
 }

@@ -1,0 +1,29 @@
+//! What a workspace asks for: `workspace.toml`, permutations, the names of outputs, and the
+//! merging of a program's stages.
+//!
+//! - Everything here is a pure function. There is no salsa, no I/O and no clock.
+//! - Paths have `/` between their parts and start at the workspace's root.
+
+pub mod compilers;
+pub mod config;
+pub mod depfile;
+mod groups;
+pub mod language;
+#[path = "../../queries/src/layout.rs"]
+mod layout;
+pub mod names;
+pub mod paths;
+#[path = "../../driver/src/programs/mod.rs"]
+pub mod programs;
+mod source;
+mod spelling;
+mod target;
+mod variant;
+
+pub use groups::connected;
+pub use language::Language;
+pub use layout::*;
+pub use source::{Compiler, Request, Source};
+pub use spelling::{nearest, suggest};
+pub use target::Target;
+pub use variant::{Focus, Variant};

@@ -1,0 +1,79 @@
+//! The files of a unit, as the preprocessor asks for them.
+
+use std::cell::{OnceCell, RefCell};
+
+use shadekiln_frontends::glsl::{self, Lexed};
+use shadekiln_ir::{Code, Diagnostic, Name, Result, Span};
+
+use super::Reading;
+use crate::{Db, File, join, similar_path};
+
+/// Holds no positions, so an edit of a comment stops here.
+#[salsa::tracked]
+fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
+    if *file.contents(db) == crate::Contents::Missing {
+        return Ok(None);
+    }
+    Ok(Some(glsl::lex(file.data(db)?.text())))
+}
+
+pub(super) struct Includes<'a, 'db> {
+    db: &'db dyn Db,
+    reading: RefCell<&'a mut Reading<'db>>,
+    /// What to say of a file that was not opened.
+    hint: RefCell<Option<String>>,
+    /// An include that is there and cannot be read. Another of its name must not stand in for it.
+    unreadable: OnceCell<Diagnostic>,
+}
+
+impl<'a, 'db> Includes<'a, 'db> {
+    pub fn new(reading: &'a mut Reading<'db>) -> Self {
+        let (hint, unreadable) = Default::default();
+        Includes { db: reading.db, reading: RefCell::new(reading), hint, unreadable }
+    }
+
+    /// Adds to the preprocessor's diagnostics what only the file system knows: why a file could
+    /// not be read, or what its name should have been.
+    pub fn explain(&self, path: &Name, diagnostics: &mut [Diagnostic]) -> Result<()> {
+        let mut missing = diagnostics.iter_mut().filter(|it| it.code == Code::MissingInclude);
+        if let Some(error) = self.unreadable.get() {
+            let mut error = error.clone();
+            error.labels = missing.next().map(|it| it.labels.clone()).unwrap_or_default();
+            return Err(error.or_at(Span::new(path.clone(), 0..0)));
+        }
+        if let Some(hint) = &*self.hint.borrow() {
+            missing.for_each(|diagnostic| diagnostic.help = Some(hint.clone()));
+        }
+        Ok(())
+    }
+}
+
+impl glsl::Files for Includes<'_, '_> {
+    fn open(&self, path: &str) -> Option<(Name, Lexed)> {
+        let host = &*self.db.context().host;
+        let path = join(host, "", path);
+        if !host.may_include(&path) {
+            self.hint
+                .replace(Some(format!("`{path}` is outside the folders that the host allows")));
+            return None;
+        }
+        let file = self.reading.borrow_mut().file(&path);
+        let lexed = lexed(self.db, file).as_ref();
+        let lexed = lexed.map_err(|error| self.unreadable.set(error.clone()));
+        Some((file.path(self.db).clone(), lexed.ok()?.clone()?))
+    }
+
+    fn text(&self, name: &str) -> Name {
+        self.db.file(name).data(self.db).map(|data| data.text().clone()).unwrap_or_default()
+    }
+
+    fn other_case(&self, path: &str) -> Option<Name> {
+        let similar = similar_path(&*self.db.context().host, path)?;
+        if similar.to_lowercase() != path.to_lowercase() {
+            self.hint.borrow_mut().get_or_insert(format!("did you mean `{similar}`?"));
+            return None;
+        }
+        self.hint.take();
+        Some(similar.into())
+    }
+}
