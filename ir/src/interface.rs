@@ -18,6 +18,15 @@ pub struct Interface {
     /// The specialization constants that the host can set, used or not.
     pub constants: Vec<Const>,
     pub features: Features,
+    /// The `#version` of a source that was written for OpenGL or WebGL rather than Vulkan.
+    pub glsl_version: Option<GlslVersion>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct GlslVersion {
+    /// Such as 330.
+    pub number: u32,
+    pub es: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,6 +40,8 @@ pub struct EntryPoint {
     pub workgroup_size: Option<[Const; 3]>,
     /// The globals that it lists, used or not. These include all of its inputs and outputs.
     pub globals: Vec<Global>,
+    /// The text of HLSL's `[RootSignature("…")]`.
+    pub root_signature: Option<Name>,
 }
 
 impl EntryPoint {
@@ -69,6 +80,18 @@ pub struct Placement {
     pub offset: Option<u32>,
     /// The binding, location or offset was left open by the author, so it is ours to choose.
     pub automatic: bool,
+    /// The author's `register(…)` in HLSL. Beside it, `set` and `binding` are those of
+    /// `vk::binding` alone, and each target works out a binding where there is none.
+    pub register: Option<Register>,
+}
+
+/// A slot as Direct3D names it: `register(t3, space1)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Register {
+    /// `t`, `s`, `b` or `u`, in lower case.
+    pub letter: char,
+    pub index: u32,
+    pub space: u32,
 }
 
 /// What a SPIR-V module declares about itself.

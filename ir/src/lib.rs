@@ -47,7 +47,9 @@ pub use fingerprint::{Fingerprint, FingerprintMap, FingerprintSet};
 pub use function::{Block, Cases, Function, Inst, Operand, Value, ValueDef};
 pub use global::{Global, GlobalData, Symbol, SymbolData};
 pub use image_operands::ImageOperands;
-pub use interface::{Declaration, EntryPoint, Features, Interface, LooseBlock, Placement};
+pub use interface::{
+    Declaration, EntryPoint, Features, GlslVersion, Interface, LooseBlock, Placement, Register,
+};
 pub use op::{Access, Class, Effects, Encoding, Isolation, Op, Row};
 pub use optimize::optimize;
 pub use placement::take_free_range;

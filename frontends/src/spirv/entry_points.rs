@@ -67,6 +67,7 @@ impl Module<'_> {
             modes: Vec::new(),
             workgroup_size: None,
             globals,
+            root_signature: None,
         })
     }
 

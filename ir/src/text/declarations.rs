@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 use super::parse::Parser;
 use crate::{
     Cases, Const, ConstKind, Declaration, Decorations, Global, GlobalData, Image, Member, Op,
-    Operand, Placement, Pointee, Result, Shared, Type, TypeKind, limits, verify_constant,
+    Operand, Placement, Pointee, Register, Result, Shared, Type, TypeKind, limits, verify_constant,
 };
 
 impl Parser<'_> {
@@ -316,6 +316,14 @@ impl Parser<'_> {
         })
     }
 
+    fn register(&mut self) -> Result<Register> {
+        let letter = self.tokens.parse("a register's letter")?;
+        if !matches!(letter, 't' | 's' | 'b' | 'u') {
+            return Err(self.tokens.expected("`t`, `s`, `b` or `u`"));
+        }
+        Ok(Register { letter, index: self.tokens.number()?, space: self.tokens.number()? })
+    }
+
     pub fn global(&mut self) -> Result<Declaration> {
         let name = self.tokens.string()?;
         let is_outer = |ty: &Type| ty.class().is_some_and(|class| class != StorageClass::Function);
@@ -334,6 +342,7 @@ impl Parser<'_> {
                 "binding" => placement.binding = Some(self.tokens.number()?),
                 "location" => placement.location = Some(self.tokens.number()?),
                 "offset" => placement.offset = Some(self.tokens.number()?),
+                "register" => placement.register = Some(self.register()?),
                 "loose" if class == StorageClass::Uniform => data.loose = true,
                 "automatic" => placement.automatic = true,
                 "init" => {

@@ -156,6 +156,10 @@ impl<'a> Parser<'a> {
                     self.tokens.parse("a memory model")?,
                 );
             }
+            "glsl" => {
+                let (number, es) = (self.tokens.number()?, self.tokens.eat("es"));
+                self.interface.glsl_version = Some(crate::GlslVersion { number, es });
+            }
             "entry" => {
                 let entry = self.entry_point()?;
                 self.interface.entry_points.push(entry);
@@ -220,6 +224,7 @@ impl<'a> Parser<'a> {
             modes: Vec::new(),
             workgroup_size: None,
             globals: Vec::new(),
+            root_signature: None,
         };
         if self.tokens.eat("size") {
             let mut sides = self.parenthesized(Self::constant)?;
@@ -236,6 +241,9 @@ impl<'a> Parser<'a> {
                 self.tokens.parse("an execution mode")?,
                 self.parenthesized(Self::outer_operand)?,
             ));
+        }
+        if self.tokens.eat("root_signature") {
+            entry.root_signature = Some(self.tokens.string()?.into());
         }
         Ok(entry)
     }

@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Decoration};
 use super::{MAGIC, VERSION};
 use crate::{
     Block, Const, ConstKind, Declaration, Decorations, EntryPoint, Fingerprint, Function, Global,
-    Inst, Interface, Operand, Placement, Pointee, Symbol, Type, TypeKind, Value, float,
+    Inst, Interface, Operand, Placement, Pointee, Register, Symbol, Type, TypeKind, Value, float,
 };
 
 /// Deeper regions are not indented further, so that the text stays linear in size.
@@ -19,6 +19,9 @@ pub fn print(interface: &Interface, functions: &[&Function]) -> String {
     let mut head = format!("{MAGIC} {VERSION}\nspirv {}\n", features.version);
     features.capabilities.iter().for_each(|it| _ = writeln!(head, "capability {it:?}"));
     features.extensions.iter().for_each(|it| _ = writeln!(head, "extension {}", quoted(it)));
+    if let Some(version) = interface.glsl_version {
+        _ = writeln!(head, "glsl {}{}", version.number, if version.es { " es" } else { "" });
+    }
     _ = writeln!(head, "memory {:?} {:?}\n", features.addressing, features.memory);
     printer.placements =
         interface.globals.iter().map(|d| (d.global.clone(), d.placement)).collect();
@@ -238,6 +241,9 @@ impl Printer {
             ] {
                 number.inspect(|number| _ = write!(text, " {word} {number}"));
             }
+            if let Some(Register { letter, index, space }) = at.register {
+                _ = write!(text, " register {letter} {index} {space}");
+            }
             text.extend(
                 [(" loose", global.loose), (" automatic", at.automatic)]
                     .iter()
@@ -354,6 +360,9 @@ impl Printer {
         }
         for (mode, operands) in &entry.modes {
             _ = write!(text, " mode {mode:?}({})", self.operands(operands));
+        }
+        if let Some(signature) = &entry.root_signature {
+            _ = write!(text, " root_signature {}", quoted(signature));
         }
         text + "\n"
     }

@@ -119,6 +119,7 @@ fn assemble(buffer: Global, private: Option<Global>, functions: Vec<Function>) -
         modes: Vec::new(),
         workgroup_size: Some([1; 3].map(Const::u32)),
         globals: Vec::new(),
+        root_signature: None,
     };
     Program {
         interface: Interface { entry_points: vec![entry], globals, ..Interface::default() },

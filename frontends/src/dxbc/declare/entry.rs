@@ -152,6 +152,7 @@ impl Declarer<'_> {
             modes: self.modes()?,
             workgroup_size,
             globals: globals.collect(),
+            root_signature: None,
         }];
         Ok(function)
     }

@@ -70,7 +70,7 @@ pub(super) fn union<'a>(
     let mut merged = Interface { features, ..Interface::default() };
     let mut by_name = FxHashMap::with_capacity_and_hasher(128, Default::default());
     let mut listed: FingerprintSet<&Global> = FingerprintSet::default();
-    for (Interface { entry_points, globals, constants, features }, live) in parts {
+    for (Interface { entry_points, globals, constants, features, .. }, live) in parts {
         for declaration @ Declaration { global, .. } in globals {
             // glslang makes one variable of a built-in's two names, such as `gl_ObjectToWorld3x4EXT`.
             let key = (global.builtin().ok_or(&**global.display_name()), global.class);

@@ -95,5 +95,5 @@ fn placement(global: &GlobalData, decorations: &Decorations) -> Placement {
             .map(|kind| decorations.word(kind));
     let automatic =
         (global.is_resource() && binding.is_none()) || (global.is_varying() && location.is_none());
-    Placement { set, binding, location, offset: None, automatic }
+    Placement { set, binding, location, automatic, ..Placement::default() }
 }

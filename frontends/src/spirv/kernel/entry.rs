@@ -48,6 +48,7 @@ impl Converter {
             modes: Vec::new(),
             workgroup_size: Some(size),
             globals,
+            root_signature: None,
         });
         Ok(function)
     }
