@@ -22,7 +22,7 @@ fn a_build_with_nothing_changed_runs_and_touches_nothing() {
             .collect::<Vec<_>>()
     };
     let before = times();
-    let finished = folder.build("");
+    let finished = folder.counted_build("");
     assert_eq!((runs(&finished), &finished["written"]), (0, &0.into()));
     assert_eq!(folder.build("--no-cache")["written"], 0);
     assert_eq!(times(), before);
@@ -33,11 +33,11 @@ fn another_checkout_hits_and_a_one_function_commit_redoes_one_function() {
     let (first, second) = (Folder::new(&SAMPLE), Folder::new(&SAMPLE));
     first.build("--cache-dir cache");
     fs::rename(first.path("cache"), second.path("cache")).unwrap();
-    let finished = second.build("--cache-dir cache");
+    let finished = second.counted_build("--cache-dir cache");
     assert_eq!((runs(&finished), &finished["written"]), (0, &8.into()));
 
     second.edit("include/common.glsl", "0.25", "0.5");
-    let ran = second.build("--cache-dir cache")["ran"].clone();
+    let ran = second.counted_build("--cache-dir cache")["ran"].clone();
     let counts = ["glslang", "decode", "structurize", "verify", "codegen"]
         .map(|phase| ran[phase].as_u64().unwrap());
     assert_eq!(counts, [1, 1, 1, 1, 2]);
@@ -45,7 +45,7 @@ fn another_checkout_hits_and_a_one_function_commit_redoes_one_function() {
 
     // Going back to the old text finds the old results.
     second.edit("include/common.glsl", "0.5", "0.25");
-    assert_eq!(runs(&second.build("--cache-dir cache")), 0);
+    assert_eq!(runs(&second.counted_build("--cache-dir cache")), 0);
     second.assert_clean();
 }
 
@@ -123,5 +123,60 @@ fn clearing_removes_our_files_alone() {
     assert!(entries("") > 20);
     assert_eq!(entries("clear"), 0);
     assert_eq!(folder.read("cache/notes.txt"), "mine");
-    assert_eq!(folder.build("--cache-dir cache")["ran"]["decode"], 6);
+    assert_eq!(folder.counted_build("--cache-dir cache")["ran"]["decode"], 6);
+}
+
+#[test]
+fn files_of_others_in_the_caches_own_folder_stay() {
+    let folder = Folder::new(&SAMPLE);
+    let names = ["draft-notes.txt", "level.pack", "last-build.json", "kiln-level.pack"];
+    names.iter().for_each(|name| folder.write(&format!("data/v1/{name}"), "mine"));
+    folder.edit("workspace.toml", "[workspace]", "[workspace]\ncache_dir = 'data'");
+    folder.build("");
+    folder.kiln("cache clear").expect(0);
+    assert_eq!(Vec::from_iter(folder.tree("data").into_values()), [b"mine"; 4]);
+}
+
+#[test]
+fn a_build_for_other_targets_hides_no_error() {
+    let source =
+        "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x += x; }";
+    let folder = Folder::new(&[("a.comp", source)]);
+    for (targets, status) in [("'glsl'", 0), ("'glsl', 'msl'", 1), ("'glsl'", 0)] {
+        let config = format!("workspace.targets = [{targets}]\nshader = [{{ path = 'a.comp' }}]");
+        folder.write("workspace.toml", config);
+        let mut cached = folder.command("build -q");
+        let cached = crate::support::Run::of(cached.env_remove("KILN_CHECK_CACHE")).expect(status);
+        assert_eq!(cached.stderr, folder.kiln("check -q --no-cache").expect(status).stderr);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_and_a_copy_are_not_the_same_to_the_cache() {
+    let header = "#pragma once\nfloat f() { return 1.0; }";
+    let shader = crate::support::frag("f()", "#include \"inc/c.glsl\"\n#include \"lib/c.glsl\"");
+    let config = "shader = [{ path = 'a.frag' }]";
+    let folder =
+        Folder::new(&[("workspace.toml", config), ("a.frag", &shader), ("inc/c.glsl", header)]);
+    folder.link("lib", "inc");
+    folder.counted_build("");
+    folder.remove("lib");
+    folder.write("lib/c.glsl", header);
+    crate::support::Run::of(folder.command("build").env_remove("KILN_CHECK_CACHE")).expect(1);
+}
+
+#[cfg(unix)]
+#[test]
+fn checking_the_cache_finds_a_hit_that_is_wrong() {
+    // What the script reads is in no key, which is the kind of mistake that the check is for.
+    let config = "shader = [{ path = 'a.frag' }]
+        compilers.frag = { command = ['./cc', '{input}', '-o', '{output}'], version = ['true'] }";
+    let shader = crate::support::frag("K", "");
+    let folder = Folder::new(&[("workspace.toml", config), ("a.frag", &shader), ("k", "1")]);
+    let kiln = crate::support::KILN;
+    folder.write_script("cc", &format!("exec '{kiln}' compile -t spirv -DK=$(cat k) \"$@\""));
+    folder.build("");
+    folder.write("k", "2");
+    assert!(folder.kiln("build").expect(70).stderr.contains("the disk cache holds another"));
 }

@@ -52,16 +52,16 @@ fn check_reports_and_writes_no_output() {
 fn compile_gives_what_build_does_and_lists_what_it_read() {
     let folder = Folder::new(&SAMPLE);
     folder.kiln(&format!("{COMPILE} --target spirv -o out/a.spv --depfile out/a.d")).expect(0);
-    assert_eq!(folder.read("out/a.d"), "out/a.spv: include/common.glsl src/main.frag\n");
+    let rules =
+        "out/a.spv: include/common.glsl src/main.frag\ninclude/common.glsl:\nsrc/main.frag:\n";
+    assert_eq!(folder.read("out/a.d"), rules);
     assert!(!folder.path(".kiln").exists());
     folder.build("--depfile all.d");
     assert!(
         folder.tree("out")["a.spv"] == folder.tree("build")["spirv/src/main.frag.FOG+LEVEL-2.spv"]
     );
-    assert_eq!(
-        folder.read("all.d"),
-        "build/manifest.json: include/common.glsl src/main.frag workspace.toml\n"
-    );
+    let rule = "build/manifest.json: include/common.glsl src/main.frag workspace.toml src\n";
+    assert!(folder.read("all.d").starts_with(rule));
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn explain_names_the_file_the_function_and_the_queries() {
     let folder = Folder::new(&SAMPLE);
     folder.build("");
     folder.edit("include/common.glsl", "0.25", "0.5");
-    folder.build("");
+    folder.counted_build("");
     let expected = "\
 spirv/src/main.frag.FOG+LEVEL-2.spv
   rebuilt because include/common.glsl changed

@@ -96,7 +96,7 @@ fn builds_that_run_at_once_share_the_folder_and_the_cache() {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     }
     folder.assert_clean();
-    assert_eq!(folder.build("")["ran"]["preprocess"], 0);
+    assert_eq!(folder.counted_build("")["ran"]["preprocess"], 0);
 }
 
 #[cfg(unix)]

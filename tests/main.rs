@@ -2,6 +2,7 @@
 
 mod cache;
 mod command;
+mod depfiles;
 mod diagnostics;
 mod dxbc;
 mod execution;
@@ -13,8 +14,13 @@ mod library;
 #[cfg(target_os = "linux")]
 mod limits;
 mod outside;
+mod ownership;
 mod programs;
+#[cfg(unix)]
+mod random_edits;
 mod releases;
 mod saved;
 mod support;
+#[cfg(unix)]
+mod untrusted;
 mod watch;

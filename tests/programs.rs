@@ -274,3 +274,19 @@ fn registers_of_two_kinds_clash_only_where_a_target_joins_them() {
     project.edit("workspace.toml", "'spirv']", "'spirv']\ntarget.spirv.shifts.textures = 16");
     project.build_ok();
 }
+
+#[test]
+fn a_stage_that_one_target_refuses_holds_back_the_others() {
+    for focus in [None, Some("a.vert")] {
+        let mut project = project();
+        project.edit("workspace.toml", "'reflect'", "'msl'");
+        project.workspace.set_focus(focus);
+        project.build_ok();
+        let good = crate::support::outputs(&project.workspace);
+        project.edit("a.vert", "uniform Camera", "uniform Skin { vec4 s; };\nuniform Camera");
+        project.edit("a.frag", "* lights[0]", "* float(double(uv.x) * double(uv.y))");
+        let build = project.build();
+        assert!(!build.ok && build.changed.is_empty(), "{build:?}");
+        assert!(crate::support::outputs(&project.workspace) == good);
+    }
+}

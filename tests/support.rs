@@ -10,6 +10,8 @@ use shadekiln::{Build, Builder, Workspace};
 
 pub const KILN: &str = env!("CARGO_BIN_EXE_kiln");
 
+pub const LEDGER: &str = ".kiln-outputs";
+
 pub const CONFIG: &str = r#"
 [workspace]
 targets = ["spirv", "glsl"]
@@ -54,13 +56,19 @@ void main() {
 pub const SAMPLE: [(&str, &str); 3] =
     [("workspace.toml", CONFIG), ("include/common.glsl", COMMON), ("src/main.frag", MAIN)];
 
+/// A fragment shader that writes `color`, after `declarations`.
+pub fn frag(color: &str, declarations: &str) -> String {
+    let main = format!("layout(location = 0) out vec4 c;\nvoid main() {{ c = vec4({color}); }}");
+    format!("#version 450\n{declarations}\n{main}\n")
+}
+
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// Every file under a folder, by its path from there.
+/// Every file under a folder but a ledger, by its path from there.
 pub fn walk(root: &Path) -> Tree {
     let mut files = BTreeMap::new();
     for entry in fs::read_dir(root).into_iter().flatten().flatten() {
@@ -68,6 +76,8 @@ pub fn walk(root: &Path) -> Tree {
         if entry.path().is_dir() {
             let inner = walk(&entry.path()).into_iter();
             files.extend(inner.map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
+        } else if name == LEDGER {
+            // It names the way to the workspace, which differs between output folders.
         } else if let Ok(bytes) = fs::read(entry.path()) {
             files.insert(name, bytes);
         }
@@ -186,7 +196,11 @@ impl Run {
 
 impl Folder {
     pub fn new(files: &[(&str, &str)]) -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
+        Folder::new_in(std::env::temp_dir(), files)
+    }
+
+    pub fn new_in(parent: impl AsRef<Path>, files: &[(&str, &str)]) -> Folder {
+        let folder = Folder(tempfile::tempdir_in(parent).unwrap());
         files.iter().for_each(|(path, text)| folder.write(path, text));
         folder
     }
@@ -198,6 +212,34 @@ impl Folder {
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         fs::write(self.path(path), contents).unwrap();
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).or_else(|_| fs::remove_dir_all(self.path(path))).unwrap();
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    /// Makes `path` a link to `target`, in one step.
+    #[cfg(unix)]
+    pub fn link(&self, path: &str, target: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(".new-link")).unwrap();
+        self.rename(".new-link", path);
+    }
+
+    #[cfg(unix)]
+    pub fn write_script(&self, path: &str, lines: &str) {
+        // A file that this process has open for writing cannot be run, and a process that another
+        // test is starting may hold a copy of the handle. So a child writes it.
+        let write = "printf '#!/bin/sh\\n%s\\n' \"$1\" >\"$0\" && chmod +x \"$0\"";
+        Run::of(Command::new("sh").args(["-c", write]).arg(self.path(path)).arg(lines)).expect(0);
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.path(path).exists()
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -220,6 +262,7 @@ impl Folder {
         let mut command = Command::new(KILN);
         command.args(arguments.split_whitespace()).current_dir(self.path(""));
         command.env_remove("GITHUB_WORKSPACE").env_remove("KILN_LOG");
+        command.env("KILN_CHECK_CACHE", "1");
         command
     }
 
@@ -240,11 +283,17 @@ impl Folder {
         self.kiln(&format!("build --message-format json {flags}")).expect(0).events().pop().unwrap()
     }
 
+    /// The same without `KILN_CHECK_CACHE`, whose second compiles would count as work.
+    pub fn counted_build(&self, flags: &str) -> Value {
+        let mut command = self.command(&format!("build --message-format json {flags}"));
+        Run::of(command.env_remove("KILN_CHECK_CACHE")).expect(0).events().pop().unwrap()
+    }
+
     /// What a clean build of the files gives, manifest included.
     pub fn clean(&self) -> Tree {
         let out = tempfile::tempdir().unwrap();
-        let build =
-            Builder::on_disk(self.path("")).out_dir(out.path()).open().unwrap().build().unwrap();
+        let builder = Builder::on_disk(self.path("")).allow_compilers(true).out_dir(out.path());
+        let build = builder.open().unwrap().build().unwrap();
         assert!(build.ok, "{:#?}", build.diagnostics);
         walk(out.path())
     }

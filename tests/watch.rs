@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::support::{COMMON, Folder, MAIN, SAMPLE};
+use crate::support::{COMMON, Folder, MAIN, SAMPLE, frag};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -219,7 +219,8 @@ fn it_sees_includes_outside_the_root_and_behind_links() {
 #[cfg(target_os = "linux")]
 #[test]
 fn it_sleeps_when_idle_and_ends_on_an_interrupt() {
-    let folder = Folder::new(&SAMPLE);
+    // The folders on the way to the root are watched, and other tests keep the usual one busy.
+    let folder = Folder::new_in(env!("CARGO_TARGET_TMPDIR"), &SAMPLE);
     let mut watch = Watch::start(&folder, "");
     let switches = || {
         let threads = fs::read_dir(format!("/proc/{}/task", watch.child.id())).unwrap().flatten();
@@ -243,4 +244,59 @@ fn it_sleeps_when_idle_and_ends_on_an_interrupt() {
     watch.signal("INT");
     watch.child.wait().unwrap();
     folder.assert_clean();
+}
+
+#[cfg(unix)]
+#[test]
+fn it_follows_a_link_above_an_absolute_include_folder() {
+    let sdks = Folder::new(&[("one/inc/common.glsl", COMMON)]);
+    sdks.write("two/inc/common.glsl", COMMON.replace("0.25", "0.5"));
+    sdks.link("sdk", "one");
+    let folder = Folder::new(&SAMPLE);
+    folder.edit("workspace.toml", "\"include\"", &format!("{:?}", sdks.path("sdk/inc")));
+    let watch = Watch::start(&folder, "");
+    sdks.link("sdk", "two");
+    watch.settles();
+    sdks.edit("two/inc/common.glsl", "0.5", "0.75");
+    watch.settles();
+}
+
+#[cfg(unix)]
+#[test]
+fn it_follows_a_root_that_is_moved_away_with_the_folder_above_it() {
+    let outer = Folder::new(&[("game/readme", "")]);
+    let folder = Folder::new_in(outer.path("game"), &SAMPLE);
+    let watch = Watch::start(&folder, "");
+    outer.rename("game", "old");
+    watch.fails();
+    SAMPLE.iter().for_each(|(path, text)| folder.write(path, text.replace("0.25", "0.5")));
+    watch.settles();
+}
+
+#[test]
+fn it_mends_what_a_build_with_another_profile_wrote() {
+    let config = "workspace = { targets = ['glsl'], defines.K = 1.0 }
+        shader = [{ path = '*.frag' }]
+        profile.release.defines.K = 2.0";
+    let shader = frag("K", "");
+    let folder =
+        Folder::new(&[("workspace.toml", config), ("a.frag", &shader), ("b.frag", &shader)]);
+    let watch = Watch::start(&folder, "");
+    folder.build("--profile release");
+    folder.write("a.frag", frag("K * 3.0", ""));
+    watch.settles();
+}
+
+#[test]
+fn it_does_not_take_its_own_outputs_for_sources() {
+    let config = "workspace = { out = '.', targets = ['wgsl'] }
+        shader = [{ path = 'wgsl/**/*.wgsl' }]";
+    let source = "@compute @workgroup_size(1) fn main() {}";
+    let folder = Folder::new(&[("workspace.toml", config), ("wgsl/a.wgsl", source)]);
+    let watch = Watch::start(&folder, "--no-cache");
+    folder.edit("wgsl/a.wgsl", "1", "2");
+    assert_eq!(watch.next("finished")["units"], 1);
+    drop(watch);
+    assert_eq!(folder.build("")["units"], 1);
+    assert_eq!(folder.tree("wgsl").len(), 2);
 }

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Builder, Style};
+use crate::builder::Builder;
+use crate::out::ledger;
+use crate::report::Style;
 
 /// Builds the workspace in `root` into `$OUT_DIR/shaders`, and returns the directives for Cargo.
 ///
@@ -20,6 +22,8 @@ pub fn build_script(root: impl AsRef<Path>) -> io::Result<String> {
     let missing = || io::Error::other("OUT_DIR is not set, so this is no build script");
     let scratch = PathBuf::from(std::env::var_os("OUT_DIR").ok_or_else(missing)?);
     let jobs = std::env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok());
+    // The folder is this script's alone, even where two checkouts share Cargo's `target`.
+    _ = std::fs::remove_file(scratch.join("shaders").join(ledger::NAME));
     let workspace = Builder::on_disk(&root)
         .out_dir(scratch.join("shaders"))
         .cache_dir(scratch.join("shader-cache"))
@@ -29,10 +33,10 @@ pub fn build_script(root: impl AsRef<Path>) -> io::Result<String> {
     let build = workspace.build().map_err(io::Error::other)?;
 
     let mut lines = Vec::new();
-    // Cargo looks through a whole folder, so the root itself, which may hold `target`, is left out.
-    let folders = shadekiln_queries::lock(&workspace.0.engine).glob_folders();
-    let is_safe = |folder: &String| !scratch.starts_with(workspace.0.files.on_disk_path(folder));
-    for path in workspace.inputs().into_iter().chain(folders.into_iter().filter(is_safe)) {
+    let mut others = shadekiln_queries::lock(&workspace.0.session).other_dependencies();
+    // Cargo looks through a whole folder, so one that holds `target` is left out.
+    others.retain(|path| !scratch.starts_with(workspace.0.files.on_disk_path(path)));
+    for path in workspace.inputs().into_iter().chain(others) {
         let path = root.as_ref().join(path).display().to_string();
         lines.push(format!("cargo::rerun-if-changed={}\n", path.replace(['\n', '\r'], " ")));
     }

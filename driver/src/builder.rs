@@ -4,26 +4,23 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::files::{Empty, Files};
-use crate::worker::Workers;
-use crate::{FileSystem, Target, Workspace};
+use shadekiln_project::{Overrides, Target};
+use shadekiln_queries::Definition;
 
-/// What the host chose, as against what `workspace.toml` says.
-#[derive(Default)]
-pub(crate) struct Choices {
-    pub threads: usize,
-    pub profile: Option<String>,
-    pub targets: Option<Vec<Target>>,
-    pub write_outputs: bool,
-    pub out: Option<PathBuf>,
-    pub keep_bytes: bool,
-    pub cache: bool,
-    pub cache_dir: Option<PathBuf>,
-    /// The index counts from zero.
-    pub shard: Option<(usize, usize)>,
-    pub whole_units: bool,
-    pub deny_warnings: bool,
-    pub allow_compilers: bool,
+use crate::disk::Confinement;
+use crate::files::{Base, Empty, FileSystem, Files};
+use crate::options::BuildOptions;
+use crate::session::Session;
+use crate::shared::Shared;
+use crate::threads::Threads;
+use crate::worker::Workers;
+use crate::workspace::Workspace;
+
+impl Workspace {
+    /// Opens the workspace in a folder, with the defaults of [`Builder`].
+    pub fn open(root: impl AsRef<Path>) -> io::Result<Workspace> {
+        Builder::on_disk(root).open()
+    }
 }
 
 /// Opens a [`Workspace`]. Unless told otherwise, it writes no file and runs no program.
@@ -34,21 +31,31 @@ pub(crate) struct Choices {
 /// ```
 #[must_use]
 pub struct Builder {
-    files: io::Result<Files>,
-    choices: Choices,
-    include_roots: Option<Vec<String>>,
+    base: io::Result<Base>,
+    overrides: Overrides,
+    options: BuildOptions,
+    threads: usize,
+    source_folders: Option<Vec<String>>,
+    allowed_folders: Option<Vec<PathBuf>>,
     worker: Option<PathBuf>,
 }
 
 impl Builder {
-    fn new(files: io::Result<Files>) -> Builder {
-        let choices = Choices { keep_bytes: true, ..Choices::default() };
-        Builder { files, choices, include_roots: None, worker: None }
+    fn new(base: io::Result<Base>) -> Builder {
+        Builder {
+            base,
+            overrides: Overrides::default(),
+            options: BuildOptions { keep_bytes: true, ..BuildOptions::default() },
+            threads: 0,
+            source_folders: None,
+            allowed_folders: None,
+            worker: None,
+        }
     }
 
     /// For the folder that holds `workspace.toml`.
     pub fn on_disk(root: impl AsRef<Path>) -> Builder {
-        Builder::new(std::path::absolute(Path::new(".").join(root)).map(Files::on_disk))
+        Builder::new(std::path::absolute(Path::new(".").join(root)).map(Base::Disk))
     }
 
     /// For a workspace whose files all come from [`Workspace::set_file`].
@@ -58,18 +65,18 @@ impl Builder {
 
     /// For a workspace in the host's own file system.
     pub fn with_file_system(file_system: impl FileSystem) -> Builder {
-        Builder::new(Ok(Files::over(Arc::new(file_system))))
+        Builder::new(Ok(Base::Host(Box::new(file_system))))
     }
 
     /// Bounds the workspace's own thread pool. The default, 0, is one thread for each core.
     pub fn threads(mut self, count: usize) -> Builder {
-        self.choices.threads = count;
+        self.threads = count;
         self
     }
 
     /// Applies `[profile.NAME]`.
     pub fn profile(mut self, name: impl Into<String>) -> Builder {
-        self.choices.profile = Some(name.into());
+        self.overrides.profile = Some(name.into());
         self
     }
 
@@ -78,37 +85,37 @@ impl Builder {
         let mut targets: Vec<_> = targets.into_iter().collect();
         targets.sort();
         targets.dedup();
-        self.choices.targets = Some(targets);
+        self.overrides.targets = Some(targets);
         self
     }
 
     /// Writes the outputs and `manifest.json` to the folder that `workspace.toml` names.
     pub fn write_outputs(mut self, write: bool) -> Builder {
-        self.choices.write_outputs = write;
+        self.options.write_outputs = write;
         self
     }
 
     /// Writes them to this folder. A relative path starts at the workspace's root.
     pub fn out_dir(mut self, folder: impl Into<PathBuf>) -> Builder {
-        self.choices.out = Some(folder.into());
+        self.options.out = Some(folder.into());
         self.write_outputs(true)
     }
 
     /// With `false`, outputs hold no bytes, which saves memory where only their files matter.
     pub fn keep_bytes(mut self, keep: bool) -> Builder {
-        self.choices.keep_bytes = keep;
+        self.options.keep_bytes = keep;
         self
     }
 
     /// Uses the disk cache in the folder that `workspace.toml` names.
     pub fn cache(mut self, enabled: bool) -> Builder {
-        self.choices.cache = enabled;
+        self.options.cache = enabled;
         self
     }
 
     /// Uses a disk cache in this folder. A relative path starts at the workspace's root.
     pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Builder {
-        self.choices.cache_dir = Some(folder.into());
+        self.options.cache_dir = Some(folder.into());
         self.cache(true)
     }
 
@@ -116,27 +123,27 @@ impl Builder {
     pub fn shard(mut self, index: usize, count: usize) -> Builder {
         if !(1..=count).contains(&index) {
             let message = format!("there is no shard {index} of {count}: they count from 1");
-            self.files = Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+            self.base = Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
-        self.choices.shard = Some((index.wrapping_sub(1), count));
+        self.options.shard = Some((index.wrapping_sub(1), count));
         self
     }
 
     /// Hands glslang each GLSL unit whole, not one function at a time.
     pub fn whole_units(mut self, whole: bool) -> Builder {
-        self.choices.whole_units = whole;
+        self.overrides.whole_units = whole;
         self
     }
 
     /// Makes a build with warnings not `ok`.
     pub fn deny_warnings(mut self, deny: bool) -> Builder {
-        self.choices.deny_warnings = deny;
+        self.options.deny_warnings = deny;
         self
     }
 
-    /// Lets `[compilers]` in `workspace.toml` run programs. Allow it only for trusted workspaces.
+    /// Lets `workspace.toml` run outside compilers. Allow it only for trusted workspaces.
     pub fn allow_compilers(mut self, allow: bool) -> Builder {
-        self.choices.allow_compilers = allow;
+        self.overrides.allow_compilers = allow;
         self
     }
 
@@ -146,7 +153,15 @@ impl Builder {
         mut self,
         roots: impl IntoIterator<Item = impl Into<String>>,
     ) -> Builder {
-        self.include_roots = Some(roots.into_iter().map(Into::into).collect());
+        self.source_folders = Some(roots.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Reads and writes nothing on disk but in the workspace's root, in the folders given to
+    /// [`out_dir`](Self::out_dir) and [`cache_dir`](Self::cache_dir), and in `folders`, after
+    /// following links. Use it, and allow no compilers, for a workspace that you do not trust.
+    pub fn confine(mut self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> Builder {
+        self.allowed_folders = Some(folders.into_iter().map(Into::into).collect());
         self
     }
 
@@ -161,9 +176,27 @@ impl Builder {
 
     /// Starts the threads. No file is read until the first build, which reports what is wrong.
     pub fn open(self) -> io::Result<Workspace> {
-        let mut files = self.files?;
-        self.include_roots.inspect(|roots| files.confine_includes(roots));
+        let mut files = Files::new(self.base?);
+        if let Some(folders) = self.source_folders {
+            files.source_folders = Some(folders.iter().map(|it| files.normalize(it)).collect());
+        }
+        if let Some(mut folders) = self.allowed_folders {
+            folders.extend(self.options.out.iter().chain(&self.options.cache_dir).cloned());
+            let folders = folders.iter().map(|folder| files.on_disk_path(folder));
+            files.confinement =
+                Confinement(Some(folders.chain(files.root().map(Into::into)).collect()));
+        }
         files.workers = self.worker.map(Workers::new);
-        Workspace::new(files, self.choices)
+
+        let (files, interrupted) = (Arc::new(files), Arc::default());
+        let overrides = Overrides { out: self.options.out.clone(), ..self.overrides };
+        let session = Session::new(
+            Definition::Workspace(overrides),
+            files.clone(),
+            self.options,
+            Threads::start(self.threads)?,
+            Arc::clone(&interrupted),
+        );
+        Ok(Workspace(Arc::new(Shared::new(session, files, interrupted))))
     }
 }

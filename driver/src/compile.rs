@@ -1,23 +1,22 @@
-//! One file to one output, with no workspace, no cache and no thread pool.
+//! One file to one output: a project of one unit, with no cache and no thread pool.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use shadekiln_backends::Options;
-use shadekiln_ir::{Code, Diagnostic, Name, Shared, Stage};
-use shadekiln_queries::{
-    Contents, Database, Db, Fault, File, Language, Recorder, Request, Source, Unit, locate, parsed,
-    recipes, similar_path,
-};
+use shadekiln_ir::{Code, Diagnostic, Shared, Stage};
+use shadekiln_project::config::targets::{Mistake, set_option};
+use shadekiln_project::{Language, Project, Request, Shader, Source, Target, config, suggest};
+use shadekiln_queries::{Definition, Demand};
 
-use crate::config::reader::suggest;
-use crate::config::targets::{Mistake, set_option};
-use crate::engine::{Content, STACK_SIZE};
-use crate::files::{Buffer, Files};
-use crate::out::names::output_path;
-use crate::report::Collector;
+use crate::change::Buffer;
+use crate::files::{Base, Files};
+use crate::options::BuildOptions;
+use crate::outcome::Compiled;
+use crate::report;
+use crate::session::Session;
+use crate::threads::Threads;
 use crate::worker::Workers;
-use crate::{Compiled, Output, Target, Variant, config};
 
 /// Compiles one file, as `kiln compile` does. It reads that file and its includes, and no other.
 ///
@@ -41,22 +40,13 @@ pub struct Compile {
     leaks: bool,
 }
 
-/// The paths of those files that exist, sorted.
-pub(crate) fn found_paths(db: &dyn Db, files: impl Iterator<Item = File>) -> Vec<String> {
-    let files: rustc_hash::FxHashSet<_> = files.collect();
-    let found = files.into_iter().filter(|file| *file.contents(db) != Contents::Missing);
-    let mut paths: Vec<_> = found.map(|file| file.path(db).to_string()).collect();
-    paths.sort();
-    paths
-}
-
 impl Compile {
     /// A relative `path` starts at the current folder.
     pub fn new(path: &str, target: Target) -> Compile {
-        let files = Files::on_disk(PathBuf::new());
+        let files = Files::new(Base::Disk(PathBuf::new()));
         // Slices pay only where there are other units to share them with.
         let source =
-            Source { path: files.name(path).into(), whole_units: true, ..Source::default() };
+            Source { path: files.normalize(path).into(), whole_units: true, ..Source::default() };
         Compile { files, source, options: target.options(), mistakes: Vec::new(), leaks: false }
     }
 
@@ -114,9 +104,10 @@ impl Compile {
 
     /// Defines a macro. The last definition of a name holds.
     pub fn define(mut self, name: &str, value: &str) -> Compile {
-        _ = config::check_define(name, value).map_err(|reason| self.mistake(reason, None));
-        self.source.defines.retain(|(other, _)| **other != *name);
-        self.source.defines.push((name.into(), value.into()));
+        if let Err(reason) = config::check_define(name, value) {
+            self.mistake(reason, None);
+        }
+        self.source.define(&name.into(), Some(value.into()));
         self
     }
 
@@ -128,7 +119,7 @@ impl Compile {
 
     /// Adds a folder in which `#include` looks.
     pub fn include(mut self, folder: &str) -> Compile {
-        self.source.include.push(self.files.name(folder).into());
+        self.source.include.push(self.files.normalize(folder).into());
         self
     }
 
@@ -201,76 +192,29 @@ impl Compile {
 
     /// Gives one output, or one for each entry point where the target holds only one.
     /// Settings that have no meaning give diagnostics with the code `config`.
-    pub fn run(mut self) -> Compiled {
+    pub fn run(self) -> Compiled {
         if !self.mistakes.is_empty() {
-            return Compiled::failed(self.mistakes.iter().map(crate::Diagnostic::plain).collect());
+            return Compiled::failed(self.mistakes.iter().map(report::Diagnostic::plain).collect());
         }
-        self.options.env = self.options.env.or(self.source.env);
-        stacker::grow(STACK_SIZE, || self.run_here())
-    }
-
-    fn run_here(self) -> Compiled {
-        let variant = Variant::new(self.source.path.clone(), None, String::new(), Vec::new());
-        let files = Arc::new(self.files);
-        let db = Database::new(files.clone(), Recorder::totals(), Arc::default());
-        let request = Request { optimize: self.options.optimize, targets: vec![self.options] };
-        let unit = Unit::new(&db, Shared::new(self.source), Shared::new(request), None);
-
-        let (mut diagnostics, mut inputs) = (Vec::new(), Vec::new());
-        let outputs = db.contain(|| {
-            let parsed = parsed(&db, unit);
-            inputs = found_paths(&db, parsed.reads.iter().copied());
-            diagnostics.clone_from(&parsed.diagnostics);
-            parsed.module.as_ref()?;
-            let place = |faults: Vec<Fault>| {
-                diagnostics.extend(faults.iter().map(|f| locate(&db, unit, f)))
-            };
-            link_all(&db, unit, &variant).map_err(place).ok()
-        });
-        let outputs =
-            outputs.expect("nothing raises the flag").map_err(|bug| diagnostics.push(bug));
-        if let (Some(missing), []) = (diagnostics.first_mut(), &inputs[..]) {
-            let similar = similar_path(&*files, variant.source())
-                .map(|path| format!("did you mean `{path}`?"));
-            missing.help = missing.help.take().or(similar);
-        }
-        let mut collector = Collector::default();
-        diagnostics.iter().for_each(|diagnostic| collector.add(diagnostic, None));
-        let outputs = outputs.ok().flatten();
-        let diagnostics = collector.finish(&db, &[]);
+        let demand = Demand { path: self.source.path.to_string(), values: Vec::new() };
+        let optimize = self.options.optimize;
+        let request = Request::new(vec![self.options], self.source.env, optimize);
+        let project = Project::single(Shader::new(self.source, request));
+        let mut session = Session::new(
+            Definition::Given(Shared::new(project)),
+            Arc::new(self.files),
+            BuildOptions { keep_bytes: true, ..BuildOptions::default() },
+            Threads::Caller,
+            Arc::default(),
+        );
+        let mut compiled = session.variant(&demand).expect("nothing can cancel it");
         if self.leaks {
-            std::mem::forget(db);
+            std::mem::forget(session);
         }
-        Compiled {
-            ok: outputs.is_some(),
-            outputs: outputs.unwrap_or_default(),
-            diagnostics,
-            inputs,
+        // With one unit, there is no need to say which is affected.
+        for diagnostic in &mut compiled.diagnostics {
+            (diagnostic.affects, diagnostic.variants) = (None, Vec::new());
         }
+        compiled
     }
-}
-
-fn link_all(db: &dyn Db, unit: Unit, variant: &Variant) -> Result<Vec<Output>, Vec<Fault>> {
-    let recipes = recipes(db, unit).as_ref().map_err(Vec::clone)?;
-    let mut outputs = Vec::new();
-    for recipe in &recipes.list {
-        let heading = &recipe.heading;
-        let path: Name = output_path(
-            Target::of(heading.target),
-            variant.source(),
-            "",
-            heading.suffix.as_deref(),
-        )
-        .into();
-        let bytes = recipe.link(db, &path).map_err(|error| vec![error.into()])?;
-        outputs.push(Output::new(
-            path,
-            variant,
-            heading,
-            Content::of(&bytes),
-            Some(bytes.into()),
-            None,
-        ));
-    }
-    Ok(outputs)
 }

@@ -1,15 +1,23 @@
-//! Where sources come from: a file system, with unsaved buffers laid over it.
+//! Where sources come from: the disk or a host's file system, with unsaved buffers laid over it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Mutex, OnceLock, Weak};
+use std::time::SystemTime;
 
-use shadekiln_queries::{Compiled, Host, Source, is_absolute, join, lock, split};
+use shadekiln_ir::Fingerprint;
+use shadekiln_project::config;
+use shadekiln_project::glob::{EntryKind, Listing};
+use shadekiln_project::paths::{self, is_absolute, join};
+use shadekiln_queries::{Contents, Executable, Finished, Host, Job, Location, lock};
 
-use crate::outside;
-use crate::watch::Interest;
+use crate::change::Buffer;
+use crate::disk::{Confinement, real_path};
+use crate::out::ledger;
+use crate::process;
+use crate::watch_set::WatchSet;
 use crate::worker::Workers;
 
 /// The largest source or binary that is read.
@@ -57,173 +65,255 @@ pub(crate) fn read_within_limit(reader: impl Read, size: u64) -> io::Result<Vec<
     check_size((bytes.len() + more) as u64).map(|()| bytes)
 }
 
-struct Disk(PathBuf);
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    read_within_limit(file, size)
+}
 
-impl FileSystem for Disk {
-    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let file = fs::File::open(self.0.join(path))?;
-        let size = file.metadata()?.len();
-        read_within_limit(file, size)
-    }
-
-    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
-        let name = |entry: fs::DirEntry| {
-            let kind = entry.file_type().ok()?;
-            let is_folder = kind.is_dir() || kind.is_symlink() && entry.path().is_dir();
-            let name = entry.file_name().to_string_lossy().into_owned();
-            Some(if is_folder { name + "/" } else { name })
+fn list_folder(path: &Path) -> io::Result<Vec<(String, EntryKind)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(path)? {
+        let entry = entry?;
+        let file_type = match entry.file_type() {
+            Ok(file_type) if !file_type.is_symlink() => Ok(file_type),
+            _ => fs::metadata(entry.path()).map(|target| target.file_type()),
         };
-        Ok(fs::read_dir(self.0.join(".").join(folder))?.flatten().filter_map(name).collect())
+        let kind = match file_type {
+            Ok(file_type) if file_type.is_dir() => EntryKind::Folder,
+            Ok(_) => EntryKind::File,
+            Err(_) => EntryKind::BrokenLink,
+        };
+        entries.push((entry.file_name().to_string_lossy().into_owned(), kind));
+    }
+    Ok(entries)
+}
+
+/// A name as [`FileSystem::list`] spells it.
+fn entry(name: &str) -> (String, EntryKind) {
+    match name.strip_suffix('/') {
+        Some(folder) => (folder.to_owned(), EntryKind::Folder),
+        None => (name.to_owned(), EntryKind::File),
     }
 }
 
-/// What lies over a path of the file system.
-#[derive(Clone)]
-pub(crate) enum Buffer {
-    Bytes(Arc<[u8]>),
-    Removed,
+pub(crate) enum Base {
+    /// Holds the root.
+    Disk(PathBuf),
+    Host(Box<dyn FileSystem>),
 }
 
 pub(crate) struct Files {
-    /// Where the root is, if the files are on disk.
-    pub root: Option<PathBuf>,
-    base: Arc<dyn FileSystem>,
-    buffers: Mutex<BTreeMap<String, Buffer>>,
-    /// If set, includes must lie in one of these folders.
-    pub include_roots: Option<Vec<String>>,
+    base: Base,
+    real_root: OnceLock<PathBuf>,
+    /// By the path that the host gave, each with the identity of its file.
+    buffers: Mutex<BTreeMap<String, (Location, Buffer)>>,
+    /// If set, sources and includes must lie in one of these folders.
+    pub source_folders: Option<Vec<String>>,
+    /// Holds for all that is read or written.
+    pub confinement: Confinement,
     /// Told before each read, so that no change can fall between the read and the watch.
-    pub watcher: Mutex<Weak<Interest>>,
+    pub watch_set: Mutex<Weak<WatchSet>>,
     pub workers: Option<Workers>,
 }
 
 impl Files {
-    pub fn on_disk(root: PathBuf) -> Files {
-        Files { root: Some(root.clone()), ..Files::over(Arc::new(Disk(root))) }
-    }
-
-    pub fn over(base: Arc<dyn FileSystem>) -> Files {
+    pub fn new(base: Base) -> Files {
         Files {
-            root: None,
             base,
+            real_root: OnceLock::new(),
             buffers: Mutex::default(),
-            include_roots: None,
-            watcher: Mutex::default(),
+            source_folders: None,
+            confinement: Confinement::default(),
+            watch_set: Mutex::default(),
             workers: None,
         }
     }
 
-    pub fn confine_includes(&mut self, roots: &[String]) {
-        self.include_roots = Some(roots.iter().map(|root| self.name(root)).collect());
+    /// Where the root is, if the files are on disk.
+    pub fn root(&self) -> Option<&Path> {
+        match &self.base {
+            Base::Disk(root) => Some(root),
+            Base::Host(_) => None,
+        }
     }
 
     /// The one spelling of a path that the user gave.
-    pub fn name(&self, path: &str) -> String {
-        let root = self.root.as_deref().filter(|_| is_absolute(path));
-        let inside = root.and_then(|root| Path::new(path).strip_prefix(root).ok()?.to_str());
-        join(self, "", inside.unwrap_or(path))
+    pub fn normalize(&self, path: &str) -> String {
+        let is_link = |path: &str| self.root().is_some_and(|root| root.join(path).is_symlink());
+        paths::normalize(self.relative(path), is_link)
     }
 
     /// Where a path is on disk. Without a root, that is relative to the current folder.
     pub fn on_disk_path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.root.clone().unwrap_or_default().join(path)
+        self.root().unwrap_or(Path::new("")).join(path)
     }
 
     pub fn set_buffer(&self, path: &str, buffer: Option<Buffer>) {
         match buffer {
-            Some(buffer) => lock(&self.buffers).insert(path.to_owned(), buffer),
+            Some(buffer) => {
+                let location = self.locate(path);
+                lock(&self.buffers).insert(path.to_owned(), (location, buffer))
+            }
             None => lock(&self.buffers).remove(path),
         };
     }
 
-    pub fn has_buffer(&self, path: &str) -> bool {
-        lock(&self.buffers).contains_key(path)
-    }
-
-    pub fn list(&self, folder: &str) -> Vec<String> {
-        self.try_list(folder).unwrap_or_default()
-    }
-
-    /// The names in a folder, sorted, with `/` after those of folders. A missing folder has none.
-    pub fn try_list(&self, folder: &str) -> io::Result<Vec<String>> {
-        use io::ErrorKind::{NotADirectory, NotFound};
-        let mut names = match self.base.list(folder) {
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Vec::new(),
-            // A host is not told which error stands for a missing folder.
-            Err(_) if self.root.is_none() => Vec::new(),
-            names => names?,
-        };
-        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    /// The text that lies over a file shows under each of its names.
+    fn buffer(&self, path: &str, location: &Location) -> Option<Buffer> {
         let buffers = lock(&self.buffers);
-        let inside = buffers.range(prefix.clone()..);
-        for (rest, buffer) in inside.map_while(|(p, b)| Some((p.strip_prefix(&prefix)?, b))) {
+        let mut found = buffers.get(path);
+        if found.is_none() && self.root().is_some() {
+            let mut same = buffers.values().filter(|(it, _)| it.identity == location.identity);
+            found = same.find(|(it, buffer)| !it.is_link || matches!(buffer, Buffer::Bytes(_)));
+        }
+        found.map(|(_, buffer)| buffer.clone())
+    }
+
+    fn may_read(&self, path: &str) -> bool {
+        let is_source_folder = match (&self.source_folders, &self.base) {
+            (None, _) => true,
+            _ if path == config::FILE => true,
+            (Some(folders), Base::Disk(root)) => {
+                let folders = folders.iter().map(|folder| root.join(folder));
+                Confinement(Some(folders.collect())).allows(&root.join(path))
+            }
+            (Some(folders), Base::Host(_)) => folders.iter().any(|folder| {
+                let rest = path.strip_prefix(&join(folder, ""));
+                rest.is_some_and(|rest| !is_absolute(rest) && !rest.split('/').any(|it| it == ".."))
+            }),
+        };
+        is_source_folder && self.root().is_none_or(|root| self.confinement.allows(&root.join(path)))
+    }
+
+    fn read_base(&self, path: &str) -> Contents {
+        Contents::from(match &self.base {
+            Base::Disk(root) => read_file(&root.join(path)),
+            Base::Host(files) => {
+                files.read(path).and_then(|bytes| check_size(bytes.len() as u64).map(|()| bytes))
+            }
+        })
+    }
+
+    fn watch(&self, add: impl FnOnce(&WatchSet)) {
+        let watch_set = lock(&self.watch_set).upgrade();
+        if let Some(watch_set) = watch_set {
+            add(&watch_set);
+        }
+    }
+
+    /// Lays the buffers in `folder` over its entries.
+    fn overlay(&self, folder: &str, entries: &mut Vec<(String, EntryKind)>) {
+        let prefix = join(folder, "");
+        for (path, (_, buffer)) in lock(&self.buffers).range(prefix.clone()..) {
+            let Some(rest) = path.strip_prefix(&prefix) else { break };
             let name = rest.split_inclusive('/').next().unwrap_or(rest);
             match buffer {
-                Buffer::Bytes(_) if !matches!(name, "/" | "../") => names.push(name.to_owned()),
-                Buffer::Bytes(_) => {}
-                Buffer::Removed => names.retain(|other| other != rest),
+                Buffer::Bytes(_) if matches!(name, "/" | "../") => {}
+                Buffer::Bytes(_) => entries.push(entry(name)),
+                Buffer::Removed => entries.retain(|(other, _)| other != rest),
             }
         }
-        names.sort();
-        names.dedup();
-        Ok(names)
-    }
-
-    pub fn will_list(&self, folder: &str) {
-        let watcher = lock(&self.watcher).upgrade();
-        watcher.inspect(|watcher| watcher.add_listing(folder));
-    }
-
-    /// Whether `folder` is a link to a folder on the way to it.
-    pub fn loops(&self, folder: &str) -> bool {
-        let mut above = Path::new(folder).ancestors().skip(1).filter_map(Path::to_str);
-        self.is_link(folder)
-            && above.any(|up| self.real_path(up).starts_with(self.real_path(folder)))
-    }
-
-    /// `path` with its links followed, as far as it exists.
-    pub fn real_path(&self, path: &str) -> PathBuf {
-        let Some(root) = &self.root else { return PathBuf::from(path) };
-        let (folder, name) = split(path);
-        root.join(".").join(path).canonicalize().unwrap_or_else(|_| match name {
-            "" => root.join(path),
-            _ => self.real_path(folder).join(name),
-        })
     }
 }
 
 impl Host for Files {
-    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let watcher = lock(&self.watcher).upgrade();
-        watcher.inspect(|watcher| watcher.add_file(path));
-        let buffer = lock(&self.buffers).get(path).cloned();
-        let bytes = match buffer {
-            Some(Buffer::Bytes(bytes)) => bytes.to_vec(),
-            Some(Buffer::Removed) => return Err(io::ErrorKind::NotFound.into()),
-            None => self.base.read(path)?,
+    fn relative<'a>(&self, path: &'a str) -> &'a str {
+        let Some(root) = self.root().filter(|_| is_absolute(path)) else { return path };
+        Path::new(path).strip_prefix(root).ok().and_then(Path::to_str).unwrap_or(path)
+    }
+
+    fn read(&self, path: &str) -> (Contents, Location) {
+        self.watch(|set| set.add_file(path));
+        let location = self.locate(path);
+        if !self.may_read(path) {
+            return (Contents::Forbidden, location);
+        }
+        let contents = match self.buffer(path, &location) {
+            Some(Buffer::Bytes(bytes)) => {
+                Contents::from(check_size(bytes.len() as u64).map(|()| bytes.to_vec()))
+            }
+            Some(Buffer::Removed) => Contents::Missing,
+            None => self.read_base(path),
         };
-        check_size(bytes.len() as u64).map(|()| bytes)
+        (contents, location)
     }
 
-    fn names(&self, folder: &str) -> Vec<String> {
-        self.list(folder).iter().map(|name| name.trim_end_matches('/').to_owned()).collect()
+    fn locate(&self, path: &str) -> Location {
+        let Some(root) = self.root() else {
+            return Location { identity: path.into(), is_link: false };
+        };
+        let (path, real_root) = (root.join(path), self.real_root.get_or_init(|| real_path(root)));
+        let real = real_path(&path);
+        let identity = real.strip_prefix(real_root).unwrap_or(&real).to_string_lossy();
+        let identity = identity.replace(std::path::MAIN_SEPARATOR, "/").into();
+        Location { identity, is_link: path.is_symlink() }
     }
 
-    fn is_link(&self, path: &str) -> bool {
-        self.root.as_ref().is_some_and(|root| root.join(path).is_symlink())
+    fn list(&self, folder: &str) -> Listing {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        self.watch(|set| set.add_folder(folder));
+        let (real, listed) = match &self.base {
+            Base::Disk(root) if !self.confinement.allows(&root.join(folder)) => {
+                return Listing::Unreadable(Confinement::REFUSAL.into());
+            }
+            Base::Disk(root) => {
+                let real = real_path(&root.join(folder));
+                let listed = list_folder(&real);
+                (real, listed)
+            }
+            // A host is not told which error stands for a missing folder.
+            Base::Host(files) => {
+                let names = files.list(folder).unwrap_or_default();
+                (folder.into(), Ok(names.iter().map(|name| entry(name)).collect()))
+            }
+        };
+        let (exists, mut entries) = match listed {
+            Ok(entries) => (true, entries),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => (false, Vec::new()),
+            Err(error) => return Listing::Unreadable(error.to_string()),
+        };
+        self.overlay(folder, &mut entries);
+        if !exists && entries.is_empty() {
+            return Listing::Missing;
+        }
+        entries.sort();
+        entries.dedup_by(|a, b| a.0 == b.0);
+        Listing::Found { real, entries: entries.into() }
     }
 
-    fn may_include(&self, path: &str) -> bool {
-        let Some(roots) = &self.include_roots else { return true };
-        let path = self.real_path(path);
-        let is_plain = |part| matches!(part, std::path::Component::Normal(_));
-        roots.iter().any(|root| {
-            path.strip_prefix(self.real_path(root))
-                .is_ok_and(|rest| rest.components().all(is_plain))
-        })
+    fn outputs_in(&self, folder: &str) -> BTreeSet<PathBuf> {
+        match self.root() {
+            Some(root) if self.confinement.allows(&root.join(folder)) => {
+                ledger::real_outputs(&root.join(folder), root)
+            }
+            _ => BTreeSet::new(),
+        }
     }
 
-    fn compile_outside(&self, source: &Source) -> Compiled {
-        outside::compile(self, source)
+    fn find_program(&self, name: &str) -> Result<Executable, String> {
+        let root = self.root().ok_or("the files are not on disk")?;
+        if name.contains('/') {
+            self.watch(|set| set.add_file(&self.normalize(name)));
+        }
+        process::find(root, name).map_err(|error| error.to_string())
+    }
+
+    fn hash_program(&self, program: &Executable) -> io::Result<Fingerprint> {
+        Ok(Fingerprint::of_bytes(&fs::read(&program.path)?))
+    }
+
+    fn run(&self, job: &Job) -> io::Result<Finished> {
+        process::run(&self.on_disk_path("."), job)
+    }
+
+    fn read_saved(&self, path: &str) -> (Contents, Option<SystemTime>) {
+        let metadata = fs::metadata(self.on_disk_path(path)).ok().filter(fs::Metadata::is_file);
+        (self.read_base(path), metadata.and_then(|metadata| metadata.modified().ok()))
+    }
+
+    fn has_unsaved_text(&self, path: &str) -> bool {
+        self.buffer(path, &self.locate(path)).is_some()
     }
 
     fn call_worker(&self, request: &dyn Fn() -> Vec<u8>) -> Option<shadekiln_ir::Result<Vec<u8>>> {

@@ -25,17 +25,26 @@
 
 #![warn(missing_docs)]
 
+mod build;
 mod build_script;
 mod builder;
 mod cache;
+mod change;
 mod compile;
-mod engine;
+mod disk;
 mod files;
+mod options;
 mod out;
 mod outcome;
-mod outside;
+mod output;
+mod process;
+mod replace;
 mod report;
-mod watch;
+mod session;
+mod shared;
+mod threads;
+mod watch_set;
+mod watcher;
 mod worker;
 mod workspace;
 
@@ -48,13 +57,13 @@ pub use builder::Builder;
 pub use cache::CacheUsage;
 pub use compile::Compile;
 pub use files::FileSystem;
-pub use outcome::{Build, Cancelled, Compiled, Event, Output, Timing};
+pub use outcome::{Build, Cancelled, Compiled, Event, Timing};
+pub use output::Output;
 pub use report::{Diagnostic, Label, Position, Severity, Style, explain};
 #[doc(inline)]
 pub use shadekiln_backends::reflect::schema as reflect;
 #[doc(inline)]
 pub use shadekiln_project::{Target, Variant};
-use shadekiln_project::{config, programs};
-pub use watch::Watcher;
+pub use watcher::Watcher;
 pub use worker::serve_if_worker;
 pub use workspace::{Subscription, Workspace};

@@ -50,7 +50,7 @@ pub fn serve_if_worker() -> bool {
             send(&mut output, &response.ok_or(io::ErrorKind::InvalidData)?)?;
         }
     };
-    _ = stacker::grow(crate::engine::STACK_SIZE, serve);
+    _ = stacker::grow(crate::threads::STACK_SIZE, serve);
     true
 }
 

@@ -1,25 +1,18 @@
 //! The handle through which a host edits, builds and reads, from any thread.
 
-use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::Arc;
 
-use shadekiln_queries::lock;
-
-use crate::builder::Choices;
-use crate::engine::{Engine, Notice, history};
-use crate::files::{Buffer, Files};
-use crate::watch::{Signal, Watcher};
-use crate::{Build, Builder, CacheUsage, Cancelled, Compiled, Event, Output};
 use shadekiln_project::Focus;
+use shadekiln_queries::{Demand, lock};
 
-/// The last good outputs, by path. Reading them never waits for a build.
-pub(crate) type Published = Mutex<BTreeMap<Arc<str>, Output>>;
-
-type Subscriber = dyn Fn(&Event) + Send + Sync;
+use crate::build::explain;
+use crate::cache::CacheUsage;
+use crate::change::{Buffer, Change};
+use crate::outcome::{Build, Cancelled, Compiled, Event};
+use crate::output::Output;
+use crate::shared::{Shared, Subscriber};
+use crate::watcher::Watcher;
 
 /// A `workspace.toml` with its shaders, and all that has been compiled from them.
 ///
@@ -28,20 +21,6 @@ type Subscriber = dyn Fn(&Event) + Send + Sync;
 #[derive(Clone)]
 pub struct Workspace(pub(crate) Arc<Shared>);
 
-pub(crate) struct Shared {
-    pub engine: Mutex<Engine>,
-    pub files: Arc<Files>,
-    published: Arc<Published>,
-    notices: Mutex<Vec<Notice>>,
-    focus: Mutex<Option<Arc<Focus>>>,
-    subscribers: Mutex<Vec<Weak<Subscriber>>>,
-    /// Raised to stop the running build, by an edit as well as by `cancel`.
-    pub interrupted: Arc<AtomicBool>,
-    cancellations: AtomicU64,
-    /// Wakes the watcher, if there is one.
-    pub signals: Mutex<Option<Sender<Signal>>>,
-}
-
 /// Keeps a subscriber subscribed until it is dropped.
 #[must_use = "dropping it ends the subscription"]
 pub struct Subscription {
@@ -49,28 +28,6 @@ pub struct Subscription {
 }
 
 impl Workspace {
-    /// Opens the workspace in a folder, with the defaults of [`Builder`].
-    pub fn open(root: impl AsRef<Path>) -> io::Result<Workspace> {
-        Builder::on_disk(root).open()
-    }
-
-    pub(crate) fn new(files: Files, choices: Choices) -> io::Result<Workspace> {
-        let (files, interrupted, published) = (Arc::new(files), Arc::default(), Arc::default());
-        let engine =
-            Engine::new(files.clone(), choices, Arc::clone(&interrupted), Arc::clone(&published))?;
-        Ok(Workspace(Arc::new(Shared {
-            engine: Mutex::new(engine),
-            files,
-            published,
-            interrupted,
-            notices: Mutex::default(),
-            focus: Mutex::default(),
-            subscribers: Mutex::default(),
-            cancellations: AtomicU64::new(0),
-            signals: Mutex::default(),
-        })))
-    }
-
     /// Lays a buffer over a file, which need not exist. A running build starts again with it.
     pub fn set_file(&self, path: &str, contents: impl AsRef<[u8]>) {
         self.lay(path, Some(Buffer::Bytes(contents.as_ref().into())));
@@ -88,24 +45,18 @@ impl Workspace {
     }
 
     fn lay(&self, path: &str, buffer: Option<Buffer>) {
-        self.notify(Notice::Buffer(self.0.files.name(path), buffer));
+        self.0.notify(Change::Buffer(self.0.files.normalize(path), buffer));
     }
 
     /// Says that a file in the file system changed, appeared or went. A file is otherwise read
     /// only once, unless the workspace is [watched](Self::watch).
     pub fn file_changed(&self, path: &str) {
-        self.notify(Notice::Path(self.0.files.name(path)));
+        self.0.notify(Change::Path(self.0.files.normalize(path)));
     }
 
     /// Has the next build read every file and run every glob again.
     pub fn refresh(&self) {
-        self.notify(Notice::Everything);
-    }
-
-    fn notify(&self, notice: Notice) {
-        self.0.queue([notice]);
-        self.0.interrupted.store(true, SeqCst);
-        lock(&self.0.signals).iter().for_each(|watcher| _ = watcher.send(Signal::Edited));
+        self.0.notify(Change::Everything);
     }
 
     /// Has builds do the variants that match `filter` first, and announce them with
@@ -119,30 +70,28 @@ impl Workspace {
 
     /// Brings every listed variant up to date, and those that [`variant`](Self::variant) made.
     pub fn build(&self) -> Result<Build, Cancelled> {
-        self.0.retry(|engine| self.0.build(engine))
+        self.0.retry(|session| self.0.build(session))
     }
 
     /// Builds one variant of one source and no other, whether or not it is listed.
     ///
     /// `values` are axes with their values as `workspace.toml` spells them. An axis that is left
-    /// out takes its first value. For the stage of a program, the listed variants are read too
-    /// when its layout has to be made.
+    /// out takes its first value. For the stage of a program, the listed variants are read too,
+    /// since its layout is made from them.
     pub fn variant(&self, source: &str, values: &[(&str, &str)]) -> Result<Compiled, Cancelled> {
-        let values: Vec<_> =
-            values.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let source = self.0.files.name(source);
-        self.0.retry(|engine| engine.variant(&source, &values).ok())
+        let values = values.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        let demand = Demand { path: self.0.files.normalize(source), values };
+        self.0.retry(|session| session.variant(&demand).ok())
     }
 
     /// Drops the variants that were built on demand and are not listed.
     pub fn forget_variants(&self) {
-        lock(&self.0.engine).forget_demanded();
+        lock(&self.0.session).forget_demands();
     }
 
     /// Stops the builds that are running or waiting, soon.
     pub fn cancel(&self) {
-        self.0.cancellations.fetch_add(1, SeqCst);
-        self.0.interrupted.store(true, SeqCst);
+        self.0.cancel();
     }
 
     /// The last good output with this [path](Output::path).
@@ -157,7 +106,7 @@ impl Workspace {
 
     /// The files that the outputs depend on, sorted. This waits for a running build.
     pub fn inputs(&self) -> Vec<String> {
-        lock(&self.0.engine).inputs()
+        lock(&self.0.session).inputs()
     }
 
     /// Calls `subscriber` with the events of every build, on the threads that build.
@@ -186,58 +135,17 @@ impl Workspace {
     /// Says why the last build that wrote files wrote this output, or the outputs of this source.
     /// The record is kept with the disk cache.
     pub fn explain(&self, path: &str) -> Option<String> {
-        let cache = lock(&self.0.engine).cache()?;
-        history::explain(&cache, &self.0.files.name(path))
+        let cache = lock(&self.0.session).cache()?;
+        explain::explain(&cache, &self.0.files.normalize(path))
     }
 
     /// How much the disk cache holds, if one is in use.
     pub fn cache_usage(&self) -> Option<CacheUsage> {
-        Some(lock(&self.0.engine).cache()?.usage())
+        Some(lock(&self.0.session).cache()?.usage())
     }
 
     /// Empties the disk cache.
     pub fn clear_cache(&self) -> io::Result<()> {
-        lock(&self.0.engine).cache().map_or(Ok(()), |cache| cache.clear())
-    }
-}
-
-impl Shared {
-    pub fn queue(&self, notices: impl IntoIterator<Item = Notice>) {
-        lock(&self.notices).extend(notices);
-    }
-
-    /// Takes in the edits so far, and says whether they changed anything.
-    pub fn catch_up(&self, engine: &mut Engine) -> bool {
-        // In this order, an edit is either taken in or interrupts the build.
-        self.interrupted.store(false, SeqCst);
-        let notices = std::mem::take(&mut *lock(&self.notices));
-        engine.absorb(notices)
-    }
-
-    /// Runs `attempt` until no edit interrupts it.
-    fn retry<T>(&self, attempt: impl Fn(&mut Engine) -> Option<T>) -> Result<T, Cancelled> {
-        let before = self.cancellations.load(SeqCst);
-        let mut engine = lock(&self.engine);
-        loop {
-            self.catch_up(&mut engine);
-            if self.cancellations.load(SeqCst) != before {
-                return Err(Cancelled);
-            }
-            if let Some(result) = attempt(&mut engine) {
-                return Ok(result);
-            }
-        }
-    }
-
-    /// One build with its events, or `None` if it was interrupted.
-    pub fn build(&self, engine: &mut Engine) -> Option<Build> {
-        let subscribers: Vec<_> =
-            lock(&self.subscribers).iter().filter_map(Weak::upgrade).collect();
-        let listener = |event: &Event| subscribers.iter().for_each(|subscriber| subscriber(event));
-        let focus = lock(&self.focus).clone();
-        let build = engine.build(focus.as_deref(), &listener).ok()?;
-        listener(&Event::Finished(&build));
-        engine.persist(&build.steps);
-        Some(build)
+        lock(&self.0.session).cache().map_or(Ok(()), |cache| cache.clear())
     }
 }

@@ -7,6 +7,7 @@
 pub mod compilers;
 pub mod config;
 pub mod depfile;
+pub mod glob;
 mod groups;
 pub mod language;
 #[path = "../../queries/src/layout.rs"]
@@ -15,15 +16,19 @@ pub mod names;
 pub mod paths;
 #[path = "../../driver/src/programs/mod.rs"]
 pub mod programs;
+mod shader;
 mod source;
 mod spelling;
 mod target;
 mod variant;
+mod workspace;
 
 pub use groups::connected;
 pub use language::Language;
 pub use layout::*;
-pub use source::{Compiler, Request, Source};
+pub use shader::Shader;
+pub use source::{Compiler, Forms, Request, Source};
 pub use spelling::{nearest, suggest};
 pub use target::Target;
 pub use variant::{Focus, Variant};
+pub use workspace::{Overrides, ProgramGroup, Project, Sources};

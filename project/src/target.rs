@@ -69,6 +69,16 @@ impl Target {
         self.inner().extension()
     }
 
+    /// Whether its outputs say where the unit's other targets have each resource.
+    pub(crate) fn lists_other_targets(self) -> bool {
+        matches!(self, Target::Reflect)
+    }
+
+    /// Whether it can hold OpenCL's SPIR-V as it is.
+    pub(crate) fn holds_kernels(self) -> bool {
+        matches!(self, Target::Spirv | Target::Ir)
+    }
+
     #[doc(hidden)]
     pub fn options(self) -> backends::Options {
         backends::Options::new(self.inner())
@@ -87,7 +97,7 @@ impl FromStr for Target {
     fn from_str(name: &str) -> Result<Target, String> {
         backends::Target::named(name).map(Target::of).ok_or_else(|| {
             let names: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
-            format!("there is no target `{name}`; {}", crate::config::reader::suggest(name, &names))
+            format!("there is no target `{name}`; {}", crate::suggest(name, &names))
         })
     }
 }

@@ -1,65 +1,56 @@
-//! The database, and the little that it asks of the world outside.
+//! The database, and what all queries have in common.
 
 use std::any::Any;
-use std::hash::Hash;
-use std::io;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use rustc_hash::FxHashMap;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result, codec};
+use shadekiln_ir::{Code, Diagnostic, Result, Shared};
+use shadekiln_project::glob::Listing;
+use shadekiln_project::{Overrides, Project};
 
-use crate::record::{Phase, Recorder, Subject};
-use crate::{Compiled, File, Source};
+use crate::host::{Host, Store};
+use crate::inputs::{File, Folder, Inputs, OutputFolder, Program};
+use crate::log::{Log, Phase, Subject};
 
-/// Part of every key of the disk cache. The version pins glslang's, which is an exact dependency.
-pub const COMPILER: &str = concat!(env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_HASH"));
-
-/// Files and programs. Paths have `/` between their parts and start at the workspace's root.
-pub trait Host: Send + Sync {
-    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
-
-    /// The names in a folder. Only hints are made from them, so this is no dependency.
-    fn names(&self, folder: &str) -> Vec<String>;
-
-    /// `link/..` is not the folder that holds `link`.
-    fn is_link(&self, path: &str) -> bool;
-
-    fn may_include(&self, path: &str) -> bool;
-
-    /// Runs the outside compiler that `source` names.
-    fn compile_outside(&self, source: &Source) -> Compiled;
-
-    /// Has another process [`serve`](crate::serve) a request, or gives `None` if there is none.
-    fn call_worker(&self, request: &dyn Fn() -> Vec<u8>) -> Option<Result<Vec<u8>>>;
-}
-
-/// The disk cache. It may lose any entry, and returns none that is damaged.
-pub trait Store: Send + Sync {
-    fn get(&self, key: Fingerprint) -> Option<Vec<u8>>;
-    fn put(&self, key: Fingerprint, value: &[u8]);
-}
-
-/// The key under which the disk cache holds the `kind` of result that `inputs` give.
-pub fn store_key(kind: &str, inputs: impl Hash) -> Fingerprint {
-    Fingerprint::of(&(COMPILER, kind, inputs))
+/// Where the project comes from.
+pub enum Definition {
+    /// From `workspace.toml`.
+    Workspace(Overrides),
+    /// From the command line of `kiln compile`.
+    Given(Shared<Project>),
 }
 
 /// What every clone of a database shares, apart from salsa's own tables.
 pub struct Context {
     pub host: Arc<dyn Host>,
-    pub recorder: Recorder,
-    pub(crate) files: RwLock<FxHashMap<Name, File>>,
+    pub log: Log,
+    pub(crate) definition: Definition,
+    pub(crate) files: Inputs<File>,
+    pub(crate) folders: Inputs<Folder>,
+    pub(crate) output_folders: Inputs<OutputFolder>,
+    pub(crate) programs: Inputs<Program>,
+    /// Some query has given a result that holds for this build only.
+    pub(crate) has_transient_result: AtomicBool,
     cancelled: Arc<AtomicBool>,
+}
+
+/// The disk cache, and how it is used.
+#[derive(Clone)]
+pub struct DiskCache {
+    pub store: Arc<dyn Store>,
+    /// Compute every hit again, and fail if the two differ.
+    pub checks_hits: bool,
 }
 
 #[salsa::db]
 pub trait Db: salsa::Database {
     fn context(&self) -> &Context;
-    fn store(&self) -> Option<&dyn Store>;
+
+    fn disk_cache(&self) -> Option<&DiskCache>;
+
+    /// Whether no input has changed yet.
+    fn is_first_revision(&self) -> bool;
 }
 
 /// Each thread works on a clone. Changing an input waits until all clones are dropped.
@@ -68,7 +59,8 @@ pub trait Db: salsa::Database {
 pub struct Database {
     storage: salsa::Storage<Self>,
     context: Arc<Context>,
-    store: Option<Arc<dyn Store>>,
+    disk_cache: Option<DiskCache>,
+    first_revision: Option<salsa::Revision>,
 }
 
 #[salsa::db]
@@ -80,8 +72,12 @@ impl Db for Database {
         &self.context
     }
 
-    fn store(&self) -> Option<&dyn Store> {
-        self.store.as_deref()
+    fn disk_cache(&self) -> Option<&DiskCache> {
+        self.disk_cache.as_ref()
+    }
+
+    fn is_first_revision(&self) -> bool {
+        self.first_revision == Some(salsa::plumbing::current_revision(self))
     }
 }
 
@@ -96,32 +92,62 @@ struct Transient {
 pub struct Cancelled;
 
 impl Database {
-    pub fn new(host: Arc<dyn Host>, recorder: Recorder, cancelled: Arc<AtomicBool>) -> Database {
-        let context = Arc::new(Context { host, recorder, files: RwLock::default(), cancelled });
-        let db = Database { storage: salsa::Storage::default(), context, store: None };
+    pub fn new(
+        definition: Definition,
+        host: Arc<dyn Host>,
+        log: Log,
+        cancelled: Arc<AtomicBool>,
+    ) -> Database {
+        let context = Arc::new(Context {
+            host,
+            log,
+            definition,
+            files: Inputs::default(),
+            folders: Inputs::default(),
+            output_folders: Inputs::default(),
+            programs: Inputs::default(),
+            has_transient_result: AtomicBool::new(false),
+            cancelled,
+        });
+        let storage = salsa::Storage::default();
+        let mut db = Database { storage, context, disk_cache: None, first_revision: None };
+        db.first_revision = Some(salsa::plumbing::current_revision(&db));
         Transient::new(&db, ());
         db
     }
 
-    pub fn set_store(&mut self, store: Option<Arc<dyn Store>>) {
-        self.store = store;
+    pub fn set_disk_cache(&mut self, cache: DiskCache) {
+        self.disk_cache = Some(cache);
     }
 
     /// Runs one unit's queries, so that a panic in them costs that unit alone.
     pub fn contain<T>(&self, work: impl FnOnce() -> T) -> Result<Result<T>, Cancelled> {
-        if self.context.cancelled.load(Ordering::Relaxed) {
+        if self.context.cancelled.load(Relaxed) {
             return Err(Cancelled);
         }
         match panic::catch_unwind(AssertUnwindSafe(work)) {
             Ok(value) => Ok(Ok(value)),
-            Err(_) if self.context.cancelled.load(Ordering::Relaxed) => Err(Cancelled),
+            Err(_) if self.context.cancelled.load(Relaxed) => Err(Cancelled),
             Err(payload) => Ok(Err(bug("a query", &*payload))),
         }
     }
 }
 
 impl dyn Db + '_ {
-    /// Does one piece of real work: counts it, times it, and turns a panic into an error.
+    /// The input for a normalized path. The file is read on first use.
+    pub fn file(&self, path: &str) -> File {
+        self.context().files.get_or_make(path, || {
+            let (contents, location) = self.context().host.read(path);
+            File::new(self, path.into(), contents, location)
+        })
+    }
+
+    pub fn listing(&self, folder: &str) -> &Listing {
+        let list = || Folder::new(self, self.context().host.list(folder));
+        self.context().folders.get_or_make(folder, list).listing(self)
+    }
+
+    /// Does one piece of real work: logs it, times it, and turns a panic into an error.
     ///
     /// `work` must call no query.
     pub fn step<'a, T>(
@@ -132,36 +158,26 @@ impl dyn Db + '_ {
     ) -> Result<T> {
         let subject = subject.into();
         let work = || panic::catch_unwind(AssertUnwindSafe(work));
-        self.context().recorder.time(phase, subject, work).unwrap_or_else(|payload| {
+        self.context().log.time(phase, subject, work).unwrap_or_else(|payload| {
             Err(bug(&format!("the {} step on `{}`", phase.name(), subject.name), &*payload))
         })
     }
 
-    /// Takes a result from the disk cache, or computes it and puts it there. Errors are not kept.
-    pub fn stored<T: Serialize + DeserializeOwned, E>(
-        &self,
-        kind: &str,
-        inputs: impl Hash,
-        compute: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E> {
-        let Some(store) = self.store() else { return compute() };
-        let key = store_key(kind, inputs);
-        if let Some(value) = store.get(key).and_then(|bytes| codec::from_bytes(&bytes)) {
-            return Ok(value);
-        }
-        compute().inspect(|value| store.put(key, &codec::to_bytes(value)))
+    /// Says that the running query's result depends on the moment, as a timeout does. The next
+    /// build runs it again.
+    pub(crate) fn forget_after_build(&self) {
+        self.report_untracked_read();
+        self.context().has_transient_result.store(true, Relaxed);
     }
 
     /// salsa keeps for ever what a query interns before it has read an input. This reads one.
-    #[cfg(any(feature = "glsl", feature = "hlsl"))]
     pub(crate) fn allow_collection(&self) {
         Transient::get(self).nothing(self);
     }
 
-    /// Gives up the unit if the build was cancelled. Only a unit's own queries may call this:
-    /// other threads can be waiting for the shared ones.
+    /// Gives up the running query if the build was cancelled.
     pub(crate) fn stop_if_cancelled(&self) {
-        if self.context().cancelled.load(Ordering::Relaxed) {
+        if self.context().cancelled.load(Relaxed) {
             panic::resume_unwind(Box::new(Cancelled));
         }
     }

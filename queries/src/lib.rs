@@ -7,25 +7,37 @@
 //! - Files, programs and the disk cache are reached through [`Host`] and [`Store`] alone.
 
 mod db;
-mod files;
+mod disk_cache;
 mod function;
+mod host;
+mod inputs;
+mod log;
+mod outputs;
+mod program;
 mod read;
+mod reads;
 mod recipe;
-mod record;
+mod refresh;
+mod tools;
 mod unit;
+mod workspace;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use db::{COMPILER, Cancelled, Database, Db, Host, Store, store_key};
-pub use files::{Contents, Data, File, join, similar_path};
-pub use read::{Body, Fault, Module, Parsed, locate, parsed, serve};
-pub use recipe::{Heading, Recipe, Recipes, recipes};
-pub use record::{Phase, Recorder, Step, Subject, Total};
-use shadekiln_project::language;
-pub use shadekiln_project::language::{LFS_POINTER, is_binary};
-pub use shadekiln_project::paths::{is_absolute, split};
-pub use shadekiln_project::{Compiler, Language, Layout, Request, Source, nearest};
-pub use unit::{Compiled, Unit};
+pub use db::{Cancelled, Database, Db, Definition, DiskCache};
+pub use disk_cache::COMPILER;
+pub use host::{Contents, Data, Executable, Finished, Host, Job, Location, SCRATCH, Store};
+pub use inputs::File;
+pub use log::{Events, Log, Phase, Step, Subject};
+pub use outputs::{Digest, Linker, Outputs, locate_link_error};
+pub use program::{ProgramLayout, declarations, program_layout, program_units};
+pub use read::{Body, Fault, Module, serve};
+pub use recipe::Heading;
+pub use refresh::{Changes, Outdated};
+use shadekiln_project::{Language, Source, language};
+pub use tools::program_files;
+pub use unit::{Demand, Unit, Units, demanded_units, listed_units};
+pub use workspace::{config, project};
 
 /// How many edits an interned value that is no longer used must outlast before its room is reused.
 const REVISIONS: usize = 2;

@@ -2,18 +2,17 @@
 //!
 //! Linking is no query. An output is large, and cheap to make again from its recipe.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use shadekiln_backends::{self as backends, Entry, Fragment, Needs, Options, Plan, Target};
 use shadekiln_ir::{
     Callees, Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, Interface, Name, Result,
     Shared, Stage, Summary, Symbol, call_order, verify_interface,
 };
+use shadekiln_project::{Layout, Request};
 use spirv::StorageClass;
 
 use crate::function::{Emission, Func, Node, Summarized, fragment, summarized, verified};
-use crate::{Db, Fault, Language, Module, Phase, REVISIONS, Unit, parsed};
+use crate::{Db, Fault, Language, Module, Phase, REVISIONS};
 
 /// How many of one unit's functions may have their errors reported.
 const MAX_FAULTS: usize = 16;
@@ -267,23 +266,39 @@ fn bound_by_host(options: &Options, interface: &Interface, entries: &[Entry]) ->
     ))
 }
 
-/// The errors are empty if the front end failed: it has reported its own.
+/// All that a unit's outputs depend on. The disk cache knows them by this too.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CompileKey {
+    /// The fingerprint of the module, which need not be in memory.
+    pub module: Fingerprint,
+    pub request: Shared<Request>,
+    /// The slots that the unit shares with the rest of its program.
+    pub layout: Option<Shared<Layout>>,
+    pub env: Option<Env>,
+}
+
+#[salsa::interned(revisions = REVISIONS)]
+pub struct Compilation<'db> {
+    key: CompileKey,
+    module: Shared<Module>,
+}
+
 #[salsa::tracked(no_eq)]
-pub fn recipes(db: &dyn Db, unit: Unit) -> Result<Arc<Recipes>, Vec<Fault>> {
-    let module = parsed(db, unit).module.as_ref().ok_or_else(Vec::new)?;
-    let request = unit.request(db);
+pub fn recipes<'db>(db: &'db dyn Db, compilation: Compilation<'db>) -> Result<Recipes, Vec<Fault>> {
+    let (module, CompileKey { request, layout, env, .. }) =
+        (compilation.module(db), compilation.key(db));
     let graph = Graph::new(db, module, request.optimize)?;
 
     // glslang has checked GLSL against the same rules, and GLSL is what comes in thousands.
     if module.language != Language::Glsl {
         let points = &module.interface.entry_points;
         let summaries: Vec<_> = points.iter().map(|point| graph.summary(&point.function)).collect();
-        let is_vulkan = matches!(unit.source(db).env, Some(Env::Vulkan(_)));
+        let is_vulkan = matches!(env, Some(Env::Vulkan(_)));
         verify_interface(&module.interface, &summaries, is_vulkan).map_err(|e| vec![e.into()])?;
     }
 
     let mut interface = Interface::clone(&module.interface);
-    match unit.layout(db) {
+    match layout {
         Some(layout) => {
             layout.apply(&mut interface, module.language).map_err(|e| vec![e.into()])?
         }
@@ -303,5 +318,5 @@ pub fn recipes(db: &dyn Db, unit: Unit) -> Result<Arc<Recipes>, Vec<Fault>> {
         }
     }
     let functions = graph.order.iter().map(|it| it.node.func(db).body(db).fingerprint()).collect();
-    if faults.is_empty() { Ok(Arc::new(Recipes { list, functions })) } else { Err(faults) }
+    if faults.is_empty() { Ok(Recipes { list, functions }) } else { Err(faults) }
 }

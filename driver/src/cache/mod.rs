@@ -16,10 +16,11 @@ use shadekiln_ir::{Fingerprint, FingerprintSet};
 use shadekiln_queries::{Store, lock};
 
 use self::pack::{Draft, Pack};
+use crate::replace::replace_file;
 
 /// Names the format. Another release's folder is left alone.
 const FORMAT: &str = "v1";
-pub const HISTORY: &str = "last-build.json";
+const HISTORY: &str = "kiln-last-build.json";
 /// Above this many packs, the smaller half is merged into one.
 const MAX_PACKS: usize = 32;
 /// How many values of one key survive a merge.
@@ -55,7 +56,6 @@ struct State {
     /// Writing failed once in this build, so it is not tried again.
     broken: bool,
     added: FingerprintSet<Fingerprint>,
-    damaged: FingerprintSet<Fingerprint>,
     /// The positions of the packs that gave a hit.
     used: FxHashSet<usize>,
 }
@@ -73,8 +73,13 @@ impl Cache {
         cache
     }
 
-    pub fn folder(&self) -> PathBuf {
-        self.root.join(FORMAT)
+    /// The folder in which a cache at `root` keeps its files.
+    pub fn folder_in(root: &Path) -> PathBuf {
+        root.join(FORMAT)
+    }
+
+    fn folder(&self) -> PathBuf {
+        Cache::folder_in(&self.root)
     }
 
     fn packs(&self) -> RwLockReadGuard<'_, Vec<Pack>> {
@@ -87,16 +92,16 @@ impl Cache {
 
     /// The pack files, newest first.
     fn list(&self) -> Vec<Listed> {
-        let listed = |entry: fs::DirEntry| {
-            let (path, metadata) = (entry.path(), entry.metadata().ok()?);
-            let is_pack = path.extension()? == pack::EXTENSION && metadata.is_file();
-            is_pack.then_some(Listed {
-                path,
-                size: metadata.len(),
-                time: metadata.modified().ok()?,
-            })
-        };
-        let mut packs: Vec<_> = self.files().filter_map(listed).collect();
+        let mut packs = Vec::new();
+        for entry in self.files() {
+            if let Ok(metadata) = entry.metadata()
+                && let Ok(time) = metadata.modified()
+                && metadata.is_file()
+                && pack::is_ours(&entry.path())
+            {
+                packs.push(Listed { path: entry.path(), size: metadata.len(), time });
+            }
+        }
         packs.sort_by_key(|pack| std::cmp::Reverse(pack.time));
         packs
     }
@@ -108,47 +113,29 @@ impl Cache {
         packs.extend(self.list().into_iter().filter_map(reopen));
     }
 
-    /// Offers each value under `key` to `accept`, newest first, until one is taken.
-    pub fn find<T>(
-        &self,
-        key: Fingerprint,
-        mut accept: impl FnMut(Vec<u8>) -> Option<T>,
-    ) -> Option<T> {
-        for (position, pack) in self.packs().iter().enumerate() {
-            for value in pack.values(key.to_u128()) {
-                let Some(value) = value else {
-                    lock(&self.state).damaged.insert(key);
-                    continue;
-                };
-                if let Some(found) = accept(value) {
-                    lock(&self.state).used.insert(position);
-                    return Some(found);
-                }
-            }
-        }
-        None
+    pub fn read_history(&self) -> Option<Vec<u8>> {
+        fs::read(self.folder().join(HISTORY)).ok()
     }
 
-    /// Stores a value whose key is made from the value alone, unless it is there already.
-    pub fn put_once(&self, key: Fingerprint, value: impl FnOnce() -> Vec<u8>) {
-        if !self.holds(key) {
-            self.put(key, &value());
+    pub fn write_history(&self, text: &[u8]) {
+        if let Err(error) =
+            self.create_folder().and_then(|it| replace_file(&it.join(HISTORY), text))
+        {
+            tracing::warn!(%error, "cannot record the build");
         }
     }
 
-    pub fn holds(&self, key: Fingerprint) -> bool {
-        let listed = self.packs().iter().any(|pack| pack.lists(key.to_u128()));
-        let state = lock(&self.state);
-        state.added.contains(&key) || listed && !state.damaged.contains(&key)
-    }
-
-    fn create_draft(&self) -> io::Result<Draft> {
+    fn create_folder(&self) -> io::Result<PathBuf> {
         let folder = self.folder();
         if !folder.is_dir() {
             fs::create_dir_all(&folder)?;
             fs::write(folder.join(".gitignore"), "*\n")?;
         }
-        Draft::create(&folder)
+        Ok(folder)
+    }
+
+    fn create_draft(&self) -> io::Result<Draft> {
+        Draft::create(&self.create_folder()?)
     }
 
     /// Publishes what was put since the last call, and keeps the cache within its limit.
@@ -232,8 +219,13 @@ fn mark_used(path: &Path) -> io::Result<()> {
 }
 
 impl Store for Cache {
-    fn get(&self, key: Fingerprint) -> Option<Vec<u8>> {
-        self.find(key, Some)
+    fn find(&self, key: Fingerprint, accept: &mut dyn FnMut(Vec<u8>) -> bool) {
+        for (position, pack) in self.packs().iter().enumerate() {
+            if pack.values(key.to_u128()).any(&mut *accept) {
+                lock(&self.state).used.insert(position);
+                return;
+            }
+        }
     }
 
     fn put(&self, key: Fingerprint, value: &[u8]) {
@@ -262,6 +254,14 @@ impl Store for Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl Cache {
+        fn get(&self, key: Fingerprint) -> Option<Vec<u8>> {
+            let mut found = None;
+            self.find(key, &mut |value| found.replace(value).is_none());
+            found
+        }
+    }
 
     fn key(n: u32) -> Fingerprint {
         Fingerprint::of(&n)

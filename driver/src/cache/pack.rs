@@ -12,8 +12,9 @@ use shadekiln_ir::Fingerprint;
 use shadekiln_queries::lock;
 use tempfile::NamedTempFile;
 
-pub const EXTENSION: &str = "pack";
-pub const DRAFT_PREFIX: &str = "draft-";
+const EXTENSION: &str = "pack";
+const PREFIX: &str = "kiln-";
+pub const DRAFT_PREFIX: &str = ".kiln-draft-";
 const MAGIC: &[u8; 8] = b"kilnpak1";
 const FOOTER: u64 = 16;
 
@@ -35,6 +36,15 @@ fn key_of(row: &Row) -> u128 {
 
 fn checksum(key: u128, value: &[u8]) -> u64 {
     Fingerprint::of(&(key, Fingerprint::of_bytes(value))).to_u128() as u64
+}
+
+/// Whether we wrote a file. The user chooses the folder, which may hold any others.
+pub fn is_ours(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let hash = stem.strip_prefix(PREFIX).unwrap_or_default();
+    let has_our_name = hash.len() == 32 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
+    path.extension().is_some_and(|extension| extension == EXTENSION)
+        && (has_our_name || Pack::open(path.to_owned()).is_ok())
 }
 
 pub struct Pack {
@@ -73,13 +83,9 @@ impl Pack {
         self.rows()[first..].iter().take_while(move |row| key_of(row) == key)
     }
 
-    pub fn lists(&self, key: u128) -> bool {
-        self.rows_of(key).next().is_some()
-    }
-
-    /// The values under `key`, with `None` for each that is damaged.
-    pub fn values(&self, key: u128) -> impl Iterator<Item = Option<Vec<u8>>> {
-        self.rows_of(key).map(|row| self.read(row))
+    /// The values under `key` that are not damaged.
+    pub fn values(&self, key: u128) -> impl Iterator<Item = Vec<u8>> {
+        self.rows_of(key).filter_map(|row| self.read(row))
     }
 
     /// Every sound entry.
@@ -110,7 +116,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn create(folder: &Path) -> io::Result<Draft> {
-        let file = crate::out::temporary_file(folder, DRAFT_PREFIX)?;
+        let file = crate::replace::temporary_file(folder, DRAFT_PREFIX)?;
         // Without locks, a concurrent build may remove this draft, which loses only time.
         _ = file.as_file().try_lock();
         Ok(Draft { file: BufWriter::with_capacity(1 << 18, file), rows: Vec::new(), size: 0 })
@@ -129,7 +135,7 @@ impl Draft {
         self.file.write_all(&(self.rows.len() as u64).to_le_bytes())?;
         self.file.write_all(MAGIC)?;
         let name = Fingerprint::of_bytes(self.rows.as_flattened());
-        let path = folder.join(format!("{name}.{EXTENSION}"));
+        let path = folder.join(format!("{PREFIX}{name}.{EXTENSION}"));
         self.file.into_inner()?.persist(&path)?;
         Pack::open(path)
     }

@@ -138,9 +138,12 @@ pub struct BuildArgs {
     /// Print where the time went, and with =FILE write a Chrome trace there
     #[arg(long, value_name = "FILE", require_equals = true)]
     pub timings: Option<Option<PathBuf>>,
-    /// Refuse to run the programs that [compilers] names
+    /// Run no outside program, and read and write nothing outside the workspace
     #[arg(long)]
     pub no_compilers: bool,
+    /// With --no-compilers, let the workspace use this folder too
+    #[arg(long, value_name = "DIR")]
+    pub allow: Vec<PathBuf>,
     #[command(flatten)]
     pub glslang: GlslangArgs,
 }

@@ -6,9 +6,9 @@ use shadekiln_ir::Code;
 
 use super::args::{CompileArgs, Format, Global};
 use super::printer::Printer;
-use super::{Status, about, print, write_file};
+use super::streams::{about, write_file};
+use super::{Status, depfile, print};
 use crate::{Compile, Target, files};
-use shadekiln_project::depfile;
 
 fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =
@@ -57,13 +57,13 @@ pub fn run(args: CompileArgs, global: &Global, printer: &Printer) -> io::Result<
         printer.failure("this output cannot go to standard output; name a file with `-o`");
         return Ok(Status::Usage);
     }
-    if file.is_some_and(|file| same_file::is_same_file(file, &args.file).unwrap_or(false)) {
-        printer.failure("the output would overwrite the input");
-        return Ok(Status::Usage);
+    let written: Vec<_> = file.into_iter().chain(args.depfile.as_deref()).collect();
+    for path in &written {
+        depfile::check_not_an_input(path, &[&args.file])?;
     }
 
     let compiled = configure(&args)?.leak().run();
-    printer.diagnostics(&compiled.diagnostics, "".as_ref());
+    printer.diagnostics(&compiled.diagnostics, None);
     if !compiled.ok || global.deny_warnings && !compiled.diagnostics.is_empty() {
         printer.compiled(false);
         let is_usage = compiled.diagnostics.iter().any(|it| it.code == Code::Config.name());
@@ -77,9 +77,13 @@ pub fn run(args: CompileArgs, global: &Global, printer: &Printer) -> io::Result<
         )));
     };
     let Some(file) = file else { return print(output.bytes()) };
+    let mut inputs = compiled.inputs.clone();
+    inputs.retain(|path| path != "<stdin>");
+    for path in &written {
+        depfile::check_not_an_input(path, &inputs)?;
+    }
     if let Some(path) = &args.depfile {
-        let inputs = compiled.inputs.iter().map(String::as_str).filter(|path| *path != "<stdin>");
-        write_file(path, depfile::print(&file.to_string_lossy(), inputs)?.as_bytes())?;
+        depfile::write(path, &file.to_string_lossy(), &inputs)?;
     }
     write_file(file, output.bytes())?;
     printer.compiled(true);

@@ -4,9 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use shadekiln_project::config;
+
+use super::Status;
 use super::printer::Printer;
-use super::{Status, about};
-use crate::config;
+use super::streams::about;
 
 const FILES: [(&str, &str); 4] = [
     ("shaders/include/color.glsl", include_str!("template/color.glsl")),

@@ -2,11 +2,13 @@
 
 mod args;
 mod compile;
+mod depfile;
 mod init;
 mod printer;
+mod streams;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,8 +18,9 @@ use shadekiln_ir::Code;
 
 use self::args::{BuildArgs, CacheAction, CachePlace, Cli, Command, GlslangArgs};
 use self::printer::Printer;
-use crate::{Builder, Diagnostic, Workspace, config, out};
-use shadekiln_project::depfile;
+use self::streams::{about, write_stdout};
+use crate::{Builder, Diagnostic, Workspace};
+use shadekiln_project::{config, nearest};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -64,23 +67,9 @@ pub fn main() -> ExitCode {
     });
     let status = std::panic::catch_unwind(run).unwrap_or(Ok(Status::Bug)).unwrap_or_else(|error| {
         printer.failure(&error.to_string());
-        Status::Errors
+        if error.kind() == io::ErrorKind::InvalidInput { Status::Usage } else { Status::Errors }
     });
     ExitCode::from(status as u8)
-}
-
-fn about(path: impl AsRef<Path>, action: &str, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot {action} `{}`: {error}", path.as_ref().display()))
-}
-
-fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    out::write_file(path, bytes).map_err(|error| about(path, "write", error))
-}
-
-fn write_stdout(bytes: &[u8]) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
-    written.map_err(|error| about("<stdout>", "write", error))
 }
 
 /// A reader that has gone away, as `head` does, is no error.
@@ -96,7 +85,9 @@ fn run(command: Command, global: &args::Global, printer: &Arc<Printer>) -> io::R
         Command::Build { args, depfile } => {
             let (workspace, _subscription) = open(&args, global, printer, true)?;
             let build = workspace.build().map_err(io::Error::other)?;
-            depfile.map_or(Ok(()), |path| write_depfile(&workspace, &path))?;
+            if let Some(path) = depfile {
+                depfile::write_for_build(&workspace, build.ok, &path)?;
+            }
             Ok(finish(workspace, Status::of(build.ok, &build.diagnostics)))
         }
         Command::Check(args) => {
@@ -175,29 +166,22 @@ fn open(
     if let Some(folder) = &args.out {
         builder = builder.out_dir(std::path::absolute(folder)?);
     }
+    if args.no_compilers {
+        let allowed = args.allow.iter().map(std::path::absolute);
+        builder = builder.confine(allowed.collect::<io::Result<Vec<_>>>()?);
+    }
     if let Some((index, count)) = args.shard {
         builder = builder.shard(index, count);
     }
     builder = args.glslang.worker().into_iter().fold(builder, Builder::glslang_worker);
     let workspace = builder.write_outputs(writes).open()?;
     workspace.set_focus(args.focus.as_deref());
-    let view = printer::View { writes, timings: args.timings.clone(), root: root()? };
+    // A watcher outlives its folder, if that is removed and made again.
+    let here = std::env::current_dir()?;
+    let view = printer::View { writes, timings: args.timings.clone(), root: root()?, here };
     let printer = printer.clone();
     let subscription = workspace.subscribe(move |event| printer.event(event, &view));
     Ok((workspace, subscription))
-}
-
-fn write_depfile(workspace: &Workspace, path: &Path) -> io::Result<()> {
-    let engine = shadekiln_queries::lock(&workspace.0.engine);
-    let Some(manifest) = engine.manifest_path() else { return Ok(()) };
-    let (root, here) = (root()?, std::env::current_dir()?);
-    let shown =
-        |path: &Path| path.strip_prefix(&here).unwrap_or(path).to_string_lossy().into_owned();
-    let inputs: Vec<_> = engine.inputs().iter().map(|input| shown(&root.join(input))).collect();
-    write_file(
-        path,
-        depfile::print(&shown(&manifest), inputs.iter().map(String::as_str))?.as_bytes(),
-    )
 }
 
 fn explain(subject: Option<String>, place: &CachePlace) -> io::Result<Status> {
@@ -212,7 +196,7 @@ fn explain(subject: Option<String>, place: &CachePlace) -> io::Result<Status> {
     let from_here = std::path::absolute(&subject)?;
     let text = workspace.explain(&subject).or_else(|| workspace.explain(from_here.to_str()?));
     print(text.ok_or_else(|| {
-        let code = shadekiln_queries::nearest(&subject, Code::ALL.iter().map(|code| code.name()));
+        let code = nearest(&subject, Code::ALL.iter().map(|code| code.name()));
         io::Error::other(match code {
             Some(code) => format!("there is no code `{subject}`; did you mean `{code}`?"),
             None => format!(

@@ -41,6 +41,8 @@ pub struct View {
     pub writes: bool,
     pub timings: Option<Option<PathBuf>>,
     pub root: PathBuf,
+    /// The folder in which the command was started.
+    pub here: PathBuf,
 }
 
 #[derive(Serialize)]
@@ -78,7 +80,7 @@ fn line(lines: &mut Vec<u8>, event: &'static str, body: impl Serialize) {
 
 /// A watcher whose reader has gone has nobody to work for.
 fn send(bytes: &[u8]) {
-    if let Err(error) = super::write_stdout(bytes) {
+    if let Err(error) = super::streams::write_stdout(bytes) {
         if error.kind() != io::ErrorKind::BrokenPipe {
             _ = writeln!(io::stderr(), "error: {error}");
         }
@@ -118,13 +120,13 @@ impl Printer {
             Format::Human | Format::Short => _ = writeln!(io::stderr(), "error: {message}"),
             _ => {
                 let error = shadekiln_ir::Diagnostic::error(Code::Io, message);
-                self.diagnostics(&[Diagnostic::plain(&error)], "".as_ref());
+                self.diagnostics(&[Diagnostic::plain(&error)], None);
             }
         }
     }
 
-    /// Labels are relative to `root`.
-    pub fn diagnostics(&self, diagnostics: &[Diagnostic], root: &Path) {
+    /// Without a view, labels are relative to the current folder.
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic], view: Option<&View>) {
         let mut text = Vec::new();
         for diagnostic in diagnostics.iter().take(if self.format == Format::Human {
             MAX_SHOWN
@@ -139,14 +141,14 @@ impl Printer {
                 }
                 Format::Github => {
                     let checkout = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from);
-                    text.extend(rebase(diagnostic, root, checkout).render(Style::Github).bytes());
+                    text.extend(rebase(diagnostic, view, checkout).render(Style::Github).bytes());
                 }
                 Format::Short => {
-                    text.extend(rebase(diagnostic, root, None).render(Style::Short).bytes())
+                    text.extend(rebase(diagnostic, view, None).render(Style::Short).bytes())
                 }
                 Format::Human => {
                     let style = if self.colored { Style::Colored } else { Style::Plain };
-                    _ = writeln!(text, "{}", rebase(diagnostic, root, None).render(style));
+                    _ = writeln!(text, "{}", rebase(diagnostic, view, None).render(style));
                 }
             }
         }
@@ -239,12 +241,15 @@ impl Printer {
 
     fn finished(&self, build: &Build, view: &View) {
         self.end_progress();
-        self.diagnostics(&build.diagnostics, &view.root);
+        self.diagnostics(&build.diagnostics, Some(view));
         if let Some(trace) = &view.timings {
             _ = io::stderr().write_all(timings(build).as_bytes());
-            let saved =
-                trace.as_ref().map(|path| super::write_file(path, build.chrome_trace().as_bytes()));
-            _ = saved.transpose().map_err(|error| self.failure(&error.to_string()));
+            if let Some(path) = trace
+                && let Err(error) =
+                    super::streams::write_file(path, build.chrome_trace().as_bytes())
+            {
+                self.failure(&error.to_string());
+            }
         }
         let changed = if view.writes { &build.changed[..] } else { &[] };
         let errors = build.diagnostics.iter().filter(|it| it.is_error()).count();
@@ -301,9 +306,12 @@ impl Printer {
 }
 
 /// Makes the paths of a diagnostic start at `from`, or else at the current folder.
-fn rebase(diagnostic: &Diagnostic, root: &Path, from: Option<PathBuf>) -> Diagnostic {
+fn rebase(diagnostic: &Diagnostic, view: Option<&View>, from: Option<PathBuf>) -> Diagnostic {
     let mut diagnostic = diagnostic.clone();
-    let here = std::env::current_dir().unwrap_or_default();
+    let (root, here) = match view {
+        Some(view) => (view.root.as_path(), view.here.clone()),
+        None => (Path::new(""), std::env::current_dir().unwrap_or_default()),
+    };
     let from = from.unwrap_or_else(|| here.clone());
     if here.join(root) != from {
         for label in diagnostic.labels.iter_mut().chain(&mut diagnostic.included_from) {

@@ -1,21 +1,24 @@
-//! `manifest.json`: the list of what we wrote, and so of what we may remove.
+//! The text of `manifest.json`, and of the ledger, which has the same form.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-
-use super::names::is_output_path;
+use shadekiln_project::names::is_output_path;
 
 pub const NAME: &str = "manifest.json";
-const VERSION: u32 = 1;
+/// How every manifest starts.
+const START: &str = "{\n  \"version\": 1,\n";
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub path: String,
+    #[serde(default)]
     pub target: String,
+    #[serde(default)]
     pub source: String,
+    #[serde(default)]
     pub permutation: String,
+    #[serde(default)]
     pub defines: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<String>,
@@ -23,9 +26,18 @@ pub struct Entry {
     pub stage: Option<String>,
 }
 
-/// One entry a line, sorted by path, so that the file diffs well.
+#[derive(Deserialize)]
+pub struct Manifest {
+    #[serde(rename = "version")]
+    _version: u32,
+    /// Only the ledger has it.
+    pub workspace: Option<String>,
+    pub outputs: Vec<Entry>,
+}
+
+/// The manifest. It has one entry a line, sorted by path, so that it diffs well.
 pub fn print<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {
-    let mut text = format!("{{\n  \"version\": {VERSION},\n  \"outputs\": [").into_bytes();
+    let mut text = format!("{START}  \"outputs\": [").into_bytes();
     for (index, entry) in entries.enumerate() {
         text.extend(if index == 0 { &b"\n    "[..] } else { b",\n    " });
         serde_json::to_writer(&mut text, entry).expect("strings always serialize");
@@ -34,19 +46,21 @@ pub fn print<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<u8> {
     text
 }
 
-/// The entries that can be ours, or `None` for the JSON of some other program.
-pub fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
-    #[derive(Deserialize)]
-    struct Manifest {
-        #[serde(rename = "version")]
-        _version: u32,
-        outputs: Vec<Entry>,
-    }
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    let Ok(Manifest { outputs: mut entries, .. }) = serde_json::from_str(&text) else {
-        // What is no JSON at all is damaged, and is replaced. Nothing is removed on its word.
-        return serde_json::from_str::<serde::de::IgnoredAny>(&text).is_err().then(Vec::new);
-    };
-    entries.retain(|entry| is_output_path(&entry.path));
-    Some(entries)
+/// A printed manifest with the key `workspace` added.
+pub fn with_workspace(manifest: &[u8], workspace: &str) -> Vec<u8> {
+    let line = format!("{START}  \"workspace\": {},\n", serde_json::Value::from(workspace));
+    [line.as_bytes(), &manifest[START.len()..]].concat()
+}
+
+/// Entries whose paths no output can have are left out, since the file can have been edited.
+pub fn parse(bytes: &[u8]) -> Option<Manifest> {
+    let mut manifest: Manifest = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0).ok()?;
+    manifest.outputs.retain(|entry| is_output_path(&entry.path));
+    Some(manifest)
+}
+
+/// Whether these bytes are what is left of a manifest that was cut short.
+pub fn is_truncated(bytes: &[u8]) -> bool {
+    let start = format!("{START}  \"outputs\": [");
+    bytes.iter().zip(start.as_bytes()).all(|(a, b)| a == b)
 }

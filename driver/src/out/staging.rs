@@ -7,11 +7,13 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use shadekiln_project::names::is_output_path;
 use shadekiln_queries::lock;
 
 use super::manifest::Entry;
-use super::names::is_output_path;
+use crate::replace::{exchange, replace_file};
 
 pub const NAME: &str = ".kiln-staging";
 const JOURNAL: &str = "journal";
@@ -19,15 +21,26 @@ const JOURNAL: &str = "journal";
 pub struct Staging {
     folder: PathBuf,
     journal: Mutex<File>,
+    draft_count: AtomicUsize,
     /// What a killed build may have written.
     pub orphans: Vec<Entry>,
 }
 
-/// What is known to be at an output's path.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Occupant {
-    File,
-    Unknown,
+/// A whole file that has not taken its place yet.
+pub struct Draft(PathBuf);
+
+fn parse_journal(text: &[u8]) -> Vec<Entry> {
+    let entries = text.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Entry>);
+    entries.filter(|entry| is_output_path(&entry.path)).collect()
+}
+
+/// The new outputs of a build that is writing to `out`, or was killed there.
+pub fn read_journal(out: &Path) -> Vec<Entry> {
+    let (folder, path) = (out.join(NAME), out.join(NAME).join(JOURNAL));
+    if folder.is_symlink() || path.is_symlink() {
+        return Vec::new();
+    }
+    parse_journal(&fs::read(path).unwrap_or_default())
 }
 
 impl Staging {
@@ -35,8 +48,11 @@ impl Staging {
     pub fn enter(out: &Path) -> io::Result<Staging> {
         let folder = out.join(NAME);
         let path = folder.join(JOURNAL);
-        if folder.is_symlink() {
-            fs::remove_file(&folder)?;
+        // A link that came with a checkout must not lead our writes elsewhere.
+        for path in [&folder, &path] {
+            if path.is_symlink() {
+                fs::remove_file(path)?;
+            }
         }
         let mut journal = loop {
             fs::create_dir_all(&folder)?;
@@ -52,11 +68,12 @@ impl Staging {
                 break journal;
             }
         };
-        let mut lines = Vec::new();
-        journal.read_to_end(&mut lines)?;
-        let entries = lines.split(|&b| b == b'\n').flat_map(serde_json::from_slice::<Entry>);
-        let orphans = entries.filter(|entry| is_output_path(&entry.path)).collect();
-        Ok(Staging { folder, journal: Mutex::new(journal), orphans })
+        let mut text = Vec::new();
+        journal.read_to_end(&mut text)?;
+        let (journal, orphans) = (Mutex::new(journal), parse_journal(&text));
+        let staging = Staging { folder, journal, draft_count: AtomicUsize::new(0), orphans };
+        staging.remove_drafts();
+        Ok(staging)
     }
 
     pub fn announce(&self, entry: &Entry) -> io::Result<()> {
@@ -64,27 +81,44 @@ impl Staging {
         lock(&self.journal).write_all(line.as_bytes())
     }
 
-    /// Puts `bytes` at `path` in one step.
-    pub fn replace(&self, path: &Path, bytes: &[u8], occupant: Occupant) -> io::Result<()> {
+    pub fn draft(&self, bytes: &[u8]) -> io::Result<Draft> {
         // A folder for each thread: creating a file locks the folder that holds it.
-        let thread = rayon::current_thread_index().map_or(0, |index| index + 1);
-        let draft = self.folder.join(format!("{thread}/{}", std::process::id()));
-        with_parent(&draft, || fs::write(&draft, bytes))?;
-        if occupant == Occupant::File && exchange(&draft, path) {
-            return Ok(());
-        }
-        with_parent(path, || fs::rename(&draft, path))
+        let thread = rayon::current_thread_index().unwrap_or(0);
+        let number = self.draft_count.fetch_add(1, Relaxed);
+        let path = self.folder.join(format!("{thread}/{}-{number}", std::process::id()));
+        with_parent(&path, || File::create_new(&path)?.write_all(bytes))?;
+        Ok(Draft(path))
     }
 
-    /// Removes the folder. Call it once the manifest lists all that the journal does.
-    pub fn leave(self) {
+    pub fn remove_drafts(&self) {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             if entry.file_name() != JOURNAL {
-                _ = fs::remove_dir_all(entry.path());
+                _ = fs::remove_dir_all(entry.path()).or_else(|_| fs::remove_file(entry.path()));
             }
         }
+    }
+
+    /// Removes the folder. Call it once the ledger lists all that the journal does.
+    pub fn leave(self) {
+        self.remove_drafts();
         _ = fs::remove_file(self.folder.join(JOURNAL));
         _ = fs::remove_dir(&self.folder);
+    }
+}
+
+impl Draft {
+    /// Puts it at `path` in one step.
+    pub fn move_to(&self, path: &Path, replaces_a_file: bool) -> io::Result<()> {
+        if replaces_a_file && exchange(&self.0, path) {
+            return Ok(());
+        }
+        match with_parent(path, || fs::rename(&self.0, path)) {
+            // A folder on the way is a link to another drive.
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+                replace_file(path, &fs::read(&self.0)?)
+            }
+            moved => moved,
+        }
     }
 }
 
@@ -96,19 +130,4 @@ fn with_parent(path: &Path, action: impl Fn() -> io::Result<()>) -> io::Result<(
         }
         (result, _) => result,
     }
-}
-
-/// Renaming over a file makes ext4 start writing it to the device, which takes longer than all
-/// the rest of a rebuild. Swapping the two is as atomic, and does not.
-#[cfg(target_os = "linux")]
-pub fn exchange(draft: &Path, path: &Path) -> bool {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    let swap = || renameat_with(CWD, draft, CWD, path, RenameFlags::EXCHANGE).is_ok();
-    // If what came back is no file after all, it is not ours to remove.
-    swap() && (fs::remove_file(draft).is_ok() || !swap())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn exchange(_: &Path, _: &Path) -> bool {
-    false
 }

@@ -1,19 +1,38 @@
 //! Says in one line which of many permutations a diagnostic affects.
 
-use crate::Variant;
-use crate::config::permutations::Value;
+use rustc_hash::FxHashMap;
+use shadekiln_project::Variant;
+use shadekiln_project::config::permutations::Value;
 
 /// How many things are named before the rest are only counted.
 const NAMED: usize = 3;
 
-pub fn describe(affected: &[&Variant], all: &[&Variant]) -> Option<String> {
-    let by_source: Vec<_> = affected.chunk_by(|a, b| are_kin(a, b)).collect();
-    let parts = by_source.iter().map(|group| of_one_source(group, all));
-    (!affected.is_empty()).then(|| some_of(parts, by_source.len(), "; "))
+/// The variants of each shader.
+pub struct Shaders<'a>(FxHashMap<(&'a str, Option<&'a str>), Vec<&'a Variant>>);
+
+fn shader_of(variant: &Variant) -> (&str, Option<&str>) {
+    (variant.source(), variant.entry())
 }
 
-fn are_kin(a: &Variant, b: &Variant) -> bool {
-    (a.source(), a.entry()) == (b.source(), b.entry())
+impl<'a> Shaders<'a> {
+    pub fn new(all: impl Iterator<Item = &'a Variant>) -> Self {
+        let mut shaders: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for variant in all {
+            shaders.entry(shader_of(variant)).or_default().push(variant);
+        }
+        Shaders(shaders)
+    }
+
+    pub fn describe(&self, affected: &[&'a Variant]) -> Option<String> {
+        if affected.is_empty() {
+            return None;
+        }
+        let by_shader: Vec<_> = affected.chunk_by(|a, b| shader_of(a) == shader_of(b)).collect();
+        let parts = by_shader.iter().map(|affected| {
+            of_one_shader(affected, self.0.get(&shader_of(affected[0])).map_or(&[], Vec::as_slice))
+        });
+        Some(some_of(parts, by_shader.len(), "; "))
+    }
 }
 
 fn some_of(parts: impl Iterator<Item = String>, count: usize, separator: &str) -> String {
@@ -21,9 +40,8 @@ fn some_of(parts: impl Iterator<Item = String>, count: usize, separator: &str) -
     if count > NAMED { format!("{named}{separator}and {} more", count - NAMED) } else { named }
 }
 
-fn of_one_source(affected: &[&Variant], all: &[&Variant]) -> String {
+fn of_one_shader(affected: &[&Variant], all: &[&Variant]) -> String {
     let source = affected[0].source();
-    let all: Vec<_> = all.iter().filter(|variant| are_kin(variant, affected[0])).collect();
     let (count, total) = (affected.len(), all.len());
     if total <= 1 {
         return affected[0].to_string();
@@ -38,7 +56,7 @@ fn of_one_source(affected: &[&Variant], all: &[&Variant]) -> String {
         affected.iter().all(|variant| has(variant)) && !all.iter().all(|variant| has(variant))
     };
     let common: Vec<_> = affected[0].choices().iter().filter(is_telling).collect();
-    let matches = |variant: &&&&Variant| common.iter().all(|c| variant.choices().contains(c));
+    let matches = |variant: &&&Variant| common.iter().all(|c| variant.choices().contains(c));
     let which = if all.iter().filter(matches).count() == count {
         let conditions = common.iter().map(|(name, value)| match value {
             Value::Off => format!("no {name}"),

@@ -1,21 +1,21 @@
 //! Diagnostics as values that stand alone: with lines and columns, and reported once.
 
 mod affected;
-mod mishap;
+mod likely_cause;
 mod render;
 
-use std::collections::hash_map::Entry;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use shadekiln_ir::{self as ir, Code, Place, Span};
-use shadekiln_queries::{Db, is_binary};
+use shadekiln_ir::{self as ir, Code, Fingerprint, Place, Span};
+use shadekiln_project::Variant;
+use shadekiln_project::language::is_binary;
+use shadekiln_queries::Db;
 
 pub use self::render::Style;
-use crate::Variant;
 
 /// How serious a [`Diagnostic`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -170,7 +170,7 @@ impl Diagnostic {
             included_from: includes.map(|span| Label::resolve(db, span, "included here")).collect(),
             ..Diagnostic::plain(diagnostic)
         };
-        if let Some((what, help)) = mishap::find(db, diagnostic) {
+        if let Some((what, help)) = likely_cause::find(db, diagnostic) {
             resolved.message = format!("{what}: {}", diagnostic.message);
             resolved.help = Some(help.into());
         }
@@ -189,37 +189,50 @@ impl std::error::Error for Diagnostic {}
 /// Gathers the diagnostics of many units, so that each is reported once.
 #[derive(Default)]
 pub(crate) struct Collector<'a> {
-    index: FxHashMap<(&'a str, Option<&'a Place>), usize>,
-    found: Vec<(&'a ir::Diagnostic, Vec<&'a Variant>)>,
+    /// Positions in `found`, by message and place.
+    index: FxHashMap<Fingerprint, usize>,
+    found: Vec<(ir::Diagnostic, Vec<&'a Variant>)>,
+    seen: FxHashSet<(usize, &'a Variant)>,
 }
 
 impl<'a> Collector<'a> {
-    pub fn add(&mut self, diagnostic: &'a ir::Diagnostic, variant: Option<&'a Variant>) {
+    pub fn add(&mut self, diagnostic: &ir::Diagnostic, variant: Option<&'a Variant>) {
         let place = diagnostic.labels.first().map(|label| &label.place);
-        let index = match self.index.entry((&diagnostic.message, place)) {
-            Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => {
-                self.found.push((diagnostic, Vec::new()));
-                *entry.insert(self.found.len() - 1)
-            }
-        };
-        let variants = &mut self.found[index].1;
-        variants.extend(variant.filter(|variant| variants.last() != Some(variant)));
+        let key = Fingerprint::of(&(&diagnostic.message, place));
+        let index = *self.index.entry(key).or_insert(self.found.len());
+        if index == self.found.len() {
+            self.found.push((diagnostic.clone(), Vec::new()));
+        }
+        if let Some(variant) = variant
+            && self.seen.insert((index, variant))
+        {
+            self.found[index].1.push(variant);
+        }
+    }
+
+    pub fn add_all(&mut self, diagnostics: &[ir::Diagnostic], variant: Option<&'a Variant>) {
+        for diagnostic in diagnostics {
+            self.add(diagnostic, variant);
+        }
     }
 
     /// `all` are the variants of the workspace, against which the affected ones are described.
-    pub fn finish(self, db: &dyn Db, all: &[&Variant]) -> Vec<Diagnostic> {
-        let finish = |(diagnostic, variants): (&ir::Diagnostic, Vec<&Variant>)| {
-            let resolved = Diagnostic::resolve(db, diagnostic);
-            let obvious = matches!((&variants[..], resolved.labels.first()), ([only], Some(label))
-                if only.source() == label.file && only.permutation().is_empty());
-            let affects = affected::describe(&variants, all);
-            Diagnostic {
-                affects: affects.filter(|words| !(obvious && *words == variants[0].source())),
-                variants: variants.into_iter().cloned().collect(),
-                ..resolved
+    pub fn finish(self, db: &dyn Db, all: impl Iterator<Item = &'a Variant>) -> Vec<Diagnostic> {
+        if self.found.is_empty() {
+            return Vec::new();
+        }
+        let shaders = affected::Shaders::new(all);
+        let mut diagnostics = Vec::new();
+        for (diagnostic, variants) in self.found {
+            let mut resolved = Diagnostic::resolve(db, &diagnostic);
+            resolved.affects = shaders.describe(&variants);
+            // That an error in `a.frag` affects `a.frag` goes without saying.
+            if resolved.affects.as_ref() == resolved.labels.first().map(|label| &label.file) {
+                resolved.affects = None;
             }
-        };
-        self.found.into_iter().map(finish).collect()
+            resolved.variants = variants.into_iter().cloned().collect();
+            diagnostics.push(resolved);
+        }
+        diagnostics
     }
 }

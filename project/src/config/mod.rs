@@ -7,16 +7,14 @@ pub mod targets;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Duration;
 
-use crate::Language;
 use shadekiln_backends::Options;
-use shadekiln_ir::{Env, Name, Stage};
+use shadekiln_ir::{Name, Shared, Stage};
 use toml::Spanned;
 
 pub use self::parse::{check_define, check_hlsl_version, parse};
-use self::permutations::{Permutations, Value};
-use crate::Target;
+use self::permutations::Permutations;
+use crate::{Compiler, Source, Target};
 
 pub const FILE: &str = "workspace.toml";
 pub const HOW_TO_LIST: &str = "add `[[shader]]`, and under it `path = \"shaders/*.frag\"`";
@@ -30,9 +28,9 @@ pub struct Config {
     pub cache_size: u64,
     /// For the stages of a program that no `[[shader]]` lists.
     pub defaults: Settings,
-    pub shaders: Vec<Shader>,
-    pub programs: Vec<Program>,
-    pub compilers: Vec<Compiler>,
+    pub shaders: Vec<ShaderTable>,
+    pub programs: Vec<ProgramTable>,
+    pub compilers: Vec<CompilerTable>,
 }
 
 /// The keys that `[workspace]` sets, and that a profile or a shader may override.
@@ -40,24 +38,13 @@ pub struct Config {
 pub struct Settings {
     pub targets: Vec<Target>,
     pub options: BTreeMap<Target, Options>,
-    pub include: Vec<String>,
-    pub defines: BTreeMap<Name, Value>,
-    /// Values for specialization constants, by name or by id.
-    pub specialize: BTreeMap<Name, Name>,
-    pub relaxed: bool,
-    pub native_16bit: bool,
-    pub row_major: bool,
-    pub hlsl_version: Option<u32>,
-    pub silence: Vec<Name>,
+    /// What the front end is told, but for the path.
+    pub source: Source,
     pub optimize: bool,
-    pub env: Option<Env>,
-    pub language: Option<Language>,
-    pub stage: Option<Stage>,
-    pub entry: Option<Name>,
     pub compiler: Option<Spanned<String>>,
 }
 
-pub struct Shader {
+pub struct ShaderTable {
     /// Paths or globs.
     pub paths: Vec<Spanned<String>>,
     pub settings: Settings,
@@ -66,14 +53,14 @@ pub struct Shader {
     pub permutations: Permutations,
 }
 
-pub struct Program {
+pub struct ProgramTable {
     pub stages: Vec<Spanned<String>>,
     pub permutations: Permutations,
     pub pins: Pins,
 }
 
 /// Slots that `workspace.toml` fixes, by name.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub struct Pins {
     /// A set and a binding.
     pub bindings: Vec<(Name, Spanned<(u32, u32)>)>,
@@ -81,11 +68,9 @@ pub struct Pins {
     pub locations: Vec<(Name, Spanned<u32>)>,
 }
 
-pub struct Compiler {
-    pub name: Name,
+pub struct CompilerTable {
+    pub compiler: Shared<Compiler>,
     pub at: Range<usize>,
+    /// Of the files that it compiles, in lower case.
     pub extensions: Vec<String>,
-    pub command: Vec<String>,
-    pub version: Vec<String>,
-    pub timeout: Duration,
 }

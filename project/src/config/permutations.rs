@@ -42,7 +42,7 @@ impl fmt::Display for Value {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Axis {
     pub name: Name,
     /// Never empty. The first is taken where a variant does not say.
@@ -91,7 +91,7 @@ pub type Point = Vec<usize>;
 /// Axes by name, each with the values that match.
 pub type Rule = Vec<(Name, Vec<Value>)>;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Permutations {
     pub axes: Vec<Axis>,
     pub exclude: Vec<Rule>,
@@ -146,6 +146,21 @@ impl Permutations {
             Some((0..axis.values.len()).filter(|&n| values.contains(&axis.values[n])).collect())
         };
         self.axes.iter().map(accepted).collect()
+    }
+
+    /// Whether [`Permutations::list`] would hold `point`.
+    pub fn lists(&self, point: &Point) -> bool {
+        let matches = |rule: &Rule, unnamed: fn(usize) -> bool| {
+            self.resolve(rule).iter().zip(point).all(|(accepted, &index)| match accepted {
+                Some(accepted) => accepted.contains(&index),
+                None => unnamed(index),
+            })
+        };
+        let is_chosen = match &self.variants {
+            Some(rules) => rules.iter().any(|rule| matches(rule, |index| index == 0)),
+            None => true,
+        };
+        is_chosen && !self.exclude.iter().any(|rule| matches(rule, |_| true))
     }
 
     pub fn list(&self) -> Result<Vec<Point>, TooMany> {

@@ -1,6 +1,5 @@
 //! Direct3D bytecode, as a binary or as `.dxsa` text.
 
-use shadekiln_backends::Options;
 use shadekiln_frontends::dxbc::{self, Located};
 use shadekiln_ir::{Diagnostic, Result, Shared, Symbol, dxsa};
 
@@ -24,10 +23,8 @@ pub(super) fn read(
     let (db, source) = (reading.db, reading.source);
     let mut located = load(reading, file, language)?;
     reading.diagnostics.append(&mut located.warnings);
-    let targets = &reading.unit.request(db).targets;
-    let keeps = |options: &Options| options.target.writes_dialect();
     let mut pieces = None;
-    if targets.is_empty() || !targets.iter().all(keeps) {
+    if !source.forms.only_bytecode {
         let split = db
             .step(Phase::Parse, &source.path, || dxbc::split(&located.module, source.stage().ok()));
         let mut split = split.map_err(|error| {
@@ -43,7 +40,7 @@ pub(super) fn read(
             split.routines.into_iter().map(Body::Dxbc).chain(entry).collect(),
         ));
     }
-    Ok((pieces, targets.iter().any(keeps).then(|| Shared::new(located.module))))
+    Ok((pieces, source.forms.bytecode.then(|| Shared::new(located.module))))
 }
 
 pub(super) fn locate(

@@ -36,6 +36,7 @@ fn run_glslang(db: &dyn Db, subject: Subject, request: &Request) -> Result<Respo
             .ok_or_else(|| Diagnostic::error(Code::Bug, "glslang's process gave a damaged answer")),
     };
     db.stored("glslang", (glslang::VERSION, request), || db.step(Phase::Glslang, subject, run))
+        .inspect_err(|_| db.forget_after_build())
 }
 
 /// Permutations whose defines make no difference are one value.
@@ -96,7 +97,7 @@ pub(super) fn read(reading: &mut Reading, language: Language) -> Result<Pieces> 
     let includes = Includes::new(reading);
     let preprocess = || glsl::preprocess(&includes, path, &options);
     let glsl::Preprocessed { unit, mut diagnostics } =
-        db.context().recorder.time(Phase::Preprocess, path.into(), preprocess);
+        db.context().log.time(Phase::Preprocess, path.into(), preprocess);
     includes.explain(path, &mut diagnostics)?;
     let mut pieces = None;
     if let Some(unit) = unit {

@@ -6,12 +6,13 @@ use shadekiln_frontends::glsl::{self, Lexed};
 use shadekiln_ir::{Code, Diagnostic, Name, Result, Span};
 
 use super::Reading;
-use crate::{Db, File, join, similar_path};
+use crate::reads::similar_path;
+use crate::{Contents, Db, File};
 
 /// Holds no positions, so an edit of a comment stops here.
 #[salsa::tracked]
 fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
-    if *file.contents(db) == crate::Contents::Missing {
+    if matches!(file.contents(db), Contents::Missing | Contents::Forbidden) {
         return Ok(None);
     }
     Ok(Some(glsl::lex(file.data(db)?.text())))
@@ -50,17 +51,22 @@ impl<'a, 'db> Includes<'a, 'db> {
 
 impl glsl::Files for Includes<'_, '_> {
     fn open(&self, path: &str) -> Option<(Name, Lexed)> {
-        let host = &*self.db.context().host;
-        let path = join(host, "", path);
-        if !host.may_include(&path) {
-            self.hint
-                .replace(Some(format!("`{path}` is outside the folders that the host allows")));
-            return None;
+        let file = self.reading.borrow_mut().file(path);
+        let name = file.path(self.db);
+        match lexed(self.db, file) {
+            Ok(Some(lexed)) => return Some((name.clone(), lexed.clone())),
+            Ok(None) if *file.contents(self.db) == Contents::Forbidden => {
+                let hint = format!("`{name}` is outside the folders that the host allows");
+                self.hint.replace(Some(hint));
+            }
+            Ok(None) => {}
+            Err(error) => _ = self.unreadable.set(error.clone()),
         }
-        let file = self.reading.borrow_mut().file(&path);
-        let lexed = lexed(self.db, file).as_ref();
-        let lexed = lexed.map_err(|error| self.unreadable.set(error.clone()));
-        Some((file.path(self.db).clone(), lexed.ok()?.clone()?))
+        None
+    }
+
+    fn identity(&self, name: &Name) -> Name {
+        self.db.file(name).location(self.db).identity.clone()
     }
 
     fn text(&self, name: &str) -> Name {
@@ -68,12 +74,12 @@ impl glsl::Files for Includes<'_, '_> {
     }
 
     fn other_case(&self, path: &str) -> Option<Name> {
-        let similar = similar_path(&*self.db.context().host, path)?;
+        let similar = similar_path(self.db, path)?;
         if similar.to_lowercase() != path.to_lowercase() {
             self.hint.borrow_mut().get_or_insert(format!("did you mean `{similar}`?"));
             return None;
         }
         self.hint.take();
-        Some(similar.into())
+        Some(similar)
     }
 }

@@ -1,6 +1,6 @@
 //! From a unit's files to its module: an interface, and a key for each function.
 //!
-//! A front end plugs in here with an arm in [`read`], an arm in [`locate`], and if its functions
+//! A front end plugs in here with an arm in [`read`], an arm in [`located`], and if its functions
 //! are not SPIR-V or IR, a kind of [`Body`].
 
 mod dxbc;
@@ -11,11 +11,11 @@ mod hlsl;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod includes;
 mod ir;
+mod outside;
 mod spirv;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
-use rustc_hash::FxHashSet;
 use shadekiln_frontends::dxbc::Routine;
 use shadekiln_frontends::spirv::RawFunction;
 use shadekiln_ir::{
@@ -23,7 +23,14 @@ use shadekiln_ir::{
     Specialization, Symbol,
 };
 
-use crate::{Db, File, Language, Source, Subject, Unit};
+use crate::reads::{Reads, similar_path};
+use crate::{Contents, Db, File, Language, REVISIONS, Source, Subject};
+
+/// All that a front end is told. Units that differ only in their targets have one.
+#[salsa::interned(revisions = REVISIONS)]
+pub struct SourceKey<'db> {
+    pub source: Shared<Source>,
+}
 
 /// A function before it is decoded. Equal bodies are compiled once.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -109,40 +116,24 @@ type Pieces = (Interface, Vec<Body>);
 /// One run of a front end. It opens files through this alone.
 struct Reading<'db> {
     db: &'db dyn Db,
-    unit: Unit,
+    key: SourceKey<'db>,
     source: &'db Source,
-    seen: FxHashSet<File>,
-    reads: Vec<File>,
+    reads: Reads<'db>,
     /// All but the error that ends the reading.
     diagnostics: Vec<Diagnostic>,
 }
 
 impl<'db> Reading<'db> {
-    fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        let source = unit.source(db);
-        Reading {
-            db,
-            unit,
-            source,
-            seen: FxHashSet::default(),
-            reads: Vec::new(),
-            diagnostics: Vec::new(),
-        }
+    fn new(db: &'db dyn Db, key: SourceKey<'db>) -> Self {
+        Reading { db, key, source: key.source(db), reads: Reads::new(db), diagnostics: Vec::new() }
     }
 
     fn file(&mut self, path: &str) -> File {
-        let file = self.db.file(path);
-        self.reads.extend(self.seen.insert(file).then_some(file));
-        file
+        self.reads.file(path)
     }
 
     fn main_file(&mut self) -> Result<(File, Language)> {
-        let path = &self.source.path;
-        if !self.db.context().host.may_include(path) {
-            let message = format!("`{path}` is outside the folders that the host allows");
-            return Err(Diagnostic::error(Code::Io, message));
-        }
-        let file = self.file(path);
+        let file = self.file(&self.source.path);
         let by_magic = magic(self.db, file).clone()?;
         // What an outside compiler makes of the file is SPIR-V, whatever the file is.
         let by_compiler = self.source.compiler.as_ref().map(|_| Language::Spirv);
@@ -153,14 +144,21 @@ impl<'db> Reading<'db> {
 /// A query of its own, so that a unit need not depend on the bytes of its file.
 #[salsa::tracked]
 fn magic(db: &dyn Db, file: File) -> Result<Option<Language>> {
-    crate::language::of_contents(file.path(db), &file.data(db)?.bytes)
+    let data = file.data(db).map_err(|mut error| {
+        if *file.contents(db) == Contents::Missing {
+            let similar = similar_path(db, file.path(db));
+            error.help = similar.map(|path| format!("did you mean `{path}`?"));
+        }
+        error
+    })?;
+    crate::language::of_contents(file.path(db), &data.bytes)
 }
 
 #[salsa::tracked]
-pub fn parsed(db: &dyn Db, unit: Unit) -> Parsed {
-    let mut reading = Reading::new(db, unit);
+pub fn parsed<'db>(db: &'db dyn Db, key: SourceKey<'db>) -> Parsed {
+    let mut reading = Reading::new(db, key);
     let module = read(&mut reading).map_err(|error| reading.diagnostics.push(error));
-    Parsed { reads: reading.reads, module: module.ok(), diagnostics: reading.diagnostics }
+    Parsed { reads: reading.reads.files, module: module.ok(), diagnostics: reading.diagnostics }
 }
 
 fn read(reading: &mut Reading) -> Result<Shared<Module>> {
@@ -228,8 +226,8 @@ fn choose_entry(source: &Source, interface: &mut Interface) -> Result<()> {
 }
 
 /// Turns the places of a fault into spans. This may run the front end again.
-pub fn locate(db: &dyn Db, unit: Unit, fault: &Fault) -> Diagnostic {
-    let mut reading = Reading::new(db, unit);
+pub fn located<'db>(db: &'db dyn Db, key: SourceKey<'db>, fault: &Fault) -> Diagnostic {
+    let mut reading = Reading::new(db, key);
     let mut diagnostic = fault.diagnostic.clone();
     let function = fault.function.as_ref().map(Body::symbol);
     if let Some(symbol) = function {

@@ -1,12 +1,13 @@
 //! SPIR-V: as a binary, as assembly text, or from an outside compiler.
 
-use shadekiln_backends::Target;
 use shadekiln_frontends::spirv::{self, Line, Location, Locations, kernel};
 use shadekiln_frontends::spvasm::{self, Assembly};
-use shadekiln_ir::{Diagnostic, Env, Place, Result, Shared, Span, SpirvVersion, Symbol};
+use shadekiln_ir::{Diagnostic, Place, Result, Shared, Span, SpirvVersion, Symbol};
+use shadekiln_project::language::is_binary;
+use shadekiln_project::paths::{join, split};
 
 use super::{Body, Pieces, Reading, name_the_file};
-use crate::{File, Language, Phase, is_binary, join, split};
+use crate::{File, Language, Phase};
 
 /// A module's words, and what their offsets mean to the author.
 enum Words {
@@ -20,14 +21,11 @@ impl Words {
         let (db, source) = (reading.db, reading.source);
         let (path, data) = (&source.path, file.data(db)?);
         if source.compiler.is_some() {
-            let compiled =
-                db.step(Phase::Outside, path, || Ok(db.context().host.compile_outside(source)))?;
-            for path in &compiled.reads {
-                // Reading the field is what makes the file a dependency.
-                reading.file(path).contents(db);
-            }
-            reading.diagnostics.extend(compiled.warnings);
-            return Ok(Words::Compiled(spirv::words(&compiled.spirv?)?));
+            let compiled = super::outside::compiled(db, reading.key);
+            compiled.reads.iter().for_each(|&file| reading.reads.add(file));
+            reading.diagnostics.extend_from_slice(&compiled.value.diagnostics);
+            let bytes = compiled.value.spirv.as_ref().map_err(Diagnostic::clone)?;
+            return Ok(Words::Compiled(spirv::words(bytes)?));
         }
         if language == Language::Spvasm {
             let version = source.env.map_or(SpirvVersion::LATEST, |env| env.spirv());
@@ -99,19 +97,18 @@ impl Words {
 
 /// The text that a debug line names, if its file is to be found.
 fn line_span(reading: &mut Reading, line: &Line) -> Option<Span> {
-    let (db, host) = (reading.db, &*reading.db.context().host);
-    let paths = ["", split(&reading.source.path).0].map(|folder| join(host, folder, &line.file));
-    // The name comes from the input, which must not get to have just any file quoted.
-    let is_shader = |path: &&String| {
-        let source = crate::Source { path: path.as_str().into(), ..Default::default() };
-        host.may_include(path) && source.named_language().is_ok()
-    };
-    paths.iter().filter(is_shader).find_map(|path| {
-        let text = db.file(path).data(db).ok()?.text();
-        let code = text.lines().nth((line.line as usize).checked_sub(1)?)?.trim();
-        let start = code.as_ptr().addr() - text.as_ptr().addr();
-        Some(Span::new(path.as_str(), start..start + code.len()))
-    })
+    for folder in ["", split(&reading.source.path).0] {
+        // The name comes from the input, which must not get to have just any file quoted.
+        let named = crate::Source { path: join(folder, &line.file).into(), ..Default::default() };
+        named.named_language().ok()?;
+        let file = reading.file(&named.path);
+        let Ok(data) = file.data(reading.db) else { continue };
+        let text = data.text();
+        let Some(code) = text.lines().nth((line.line as usize).checked_sub(1)?) else { continue };
+        let start = code.trim().as_ptr().addr() - text.as_ptr().addr();
+        return Some(Span::new(file.path(reading.db).clone(), start..start + code.trim().len()));
+    }
+    None
 }
 
 pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Result<Pieces> {
@@ -123,7 +120,7 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
     let words = words.map_err(|error| place(&Words::Binary(Vec::new()), reading, error))?;
     let split = db.step(Phase::Parse, &source.path, || spirv::split(words.words()));
     let mut split = split.map_err(|error| place(&words, reading, error))?;
-    if !split.interface.features.is_opencl() || keeps_kernels(reading) {
+    if !split.interface.features.is_opencl() || source.forms.kernels {
         return Ok(pieces(split));
     }
     super::choose_entry(source, &mut split.interface)?;
@@ -135,14 +132,6 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
         only.name = name.clone();
     }
     Ok((interface, functions.into_iter().map(|function| Body::Ir(Shared::new(function))).collect()))
-}
-
-/// Whether all that is asked of the unit can hold OpenCL's SPIR-V as it is.
-fn keeps_kernels(reading: &Reading) -> bool {
-    reading.unit.request(reading.db).targets.iter().all(|options| {
-        matches!(options.target, Target::Spirv | Target::Ir)
-            && !matches!(options.env, Some(Env::Vulkan(_)))
-    })
 }
 
 pub(super) fn pieces(split: spirv::Split) -> Pieces {

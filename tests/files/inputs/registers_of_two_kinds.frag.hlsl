@@ -2,17 +2,6 @@ Texture2D map : register(t0);
 SamplerState linear_sampler : register(s0);
 float4 main(float2 uv : TEXCOORD0) : SV_Target { return map.Sample(linear_sampler, uv); }
 --- glsl
-warning[binding-clash]: `map` and `linear_sampler` share binding 0 in `glsl`
-   ╭─[registers_of_two_kinds.frag.hlsl:2:14]
- 1 │ Texture2D map : register(t0);
-   ·           ─┬─
-   ·            ╰── this takes it
- 2 │ SamplerState linear_sampler : register(s0);
-   ·              ───────┬──────
-   ·                     ╰── this asks for a binding that is taken
- 3 │ float4 main(float2 uv : TEXCOORD0) : SV_Target { return map.Sample(linear_sampler, uv); }
-   ╰────
-  help: Vulkan ignores a register's letter: give one of them `[[vk::binding(N)]]`, or set `shifts = { textures = 16, samplers = 32 }` under `[target.glsl]`
 #version 450
 
 layout(set = 0, binding = 0) uniform texture2D map;

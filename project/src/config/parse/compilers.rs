@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
-use crate::config::Compiler;
+use shadekiln_ir::Shared;
+
+use crate::Compiler;
+use crate::config::CompilerTable;
 use crate::config::reader::{Item, Reader, error};
 
 impl Reader {
-    pub(super) fn compiler(&mut self, table: Item) -> Compiler {
+    pub(super) fn compiler(&mut self, table: Item) -> CompilerTable {
+        let mut extensions = vec![table.key.to_lowercase()];
         let mut compiler = Compiler {
             name: table.key.into(),
-            at: table.key_span(),
-            extensions: vec![table.key.to_lowercase()],
             command: Vec::new(),
             version: Vec::new(),
             timeout: Duration::from_secs(60),
@@ -32,7 +34,7 @@ impl Reader {
                 "version" => compiler.version = words(),
                 "extensions" => {
                     let plain = |word: &String| word.trim_start_matches('.').to_lowercase();
-                    compiler.extensions = words().iter().map(plain).collect();
+                    extensions = words().iter().map(plain).collect();
                 }
                 "timeout_s" => {
                     compiler.timeout =
@@ -45,7 +47,7 @@ impl Reader {
             }
         }
         if self.errors.len() == before
-            && let Err(reason) = crate::compilers::check_command(&compiler.command)
+            && let Err(reason) = crate::compilers::template::check(&compiler.command)
         {
             self.errors.push(error(reason, table.key_span(), "in this compiler"));
         }
@@ -53,6 +55,6 @@ impl Reader {
             compiler.version = compiler.command.iter().take(1).cloned().collect();
             compiler.version.push("--version".into());
         }
-        compiler
+        CompilerTable { compiler: Shared::new(compiler), at: table.key_span(), extensions }
     }
 }

@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::permutations::Value;
 use super::reader::{self, Item, Reader, error, suggest};
-use super::{Config, Pins, Program, Settings, Shader};
+use super::{Config, Pins, ProgramTable, Settings, ShaderTable};
 use crate::Target;
 
 /// The newest `version` that this release reads.
@@ -164,7 +164,8 @@ impl Reader {
     }
 
     fn check_compiler_names(&mut self, config: &Config) {
-        let mut names: Vec<_> = config.compilers.iter().map(|compiler| &*compiler.name).collect();
+        let mut names: Vec<_> =
+            config.compilers.iter().map(|table| &*table.compiler.name).collect();
         names.push(crate::compilers::BUILT_IN);
         let settings = config.shaders.iter().map(|shader| &shader.settings);
         for name in settings.chain([&config.defaults]).flat_map(|settings| &settings.compiler) {
@@ -208,48 +209,57 @@ impl Reader {
             }
             "target" => self.target_tables(&mut settings.options, value),
             "include" => {
-                let folders = self.strings(value).into_iter().map(|s| s.into_inner().to_owned());
-                settings.include.splice(..0, folders);
+                let folders = self.strings(value).into_iter().map(|it| it.into_inner().into());
+                settings.source.include.splice(..0, folders);
             }
             "defines" => {
                 for item in self.table(value) {
-                    let define = self.define(item, item.value);
-                    settings.defines.extend(define.map(|define| (item.key.into(), define)));
+                    if let Some(define) = self.define(item, item.value) {
+                        settings.source.define(&item.key.into(), define.definition());
+                    }
                 }
+                // The order in which the tables name them must not change a key.
+                settings.source.defines.sort();
             }
             "specialize" => {
+                let constants = &mut settings.source.specialize;
                 for item in self.table(value) {
+                    constants.retain(|(name, _)| **name != *item.key);
                     let text = self.constant(item.value);
-                    settings.specialize.extend(text.map(|text| (item.key.into(), text.into())));
+                    constants.extend(text.map(|text| (item.key.into(), text.into())));
                 }
+                constants.sort();
             }
-            "relaxed" => settings.relaxed = self.boolean(value).unwrap_or_default(),
-            "native_16bit" => settings.native_16bit = self.boolean(value).unwrap_or_default(),
-            "row_major" => settings.row_major = self.boolean(value).unwrap_or_default(),
+            "relaxed" => settings.source.relaxed = self.boolean(value).unwrap_or_default(),
+            "native_16bit" => {
+                settings.source.native_16bit = self.boolean(value).unwrap_or_default()
+            }
+            "row_major" => settings.source.row_major = self.boolean(value).unwrap_or_default(),
             "hlsl_version" => {
-                settings.hlsl_version = self.number(value);
-                if let Some(Err(reason)) = settings.hlsl_version.map(check_hlsl_version) {
+                settings.source.hlsl_version = self.number(value);
+                if let Some(Err(reason)) = settings.source.hlsl_version.map(check_hlsl_version) {
                     self.errors.push(error(reason, value.span(), "unknown"));
                 }
             }
             "silence" => {
                 for name in self.strings(value) {
-                    settings.silence.push(name.into_inner().into());
+                    settings.source.silence.push(name.into_inner().into());
                 }
             }
             "optimize" => settings.optimize = self.boolean(value).unwrap_or_default(),
             "env" => {
-                settings.env = self.string(value).and_then(|text| match text.parse::<Env>() {
-                    Ok(env) => Some(env),
-                    Err(reason) => self.fail(error(reason, value.span(), "unknown")),
-                });
+                settings.source.env =
+                    self.string(value).and_then(|text| match text.parse::<Env>() {
+                        Ok(env) => Some(env),
+                        Err(reason) => self.fail(error(reason, value.span(), "unknown")),
+                    });
             }
             "language" => {
                 let all: Vec<_> = Language::ALL.iter().map(|&l| (l.name(), l)).collect();
-                settings.language = self.choice(value, "language", &all);
+                settings.source.language = self.choice(value, "language", &all);
             }
-            "stage" => settings.stage = self.stage(value),
-            "entry" => settings.entry = self.string(value).map(Name::from),
+            "stage" => settings.source.stage = self.stage(value),
+            "entry" => settings.source.entry = self.string(value).map(Name::from),
             "compiler" => {
                 settings.compiler =
                     self.string(value).map(|s| Spanned::new(value.span(), s.into()));
@@ -302,9 +312,9 @@ impl Reader {
         }
     }
 
-    fn shader(&mut self, value: Toml, defaults: &Settings) -> Shader {
+    fn shader(&mut self, value: Toml, defaults: &Settings) -> ShaderTable {
         let items = self.table(value);
-        let mut shader = Shader {
+        let mut shader = ShaderTable {
             paths: Vec::new(),
             settings: defaults.clone(),
             entries: Vec::new(),
@@ -334,7 +344,7 @@ impl Reader {
         shader
     }
 
-    fn program(&mut self, value: Toml) -> Program {
+    fn program(&mut self, value: Toml) -> ProgramTable {
         let items = self.table(value);
         let permutations = self.permutations(&items);
         let (mut stages, mut pins) = (Vec::new(), Pins::default());
@@ -357,7 +367,7 @@ impl Reader {
             self.errors
                 .push(missing.help("add a line such as `stages = [\"a.vert\", \"a.frag\"]`"));
         }
-        Program { stages, permutations, pins }
+        ProgramTable { stages, permutations, pins }
     }
 
     fn pins<'a, T>(

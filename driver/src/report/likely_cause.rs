@@ -1,7 +1,8 @@
 //! Names what happened to a file on its way here, where its reader could only report a symptom.
 
 use shadekiln_ir::{Code, Diagnostic, Place};
-use shadekiln_queries::{Db, LFS_POINTER, is_binary};
+use shadekiln_project::language::{LFS_POINTER, is_binary};
+use shadekiln_queries::Db;
 
 /// Characters that come with text from a web page or a word processor.
 const PASTED: [(&str, &str); 5] = [

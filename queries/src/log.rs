@@ -1,10 +1,16 @@
-//! What really ran, for `ran` in events, for `--timings` and for `kiln explain`.
+//! What changed and what really ran, for `ran` in events, for `--timings` and for `kiln explain`.
+//!
+//! salsa's own events cannot say this: to salsa, a query that only reads the disk cache has run.
+//! So the queries log their steps, and nothing here is ever read by a query.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::{Fingerprint, Name};
+
+use crate::lock;
 
 macro_rules! phases {
     ($($phase:ident $name:literal,)*) => {
@@ -63,28 +69,39 @@ pub struct Step {
     pub duration: Duration,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Total {
-    pub phase: Phase,
-    pub count: u64,
-    pub time: Duration,
+impl Step {
+    /// Its file, or its function without the parameters that are part of a symbol.
+    pub fn plain_name(&self) -> &str {
+        match self.name.split_once('(') {
+            Some((name, _)) if self.body.is_some() => name,
+            _ => &self.name,
+        }
+    }
 }
 
-pub struct Recorder {
-    counts: [AtomicU64; Phase::ALL.len()],
-    nanoseconds: [AtomicU64; Phase::ALL.len()],
-    steps: Option<Mutex<Vec<Step>>>,
+#[derive(Default)]
+pub struct Events {
+    pub steps: Vec<Step>,
+    pub changed_files: FxHashSet<Name>,
+    /// The keys that the disk cache had an entry for, each with the files that have changed since.
+    pub lookups: FxHashMap<Fingerprint, Vec<Name>>,
 }
 
-impl Recorder {
-    /// Keeps totals alone, in constant space.
-    pub fn totals() -> Recorder {
-        Recorder { counts: Default::default(), nanoseconds: Default::default(), steps: None }
+pub struct Log(Option<Mutex<Events>>);
+
+impl Log {
+    pub fn on() -> Log {
+        Log(Some(Mutex::default()))
     }
 
-    /// Keeps every step too.
-    pub fn steps() -> Recorder {
-        Recorder { steps: Some(Mutex::default()), ..Recorder::totals() }
+    pub fn off() -> Log {
+        Log(None)
+    }
+
+    fn add(&self, add: impl FnOnce(&mut Events)) {
+        if let Some(events) = &self.0 {
+            add(&mut lock(events));
+        }
     }
 
     pub fn time<T>(&self, phase: Phase, subject: Subject, work: impl FnOnce() -> T) -> T {
@@ -95,23 +112,23 @@ impl Recorder {
         let result = work();
         let duration = start.elapsed();
         tracing::trace!(phase = phase.name(), subject = %subject.name, ?duration);
-        self.counts[phase as usize].fetch_add(1, Relaxed);
-        self.nanoseconds[phase as usize].fetch_add(duration.as_nanos() as u64, Relaxed);
-        if let Some(steps) = &self.steps {
+        self.add(|events| {
             let (name, body, thread) = (subject.name.clone(), subject.body, THREAD.with(|n| *n));
-            crate::lock(steps).push(Step { phase, name, body, thread, start, duration });
-        }
+            events.steps.push(Step { phase, name, body, thread, start, duration });
+        });
         result
     }
 
+    pub(crate) fn file_changed(&self, path: &Name) {
+        self.add(|events| _ = events.changed_files.insert(path.clone()));
+    }
+
+    pub(crate) fn looked_up(&self, key: Fingerprint, changed_files: Vec<Name>) {
+        self.add(|events| _ = events.lookups.insert(key, changed_files));
+    }
+
     /// Everything since the last call.
-    pub fn take(&self) -> (Vec<Total>, Vec<Step>) {
-        let total = |&phase: &Phase| Total {
-            phase,
-            count: self.counts[phase as usize].swap(0, Relaxed),
-            time: Duration::from_nanos(self.nanoseconds[phase as usize].swap(0, Relaxed)),
-        };
-        let steps = self.steps.as_ref().map(|steps| std::mem::take(&mut *crate::lock(steps)));
-        (Phase::ALL.iter().map(total).collect(), steps.unwrap_or_default())
+    pub fn take(&self) -> Events {
+        self.0.as_ref().map(|events| std::mem::take(&mut *lock(events))).unwrap_or_default()
     }
 }

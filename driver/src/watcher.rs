@@ -1,7 +1,5 @@
 //! The watcher's thread: waits for a batch of saves to settle, then builds.
 
-mod interest;
-
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -11,9 +9,9 @@ use std::time::{Duration, Instant};
 
 use shadekiln_queries::lock;
 
-pub(crate) use self::interest::Interest;
-use crate::engine::Notice;
-use crate::workspace::Shared;
+use crate::change::{Change, Signal};
+use crate::shared::Shared;
+use crate::watch_set::WatchSet;
 
 /// The quiet that must follow an event after which more is likely, such as a file's truncation.
 const DEBOUNCE: Duration = Duration::from_millis(20);
@@ -23,19 +21,6 @@ const BRIEF_DEBOUNCE: Duration = Duration::from_millis(3);
 const LONGEST_BATCH: Duration = Duration::from_secs(1);
 /// For when the system will watch no more folders.
 const FALLBACK_INTERVAL: Duration = Duration::from_millis(250);
-
-pub(crate) enum Signal {
-    /// The host has queued a notice.
-    Edited,
-    Saw {
-        notice: Notice,
-        /// It is about a file that the build read, so a build follows whatever the file holds.
-        is_save: bool,
-        /// The file was closed or renamed into place.
-        is_whole: bool,
-    },
-    Stop,
-}
 
 /// Watches a workspace until it is dropped.
 #[must_use = "dropping it stops the watching"]
@@ -54,11 +39,12 @@ impl Watcher {
                 "the workspace is watched already",
             ));
         }
-        let root = shared.files.root.clone().filter(|_| interval.is_none());
-        let interest =
-            root.map(|root| Interest::new(root, sender.clone(), shared.interrupted.clone()));
-        *lock(&shared.files.watcher) = interest.as_ref().map(Arc::downgrade).unwrap_or_default();
-        let task = Task { shared: shared.clone(), signals, interest, interval };
+        let mut watch_set = None;
+        if let (Some(root), None) = (shared.files.root(), interval) {
+            let set = WatchSet::new(root.to_owned(), sender.clone(), shared.interrupted.clone());
+            *lock(&shared.files.watch_set) = Arc::downgrade(watch_set.insert(Arc::new(set)));
+        }
+        let task = Task { shared: shared.clone(), signals, watch_set, interval };
         let thread = std::thread::Builder::new().name("kiln-watch".into()).spawn(|| task.run())?;
         *slot = Some(sender);
         drop(slot);
@@ -83,21 +69,24 @@ impl Drop for Watcher {
 struct Task {
     shared: Arc<Shared>,
     signals: Receiver<Signal>,
-    interest: Option<Arc<Interest>>,
+    watch_set: Option<Arc<WatchSet>>,
     interval: Option<Duration>,
 }
 
 impl Task {
     fn run(self) {
         // Reading everything again is what puts the watches on files that were read before.
-        self.shared.queue([Notice::Everything]);
-        let mut is_due = true;
+        self.shared.queue(Change::Everything);
+        let (mut is_due, mut project) = (true, None);
         loop {
-            let mut engine = lock(&self.shared.engine);
-            if self.shared.catch_up(&mut engine) || is_due {
-                is_due = self.shared.build(&mut engine).is_none();
+            let mut session = lock(&self.shared.session);
+            is_due |= self.shared.catch_up(&mut session);
+            // A file that appears in a folder matters only if it changes what a glob matches.
+            let before = std::mem::replace(&mut project, session.project_fingerprint());
+            if is_due || project != before {
+                is_due = self.shared.build(&mut session).is_none();
             }
-            drop(engine);
+            drop(session);
             match self.next_batch(is_due) {
                 Some(has_save) => is_due |= has_save,
                 None => return,
@@ -105,9 +94,9 @@ impl Task {
         }
     }
 
-    /// Queues the notices of one settled batch. Says whether a save was among them.
+    /// Queues the changes of one settled batch. Says whether a save was among them.
     fn next_batch(&self, is_due: bool) -> Option<bool> {
-        let is_blind = self.interest.as_ref().is_some_and(|interest| interest.has_failed());
+        let is_blind = self.watch_set.as_ref().is_some_and(|set| set.has_failed());
         let interval = self.interval.or(is_blind.then_some(FALLBACK_INTERVAL));
         let mut wait = if is_due { DEBOUNCE } else { interval.unwrap_or(Duration::MAX) };
         let (mut start, mut has_save, mut needs_rescan) = (None, false, false);
@@ -115,11 +104,13 @@ impl Task {
             match self.signals.recv_timeout(wait) {
                 Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => return None,
                 Ok(Signal::Edited) => (wait, has_save) = (Duration::ZERO, true),
-                Ok(Signal::Saw { notice, is_save, is_whole }) => {
-                    needs_rescan |= matches!(notice, Notice::Everything);
+                Ok(Signal::Saw { change, is_save, is_whole }) => {
+                    needs_rescan |= matches!(change, Change::Everything);
                     has_save |= is_save;
                     wait = if is_whole { BRIEF_DEBOUNCE } else { DEBOUNCE };
-                    self.shared.queue((!needs_rescan).then_some(notice));
+                    if !needs_rescan {
+                        self.shared.queue(change);
+                    }
                 }
                 Err(RecvTimeoutError::Timeout) => break,
             }
@@ -128,10 +119,10 @@ impl Task {
             }
         }
         if needs_rescan {
-            self.interest.iter().for_each(|interest| interest.forget_folders());
+            self.watch_set.iter().for_each(|set| set.forget_folders());
         }
         if needs_rescan || start.is_none() && interval.is_some() {
-            self.shared.queue([Notice::Everything]);
+            self.shared.queue(Change::Everything);
         }
         Some(has_save)
     }

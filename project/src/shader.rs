@@ -1,0 +1,87 @@
+//! A shader: one source, or one named entry point of it, with all its permutations.
+
+use std::ops::Range;
+
+use shadekiln_ir::{Code, Diagnostic, Name, Result, Shared};
+
+use crate::config::permutations::{MAX_LISTED, Permutations, Point};
+use crate::config::reader::span;
+use crate::{Request, Source, Variant, suggest};
+
+#[derive(Clone, Hash)]
+pub struct Shader {
+    /// Without the defines of a permutation.
+    pub source: Source,
+    /// Its key in `[shader.entries]`.
+    pub entry: Option<Name>,
+    pub request: Shared<Request>,
+    pub permutations: Permutations,
+    /// The position of its programs among [`Project::groups`](crate::Project::groups).
+    pub group: Option<usize>,
+    /// Where `workspace.toml` names it.
+    pub listed_at: Option<Range<usize>>,
+    /// Why it cannot be built.
+    pub error: Option<Diagnostic>,
+}
+
+impl Shader {
+    pub fn new(source: Source, request: Request) -> Shader {
+        Shader {
+            source: Source { forms: request.forms(), ..source },
+            entry: None,
+            request: Shared::new(request),
+            permutations: Permutations::default(),
+            group: None,
+            listed_at: None,
+            error: None,
+        }
+    }
+
+    /// The variants that a build makes.
+    pub fn listed_variants(&self) -> Result<Vec<Variant>> {
+        let Ok(points) = self.permutations.list() else {
+            let path = &self.source.path;
+            let message = format!("`{path}` has more permutations than the limit of {MAX_LISTED}");
+            let error = Diagnostic::error(Code::Limit, message)
+                .label(span(self.listed_at.clone().unwrap_or_default()), "this shader");
+            return Err(error.help("list those that you need in `variants`, or `exclude` some"));
+        };
+        Ok(points.iter().map(|point| self.variant(point)).collect())
+    }
+
+    /// The variant with these values, and whether a build makes it. An axis that is left out
+    /// takes its first value.
+    pub fn find_variant(&self, values: &[(String, String)]) -> Result<(Variant, bool)> {
+        let axes = &self.permutations.axes;
+        let mut point = vec![0; axes.len()];
+        for (name, value) in values {
+            let Some(axis) = self.permutations.axis(name) else {
+                let names: Vec<_> = axes.iter().map(|axis| &*axis.name).collect();
+                let message = format!("`{}` has no axis `{name}`", self.source.path);
+                return Err(Diagnostic::error(Code::Config, message).help(suggest(name, &names)));
+            };
+            let Some(index) = axes[axis].find(value) else {
+                let (message, help) = axes[axis].lacks(value);
+                return Err(Diagnostic::error(Code::Config, message).help(help));
+            };
+            point[axis] = index;
+        }
+        Ok((self.variant(&point), self.permutations.lists(&point)))
+    }
+
+    fn variant(&self, point: &Point) -> Variant {
+        let choices =
+            self.permutations.values(point).map(|(name, value)| (name.clone(), value.clone()));
+        let name = self.permutations.name(point);
+        Variant::new(self.source.path.clone(), self.entry.clone(), name, choices.collect())
+    }
+
+    /// What the front end is told about one of its variants.
+    pub fn source_of(&self, variant: &Variant) -> Shared<Source> {
+        let mut source = self.source.clone();
+        for (name, value) in variant.choices() {
+            source.define(name, value.definition());
+        }
+        Shared::new(source)
+    }
+}
