@@ -257,7 +257,7 @@ fn the_entry_points_of_one_hlsl_file_are_a_program() {
 }
 
 #[test]
-fn registers_of_two_kinds_clash_only_where_a_target_joins_them() {
+fn registers_that_meet_are_moved_by_their_letter() {
     let vertex =
         "cbuffer Frame : register(b0) { float4 at; } float4 main() : SV_Position { return at; }";
     let pixel = "Texture2D map : register(t0); float4 main() : SV_Target { return map.Load(0); }";
@@ -269,9 +269,23 @@ fn registers_of_two_kinds_clash_only_where_a_target_joins_them() {
         ("a.frag.hlsl", pixel),
     ]);
     project.build_ok();
-    project.edit("workspace.toml", "['hlsl']", "['hlsl', 'spirv']");
+    project.edit("workspace.toml", "['hlsl']", "['hlsl', 'glsl']");
+    project.build_ok();
+    assert!(project.text("hlsl/a.vert.hlsl.hlsl").contains("register(b0)"));
+    assert!(project.text("glsl/a.vert.hlsl.glsl").contains("binding = 256"));
+    assert!(project.text("glsl/a.frag.hlsl.glsl").contains("binding = 0"));
+    project.edit("workspace.toml", "'glsl']", "'glsl']\ntarget.glsl.shifts.t = 16");
+    project.build_ok();
+    assert!(project.text("glsl/a.vert.hlsl.glsl").contains("binding = 0"));
+    assert!(project.text("glsl/a.frag.hlsl.glsl").contains("binding = 16"));
+
+    // Direct3D has registers for each stage, and Vulkan has not.
+    project.set(
+        "a.frag.hlsl",
+        "cbuffer Tint : register(b0) { float4 c; } float4 main() : SV_Target { return c; }",
+    );
     assert!(project.error().message.contains("share set 0, binding 0"));
-    project.edit("workspace.toml", "'spirv']", "'spirv']\ntarget.spirv.shifts.textures = 16");
+    project.edit("workspace.toml", "['hlsl', 'glsl']", "['hlsl']");
     project.build_ok();
 }
 

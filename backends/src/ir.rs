@@ -2,7 +2,7 @@
 
 use shadekiln_ir::{Function, Interface, Result, text};
 
-use crate::{Backend, Entry, Options, Subject};
+use crate::{Backend, Entry, LinkInputs, Options, Subject};
 
 pub struct Ir;
 
@@ -19,12 +19,7 @@ impl Backend for Ir {
         Ok(subject.function.clone())
     }
 
-    fn link(
-        (): &(),
-        interface: &Interface,
-        _: &[Entry],
-        functions: &[&Function],
-    ) -> Result<Vec<u8>> {
-        Ok(text::print(interface, functions).into_bytes())
+    fn link((): &(), inputs: &LinkInputs, functions: &[&Function]) -> Result<Vec<u8>> {
+        Ok(text::print(inputs.interface, functions).into_bytes())
     }
 }

@@ -1,6 +1,7 @@
 //! The writers of the target languages: a function to a fragment, fragments to an output.
 //!
 //! - No salsa and no I/O. No back end builds on another.
+//! - A target is a layout, a list of passes that legalize, and a printer.
 //! - A fragment depends on its function, its callees' summaries and the plan, and nothing else.
 //! - What a target cannot express is an error that names it. There is no placeholder output.
 
@@ -9,8 +10,11 @@ mod glsl;
 mod hlsl;
 mod host;
 mod ir;
+mod layout;
+mod legalize;
 mod msl;
 mod options;
+mod output;
 pub mod reflect;
 mod spirv;
 pub mod text;
@@ -19,10 +23,13 @@ mod wgsl;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Callees, EntryPoint, Function, Interface, Result, Shared, Summary, conversion};
+use shadekiln_ir::{Callees, EntryPoint, Function, Interface, Result, Shared, Summary};
 
-pub use hlsl::register_letter;
+pub use hlsl::letter as register_letter;
+pub use layout::{Clash, Layout, Layouts, Member, Side, lay_out, same_shape, share_a_member};
 pub use options::{DepthRange, Options, Shifts, Target};
+use output::LinkInputs;
+pub use output::{Output, Request};
 pub use text::{Needs, Schedule};
 
 /// An entry point to write, with the summary of its function.
@@ -49,6 +56,10 @@ trait Backend {
     type Plan;
     type Fragment;
 
+    /// What is done to each function before it is printed, in order.
+    const PASSES: &[legalize::Step] = &[];
+
+    /// Takes the interface and the summaries as the passes leave them.
     fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Self::Plan>;
 
     fn emit(plan: &Self::Plan, subject: Subject) -> Result<Self::Fragment>;
@@ -60,128 +71,103 @@ trait Backend {
 
     /// All of an output but its functions, if that can be made without them. Most edits then
     /// leave it as it is.
-    fn declare(
-        _: &Self::Plan,
-        _: &Interface,
-        _: &[Entry],
-        _: Needs,
-    ) -> Result<Option<Self::Fragment>> {
+    fn declare(_: &Self::Plan, _: &LinkInputs, _: Needs) -> Result<Option<Self::Fragment>> {
         Ok(None)
     }
 
     /// The declarations come first, if there are any. Each function follows those that it calls.
     fn link(
         plan: &Self::Plan,
-        interface: &Interface,
-        entries: &[Entry],
+        inputs: &LinkInputs,
         fragments: &[&Self::Fragment],
     ) -> Result<Vec<u8>>;
+}
 
-    /// Where the output has each resource, for reflection.
-    fn slots(_: &Options, _: &Interface, _: &[Entry]) -> Vec<reflect::Slot> {
-        Vec::new()
-    }
+/// What all the functions of an output agree on. Cheap to clone, compare and hash.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Plan(Shared<(Vec<legalize::Pass>, AnyPlan)>);
+
+/// One function in a target language. Cheap to clone, compare and hash.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Fragment(Shared<AnyFragment>);
+
+/// Legalizes a function and prints it.
+pub fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
+    let (passes, plan) = &*plan.0;
+    let legal = legalize::run(passes, subject.function, subject.summary, subject.callees)?;
+    let own_schedule = OnceLock::new();
+    let subject = Subject {
+        function: legal.function.as_ref().unwrap_or(subject.function),
+        summary: legal.summary.as_ref().unwrap_or(subject.summary),
+        callees: legal.callees.as_ref().unwrap_or(subject.callees),
+        schedule: if legal.function.is_some() { &own_schedule } else { subject.schedule },
+    };
+    Ok(Fragment(Shared::new(plan.emit(subject)?)))
+}
+
+/// All that these functions ask of the declarations.
+pub fn needs(fragments: &[Fragment]) -> Needs {
+    Needs::sum(fragments.iter().filter_map(|fragment| fragment.0.needs()))
 }
 
 macro_rules! backends {
     ($($targets:pat => $name:ident($backend:ty),)*) => {
-        /// What all the functions of an output agree on. Cheap to clone, compare and hash.
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub struct Plan(Shared<AnyPlan>);
-
         #[derive(Debug, Hash, Serialize, Deserialize)]
         enum AnyPlan { $($name(<$backend as Backend>::Plan)),* }
-
-        /// One function in a target language. Cheap to clone, compare and hash.
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub struct Fragment(Shared<AnyFragment>);
 
         #[derive(Debug, Hash, Serialize, Deserialize)]
         enum AnyFragment { $($name(<$backend as Backend>::Fragment)),* }
 
-        pub fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
-            Ok(Plan(Shared::new(match options.target {
-                $($targets => AnyPlan::$name(<$backend>::plan(options, interface, entries)?),)*
-            })))
-        }
-
-        fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<reflect::Slot> {
-            match options.target {
-                $($targets => <$backend>::slots(options, interface, entries),)*
+        fn passes(target: Target) -> &'static [legalize::Step] {
+            match target {
+                $($targets => <$backend>::PASSES,)*
             }
         }
 
-        pub fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
-            // Only SPIR-V can state how a conversion rounds.
-            let states_rounding = matches!(*plan.0, AnyPlan::Spirv(_) | AnyPlan::Ir(()));
-            let lowered = if states_rounding { None } else { conversion::lower(subject.function) };
-            let subject = Subject { function: lowered.as_ref().unwrap_or(subject.function), ..subject };
-            Ok(Fragment(Shared::new(match &*plan.0 {
-                $(AnyPlan::$name(plan) => {
-                    AnyFragment::$name(<$backend>::emit(plan, subject)?)
-                })*
-            })))
+        impl AnyFragment {
+            fn needs(&self) -> Option<&Needs> {
+                match self {
+                    $(AnyFragment::$name(fragment) => <$backend>::needs(fragment),)*
+                }
+            }
         }
 
-        /// All that these functions ask of the declarations.
-        pub fn needs(fragments: &[Fragment]) -> Needs {
-            Needs::sum(fragments.iter().filter_map(|fragment| match &*fragment.0 {
-                $(AnyFragment::$name(fragment) => <$backend>::needs(fragment),)*
-            }))
-        }
+        impl AnyPlan {
+            fn new(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<AnyPlan> {
+                Ok(match options.target {
+                    $($targets => AnyPlan::$name(<$backend>::plan(options, interface, entries)?),)*
+                })
+            }
 
-        /// The fragment that has to stand before the functions, if the target has one.
-        pub fn declare(
-            plan: &Plan,
-            interface: &Interface,
-            entries: &[Entry],
-            needs: Needs,
-        ) -> Result<Option<Fragment>> {
-            let declarations = match &*plan.0 {
-                $(AnyPlan::$name(plan) => {
-                    <$backend>::declare(plan, interface, entries, needs)?.map(AnyFragment::$name)
-                })*
-            };
-            Ok(declarations.map(|it| Fragment(Shared::new(it))))
-        }
+            fn emit(&self, subject: Subject) -> Result<AnyFragment> {
+                Ok(match self {
+                    $(AnyPlan::$name(plan) => AnyFragment::$name(<$backend>::emit(plan, subject)?),)*
+                })
+            }
 
-        /// Takes the fragments that were made with `plan`: the declarations, and then each
-        /// function after those that it calls.
-        pub fn link(
-            plan: &Plan,
-            interface: &Interface,
-            entries: &[Entry],
-            fragments: &[&Fragment],
-        ) -> Result<Vec<u8>> {
-            match &*plan.0 {
-                $(AnyPlan::$name(plan) => {
-                    let own = fragments.iter().map(|fragment| {
-                        let AnyFragment::$name(fragment) = &*fragment.0 else {
-                            unreachable!("a fragment is linked with the plan that made it")
-                        };
-                        fragment
-                    });
-                    <$backend>::link(plan, interface, entries, &own.collect::<Vec<_>>())
-                })*
+            fn declare(&self, inputs: &LinkInputs, needs: Needs) -> Result<Option<AnyFragment>> {
+                Ok(match self {
+                    $(AnyPlan::$name(plan) => {
+                        <$backend>::declare(plan, inputs, needs)?.map(AnyFragment::$name)
+                    })*
+                })
+            }
+
+            fn link(&self, inputs: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
+                match self {
+                    $(AnyPlan::$name(plan) => {
+                        let own = fragments.iter().map(|fragment| {
+                            let AnyFragment::$name(fragment) = &*fragment.0 else {
+                                unreachable!("a fragment is linked with the plan that made it")
+                            };
+                            fragment
+                        });
+                        <$backend>::link(plan, inputs, &own.collect::<Vec<_>>())
+                    })*
+                }
             }
         }
     };
-}
-
-/// Declares and links, for a caller that keeps nothing between outputs.
-pub fn declare_and_link(
-    plan: &Plan,
-    interface: &Interface,
-    entries: &[Entry],
-    functions: &[Fragment],
-) -> Result<Vec<u8>> {
-    let declarations = declare(plan, interface, entries, needs(functions))?;
-    link(plan, interface, entries, &declarations.iter().chain(functions).collect::<Vec<_>>())
-}
-
-/// The plan for a target that [writes the dialect](Target::writes_dialect).
-pub fn plan_dialect(target: Target, module: &Shared<shadekiln_ir::dxsa::Module>) -> Plan {
-    Plan(Shared::new(AnyPlan::Dxsa((target, module.clone()))))
 }
 
 backends! {

@@ -98,7 +98,12 @@ pub struct Options {
     pub optimize: bool,
     /// For host structs: goes before the name of each struct and constant.
     pub prefix: String,
-    /// For reflection: the targets whose slots it lists. With none, it lists them all.
+    /// Takes the base vertex, the base instance and the draw index from a uniform where the target
+    /// has no built-in for them. Without it they are zero.
+    pub draw_offsets: bool,
+    /// For IR: the target whose legalizing passes run before it is printed.
+    pub legalize: Option<Target>,
+    /// For reflection and host structs: the unit's other targets.
     pub siblings: Vec<Options>,
 }
 
@@ -114,12 +119,27 @@ impl Options {
             argument_buffers: false,
             optimize: false,
             prefix: String::new(),
+            draw_offsets: true,
+            legalize: None,
             siblings: Vec::new(),
+        }
+    }
+
+    /// The targets whose slots an output of this target has or lists.
+    pub fn with_slots(&self) -> Vec<Options> {
+        match self.target {
+            Target::Ir => {
+                self.legalize.map(|target| Options { target, ..self.clone() }).into_iter().collect()
+            }
+            _ if !self.target.describes() => vec![self.clone()],
+            _ if !self.siblings.is_empty() => self.siblings.clone(),
+            Target::Reflect => Target::ALL.iter().copied().map(Options::new).collect(),
+            _ => vec![Options::new(Target::Spirv)],
         }
     }
 }
 
-/// Added to the binding of each resource of a kind.
+/// Added to the binding of each resource of a kind, and of each HLSL register of a letter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shifts {
     pub uniform_buffers: u32,
@@ -127,9 +147,22 @@ pub struct Shifts {
     pub textures: u32,
     pub samplers: u32,
     pub images: u32,
+    pub t: u32,
+    pub s: u32,
+    pub b: u32,
+    pub u: u32,
 }
 
 impl Shifts {
+    pub fn of_letter(&self, letter: char) -> u32 {
+        match letter {
+            't' => self.t,
+            's' => self.s,
+            'b' => self.b,
+            _ => self.u,
+        }
+    }
+
     /// The shift of a resource. A combined image and sampler counts as a texture.
     pub fn of(&self, global: &shadekiln_ir::Global) -> u32 {
         let ty = global.content.innermost();

@@ -4,7 +4,7 @@
 use shadekiln_backends::{self as backends, Target};
 use shadekiln_frontends::{dxbc, spirv};
 use shadekiln_ir::dxsa::Module;
-use shadekiln_ir::{Code, Interface, Result, Shared};
+use shadekiln_ir::{Code, Result, Shared};
 use shadekiln_proof::Program;
 use shadekiln_proof::damage::Damage;
 
@@ -40,8 +40,7 @@ pub fn exercise_spirv(words: &[u32]) -> Result<()> {
 /// Takes bytecode through its text and back, and then to every target.
 pub fn exercise_dxbc(located: dxbc::Located) -> Result<()> {
     let write = |module: &Module, target| {
-        let plan = backends::plan_dialect(target, &Shared::new(module.clone()));
-        backends::link(&plan, &Interface::default(), &[], &[])
+        backends::Output::of_dialect(target, &Shared::new(module.clone())).link(&[])
     };
     let text = String::from_utf8(write(&located.module, Target::Dxsa)?).expect("text");
     let again = dxbc::parse(&"a".into(), &text).expect("our text reads back").module;

@@ -131,6 +131,11 @@ impl Const {
         self.bits().filter(|_| self.ty.is_float()).map(|b| crate::float::to_f64(b, self.ty.bits()))
     }
 
+    /// Whether it is a specialization constant that has no default. It is marked as imported.
+    pub fn is_required(&self) -> bool {
+        self.decorations.has(spirv::Decoration::LinkageAttributes)
+    }
+
     pub fn is_undef(&self) -> bool {
         matches!(self.kind, ConstKind::Undef)
     }

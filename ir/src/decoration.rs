@@ -35,6 +35,11 @@ impl Decorations {
         self.get(kind)?.first()?.imm()
     }
 
+    /// The string that a decoration such as `UserSemantic` carries.
+    pub fn text(&self, kind: Decoration) -> Option<&str> {
+        if let [Operand::Str(text)] = self.get(kind)? { Some(text) } else { None }
+    }
+
     pub fn builtin(&self) -> Option<BuiltIn> {
         BuiltIn::from_u32(self.word(Decoration::BuiltIn)?)
     }

@@ -40,6 +40,20 @@ pub fn size(ty: &Type, member: &Decorations) -> u32 {
     }
 }
 
+/// The bytes between the parts of an array, a matrix or a vector. `is_column` holds for a vector
+/// that is a column of a matrix.
+pub fn stride(ty: &Type, member: &Decorations, is_column: bool) -> u32 {
+    let scalar = size(ty.scalar(), &Decorations::NONE);
+    let (line, is_row_major) =
+        (member.word(Decoration::MatrixStride), member.has(Decoration::RowMajor));
+    match &ty.kind {
+        TypeKind::Array { element, .. } => ty.stride().unwrap_or_else(|| size(element, member)),
+        TypeKind::Matrix { column, .. } if !is_row_major => line.unwrap_or(scalar * column.lanes()),
+        TypeKind::Vector { .. } if is_column && is_row_major => line.unwrap_or(scalar),
+        _ => scalar,
+    }
+}
+
 /// The base alignment under the std140 rules.
 pub fn std140_alignment(ty: &Type, member: &Decorations) -> u32 {
     let vector = |scalar: &Type, lanes: u32| size(scalar, member) * lanes.next_power_of_two();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use spirv::{Decoration, StorageClass};
 
-use crate::{Declaration, Global, Interface, Stage, Type, layout};
+use crate::{Declaration, Global, Interface, Placement, Register, Stage, Type, layout};
 
 impl Global {
     /// Whether, in this stage, it is an array with one element for each vertex or primitive.
@@ -41,6 +41,28 @@ impl Global {
     }
 }
 
+impl Placement {
+    /// The set and the binding before any target's shifts. A register stands for its space and
+    /// its number.
+    pub fn slot(&self) -> Option<(u32, u32)> {
+        match (self.binding, self.register) {
+            (Some(binding), _) => Some((self.set.unwrap_or(0), binding)),
+            (None, Some(register)) => Some((register.space, register.index)),
+            (None, None) => None,
+        }
+    }
+
+    /// The register, unless a binding stands beside it.
+    pub fn only_register(&self) -> Option<Register> {
+        self.register.filter(|_| self.binding.is_none())
+    }
+
+    /// Whether the binding of a resource is ours to choose.
+    pub fn is_open(&self) -> bool {
+        self.register.is_none() && (self.automatic || self.binding.is_none())
+    }
+}
+
 impl Interface {
     /// Gives each automatic or missing placement the lowest free slot, in the order of declaration.
     pub fn assign_missing(&mut self) {
@@ -54,17 +76,17 @@ impl Interface {
     }
 
     fn assign_bindings(&mut self) {
-        let is_open = |d: &Declaration| d.placement.automatic || d.placement.binding.is_none();
         let mut resources: Vec<_> =
             self.globals.iter_mut().filter(|d| d.global.is_resource()).collect();
-        let slot =
-            |d: &Declaration| (d.placement.set.unwrap_or(0), d.placement.binding.unwrap_or(0));
-        let mut taken: BTreeSet<_> =
-            resources.iter().filter(|d| !is_open(d)).map(|d| slot(d)).collect();
+        let placed = resources.iter().filter(|d| !d.placement.is_open());
+        let mut taken: BTreeSet<_> = placed.filter_map(|d| d.placement.slot()).collect();
         let (mut loose, mut next) = (None, std::collections::BTreeMap::new());
         for declaration in &mut resources {
+            if declaration.placement.only_register().is_some() {
+                continue;
+            }
             let set = *declaration.placement.set.get_or_insert(0);
-            if !is_open(declaration) {
+            if !declaration.placement.is_open() {
                 continue;
             }
             let mut free = || {

@@ -70,7 +70,7 @@ impl Request {
             (options.env, options.optimize) = (options.env.or(env), optimize);
         }
         let code: Vec<_> = targets.iter().filter(|it| !it.target.describes()).cloned().collect();
-        for options in targets.iter_mut().filter(|it| Target::of(it.target).lists_other_targets()) {
+        for options in targets.iter_mut().filter(|it| it.target.describes()) {
             options.siblings = code.clone();
         }
         Request { targets, optimize }

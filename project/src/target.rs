@@ -69,11 +69,6 @@ impl Target {
         self.inner().extension()
     }
 
-    /// Whether its outputs say where the unit's other targets have each resource.
-    pub(crate) fn lists_other_targets(self) -> bool {
-        matches!(self, Target::Reflect)
-    }
-
     /// Whether it can hold OpenCL's SPIR-V as it is.
     pub(crate) fn holds_kernels(self) -> bool {
         matches!(self, Target::Spirv | Target::Ir)

@@ -1,9 +1,9 @@
 //! The compiler's steps over a whole program, with no database in between.
 
-use shadekiln_backends::{self as backends, Entry, Options, Target};
+use shadekiln_backends::{self as backends, Options, Output, Request, Target};
 use shadekiln_frontends::spirv;
 use shadekiln_ir::{
-    Callees, Code, FingerprintMap, Function, Result, Summary, Symbol, call_order, optimize,
+    Callees, Code, FingerprintMap, Function, Result, Shared, Summary, Symbol, call_order, optimize,
     structurize, summarize, text, verify, verify_interface,
 };
 
@@ -80,39 +80,36 @@ impl Program {
         program.interface.entry_points.truncate(1);
         program.interface.assign_missing();
         let (interface, summaries) = (program.interface.clone(), program.bottom_up(|_, _| Ok(()))?);
-        let entries = interface
-            .entry_points
-            .iter()
-            .map(|point| Entry { point, summary: &summaries[&point.function] });
-        let entries: Vec<Entry> = entries.collect();
-        verify_interface(
-            &interface,
-            &entries.iter().map(|it| it.summary).collect::<Vec<_>>(),
-            false,
-        )?;
-        let (plan, mut fragments) = (
-            backends::plan(&Options::new(target), &interface, &entries)?,
-            FingerprintMap::default(),
-        );
+        let roots: Vec<&Symbol> =
+            interface.entry_points.iter().map(|point| &point.function).collect();
+        let entries: Vec<_> =
+            roots.iter().map(|root| summaries[*root].clone()).enumerate().collect();
+        verify_interface(&interface, &entries.iter().map(|it| &it.1).collect::<Vec<_>>(), false)?;
+        let (options, shared) = (&Options::new(target), Shared::new(interface.clone()));
+        let output = Output::new(Request {
+            options,
+            interface: &shared,
+            entries: &entries,
+            layouts: None,
+            is_hlsl: false,
+        })?;
+        let mut fragments = FingerprintMap::default();
         program.bottom_up(|function, callees| {
             let (summary, schedule) = (&summaries[&function.symbol], &Default::default());
-            let fragment =
-                backends::emit(&plan, backends::Subject { function, summary, callees, schedule });
+            let fragment = backends::emit(
+                &output.plan,
+                backends::Subject { function, summary, callees, schedule },
+            );
             fragments.insert(function.symbol.clone(), (function.callees(), fragment));
             Ok(())
         })?;
-        let roots: Vec<_> = match &entries[..] {
-            [entry] => vec![&entry.point.function],
+        let roots: Vec<_> = match &roots[..] {
+            [_] => roots,
             _ => self.functions.iter().map(|function| &function.symbol).collect(),
         };
         let reached = call_order(roots, |symbol| Some(&fragments[symbol].0))?;
         let reached = reached.into_iter().map(|symbol| fragments[symbol].1.clone());
-        backends::declare_and_link(
-            &plan,
-            &interface,
-            &entries,
-            &reached.collect::<Result<Vec<_>>>()?,
-        )
+        output.declare_and_link(&reached.collect::<Result<Vec<_>>>()?)
     }
 
     /// Takes any program as far as it goes, to every target, and says how many outputs it gave.

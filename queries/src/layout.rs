@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+use shadekiln_backends::{Layouts, Options, Target};
 use shadekiln_ir::{
-    Code, Diagnostic, Global, Interface, LooseBlock, Name, Operand, Place, Result, Stage, TypeKind,
-    layout,
+    Code, Diagnostic, Global, GlobalUse, Interface, LooseBlock, Name, Place, Result, Stage,
+    TypeKind, layout,
 };
 use spirv::{Decoration, StorageClass};
 
@@ -18,12 +20,37 @@ pub struct Layout {
     pub offsets: BTreeMap<Name, u32>,
     /// For the inputs and the outputs of each stage.
     pub locations: BTreeMap<(Stage, StorageClass), BTreeMap<Name, u32>>,
+    /// What follows from those in each target.
+    pub targets: Layouts,
+}
+
+/// What a unit's bodies add to its declarations, for the layout of its program.
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+pub struct Usage {
+    /// The resources and push constants that its entry points reach.
+    pub resources: Vec<GlobalUse>,
+    /// The lowest version that it can be written in, for each target that links only equal ones.
+    pub versions: BTreeMap<Target, u32>,
+}
+
+impl Usage {
+    /// Whether the target's version has to be found from the bodies of all stages.
+    pub fn decides_version(options: &Options) -> bool {
+        matches!(options.target, Target::Gl | Target::Essl) && options.version.is_none()
+    }
+
+    /// Whether a layout in these targets depends on more than declarations. Metal has so few
+    /// slots that only what is used gets one.
+    pub fn is_needed(targets: &[Options]) -> bool {
+        let mut with_slots = targets.iter().flat_map(Options::with_slots);
+        targets.iter().any(Usage::decides_version) || with_slots.any(|it| it.target == Target::Msl)
+    }
 }
 
 /// The name by which other stages and permutations know a global.
 pub fn link_name(global: &Global, language: Language) -> Name {
     let content = global.content.innermost();
-    if let Some([Operand::Str(semantic)]) = global.decorations.get(Decoration::UserSemantic) {
+    if let Some(semantic) = global.decorations.text(Decoration::UserSemantic) {
         // `COLOR`, `Color` and `COLOR0` are one semantic.
         let index = if semantic.ends_with(|c: char| c.is_ascii_digit()) { "" } else { "0" };
         return format!("{}{index}", semantic.to_uppercase()).into();
@@ -62,12 +89,13 @@ impl Layout {
     pub fn apply(&self, interface: &mut Interface, language: Language) -> Result<()> {
         for declaration in &mut interface.globals {
             let (global, placement) = (&declaration.global, &mut declaration.placement);
-            if global.is_resource() && (placement.automatic || placement.binding.is_none()) {
+            if global.is_resource() && placement.is_open() {
                 let name = binding_name(global, language);
                 let pin = || format!("`[program.bindings]`: `{name} = {{ set = 0, binding = N }}`");
                 let found = self.bindings.get(&name).or_else(|| self.bindings.get(&global.name));
                 let &(set, binding) = found.ok_or_else(|| outside(global, "binding", pin()))?;
                 (placement.set, placement.binding) = (Some(set), Some(binding));
+                placement.automatic = true;
             }
             if global.loose {
                 let (size, alignment) = global.std140_extent();
@@ -84,6 +112,7 @@ impl Layout {
                 let slots = self.locations.get(&(entry.stage(), global.class));
                 let location = slots.and_then(|slots| slot(slots, &name, size));
                 let pin = || format!("`[program.locations]`: `{name} = N`");
+                placement.automatic = true;
                 placement.location =
                     Some(location.ok_or_else(|| outside(global, "location", pin()))?);
             }

@@ -30,7 +30,7 @@ pub use host::{Contents, Data, Executable, Finished, Host, Job, Location, SCRATC
 pub use inputs::File;
 pub use log::{Events, Log, Phase, Step, Subject};
 pub use outputs::{Digest, Linker, Outputs, locate_link_error};
-pub use program::{ProgramLayout, declarations, program_layout, program_units};
+pub use program::{ProgramLayout, declarations, program_layout, program_units, usage};
 pub use read::{Body, Fault, Module, serve};
 pub use recipe::Heading;
 pub use refresh::{Changes, Outdated};

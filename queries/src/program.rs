@@ -2,7 +2,7 @@
 
 use shadekiln_ir::{Diagnostic, Interface, Label, Shared};
 use shadekiln_project::programs::{self, Member, Problem, Program};
-use shadekiln_project::{Language, Layout, ProgramGroup, Variant};
+use shadekiln_project::{Language, Layout, ProgramGroup, Usage, Variant};
 
 use crate::db::Db;
 use crate::disk_cache::Keep;
@@ -70,6 +70,21 @@ pub fn declarations<'db>(
     Some((interface.ok()?, digest.language))
 }
 
+/// What a layout needs to know of a unit's bodies. Few edits change it.
+#[salsa::tracked]
+pub fn usage<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<Shared<Usage>> {
+    let request = &unit.shader(db).request;
+    if !Usage::is_needed(&request.targets) {
+        return None;
+    }
+    let key = (unit.module(db)?.fingerprint, request);
+    let usage = db.stored_for(Keep::UntilFirstEdit, "usage", key, || {
+        let module = parsed(db, unit.key(db)).module.as_ref().ok_or(())?;
+        crate::recipe::usage(db, module, request).ok_or(())
+    });
+    usage.ok()
+}
+
 pub fn program_layout(db: &dyn Db, group: usize) -> &ProgramLayout {
     layout(db, GroupKey::new(db, group))
 }
@@ -97,6 +112,7 @@ fn layout<'db>(db: &'db dyn Db, key: GroupKey<'db>) -> ProgramLayout {
             interface,
             language: *language,
             targets: &unit.shader(db).request.targets,
+            usage: usage(db, unit).as_ref(),
         });
     }
     let programs = group.programs.iter().map(|(families, pins)| Program { families, pins });

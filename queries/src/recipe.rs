@@ -3,12 +3,12 @@
 //! Linking is no query. An output is large, and cheap to make again from its recipe.
 
 use serde::{Deserialize, Serialize};
-use shadekiln_backends::{self as backends, Entry, Fragment, Needs, Options, Plan, Target};
+use shadekiln_backends::{self as backends, Fragment, Needs, Options, Output, Target};
 use shadekiln_ir::{
-    Callees, Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, Interface, Name, Result,
-    Shared, Stage, Summary, Symbol, call_order, verify_interface,
+    Callees, Declaration, Diagnostic, Env, Fingerprint, FingerprintMap, GlobalUse, Interface, Name,
+    Result, Shared, Stage, Summary, Symbol, call_order, verify_interface,
 };
-use shadekiln_project::{Layout, Request};
+use shadekiln_project::{Layout, Request, Usage};
 use spirv::StorageClass;
 
 use crate::function::{Emission, Func, Node, Summarized, fragment, summarized, verified};
@@ -33,10 +33,7 @@ pub struct Heading {
 
 pub struct Recipe {
     pub heading: Heading,
-    interface: Shared<Interface>,
-    /// Positions among the interface's entry points.
-    entries: Vec<(usize, Summary)>,
-    plan: Plan,
+    output: Shared<Output>,
     fragments: Vec<Fragment>,
 }
 
@@ -46,44 +43,53 @@ pub struct Recipes {
     pub functions: Vec<Fingerprint>,
 }
 
-fn entries<'a>(interface: &'a Interface, chosen: &'a [(usize, Summary)]) -> Vec<Entry<'a>> {
-    chosen
-        .iter()
-        .map(|(index, summary)| Entry { point: &interface.entry_points[*index], summary })
-        .collect()
-}
-
 impl Recipe {
     pub fn link(&self, db: &dyn Db, name: &Name) -> Result<Vec<u8>> {
-        let entries = entries(&self.interface, &self.entries);
         let fragments: Vec<_> = self.fragments.iter().collect();
-        db.step(Phase::Link, name, || {
-            backends::link(&self.plan, &self.interface, &entries, &fragments)
-        })
+        db.step(Phase::Link, name, || self.output.link(&fragments))
     }
 }
 
-/// All that an output's declarations depend on. An edit of a body seldom changes it.
+/// All that an output depends on apart from its bodies. An edit of a body seldom changes it.
 #[salsa::interned(revisions = REVISIONS)]
 struct Outline<'db> {
     options: Options,
-    plan: Plan,
     interface: Shared<Interface>,
+    /// Positions among the interface's entry points.
     entries: Vec<(usize, Summary)>,
+    layouts: Option<backends::Layouts>,
+    #[returns(copy)]
+    is_hlsl: bool,
+}
+
+/// The output's layout and plan, and what stands for all that the host has to know.
+#[salsa::tracked(no_eq)]
+fn planned<'db>(db: &'db dyn Db, outline: Outline<'db>) -> Result<(Shared<Output>, Fingerprint)> {
+    let request = backends::Request {
+        options: outline.options(db),
+        interface: outline.interface(db),
+        entries: outline.entries(db),
+        layouts: outline.layouts(db).as_ref(),
+        is_hlsl: outline.is_hlsl(db),
+    };
+    let output =
+        db.step(Phase::Plan, &Name::from(request.options.target.name()), || Output::new(request))?;
+    let bound = bound_by_host(request, &output);
+    Ok((Shared::new(output), bound))
+}
+
+#[salsa::interned(revisions = REVISIONS)]
+struct Declaring<'db> {
+    #[returns(copy)]
+    target: Target,
+    output: Shared<Output>,
     needs: Needs,
 }
 
-/// The declarations, and what stands for all that the host has to know.
 #[salsa::tracked(no_eq)]
-fn declared<'db>(
-    db: &'db dyn Db,
-    outline: Outline<'db>,
-) -> Result<(Option<Fragment>, Fingerprint)> {
-    let (options, plan, interface) = (outline.options(db), outline.plan(db), outline.interface(db));
-    let (entries, needs) = (entries(interface, outline.entries(db)), outline.needs(db).clone());
-    let declare = || backends::declare(plan, interface, &entries, needs);
-    let declarations = db.step(Phase::Declare, &Name::from(options.target.name()), declare)?;
-    Ok((declarations, bound_by_host(options, interface, &entries)))
+fn declared<'db>(db: &'db dyn Db, key: Declaring<'db>) -> Result<Option<Fragment>> {
+    let declare = || key.output(db).declare(key.needs(db).clone());
+    db.step(Phase::Declare, &Name::from(key.target(db).name()), declare)
 }
 
 /// A function of a unit.
@@ -179,6 +185,7 @@ impl<'db> Graph<'db> {
         &self,
         module: &'db Module,
         interface: &Shared<Interface>,
+        layout: Option<&Layout>,
         options: &Options,
         only: Option<usize>,
     ) -> Result<Recipe, Vec<Fault>> {
@@ -186,15 +193,23 @@ impl<'db> Graph<'db> {
         let indices = only.map_or(0..points.len(), |index| index..index + 1);
         let chosen: Vec<_> =
             indices.map(|n| (n, self.summary(&points[n].function).clone())).collect();
-        let entries = entries(interface, &chosen);
-        let plan = db.step(Phase::Plan, &Name::from(options.target.name()), || {
+        let entry = match &chosen[..] {
+            [(index, _)] => Some((points[*index].name.clone(), points[*index].stage())),
+            _ => None,
+        };
+        let (output, bound) =
             match module.dialect.as_ref().filter(|_| options.target.writes_dialect()) {
-                Some(dialect) => Ok(backends::plan_dialect(options.target, dialect)),
-                None => backends::plan(options, interface, &entries),
-            }
-        });
-        let plan = plan.map_err(|error| vec![error.into()])?;
-
+                Some(dialect) => (
+                    Shared::new(Output::of_dialect(options.target, dialect)),
+                    interface.fingerprint(),
+                ),
+                None => {
+                    let (layouts, is_hlsl) =
+                        (layout.map(|it| it.targets.clone()), module.language == Language::Hlsl);
+                    let outline = Outline::new(db, options, interface, chosen, layouts, is_hlsl);
+                    planned(db, outline).clone().map_err(|error| vec![error.into()])?
+                }
+            };
         let reached = match only {
             _ if options.target.describes() || options.target.writes_dialect() => Some(Vec::new()),
             only => only.map(|index| self.reached([&points[index].function])),
@@ -204,13 +219,13 @@ impl<'db> Graph<'db> {
                 db.stop_if_cancelled();
                 let node =
                     if options.target.takes_brief_summaries() { vertex.brief } else { vertex.node };
-                let fragment = fragment(db, Emission::new(db, node, vertex.brief, &plan)).as_ref();
+                let fragment =
+                    fragment(db, Emission::new(db, node, vertex.brief, &output.plan)).as_ref();
                 fragment.cloned().map_err(|error| fault(db, node.func(db), error))
             }))?;
         let needs = backends::needs(&fragments);
-        let outline = Outline::new(db, options, &plan, interface, &chosen, needs);
-        let (declarations, bound) =
-            declared(db, outline).clone().map_err(|error| vec![error.into()])?;
+        let declarations = declared(db, Declaring::new(db, options.target, &output, needs));
+        let declarations = declarations.clone().map_err(|error| vec![error.into()])?;
         fragments.splice(0..0, declarations);
 
         let suffix = only.map(|index| {
@@ -227,20 +242,17 @@ impl<'db> Graph<'db> {
         });
         let heading = Heading {
             target: options.target,
-            entry: if let [Entry { point, .. }] = entries[..] {
-                Some((point.name.clone(), point.stage()))
-            } else {
-                None
-            },
+            entry,
             suffix,
-            key: Fingerprint::of(&(&plan, interface, &chosen, &fragments)),
+            key: Fingerprint::of(&(&output, &fragments)),
             interface: bound,
         };
-        Ok(Recipe { heading, interface: interface.clone(), entries: chosen, plan, fragments })
+        Ok(Recipe { heading, output, fragments })
     }
 }
 
-fn bound_by_host(options: &Options, interface: &Interface, entries: &[Entry]) -> Fingerprint {
+fn bound_by_host(request: backends::Request, output: &Output) -> Fingerprint {
+    let backends::Request { options, interface, entries, .. } = request;
     let is_bound = |declaration: &&Declaration| {
         let global = &declaration.global;
         global.is_resource() || global.is_varying() || global.class == StorageClass::PushConstant
@@ -249,12 +261,13 @@ fn bound_by_host(options: &Options, interface: &Interface, entries: &[Entry]) ->
     // Vulkan goes by what is declared. Elsewhere a resource has a slot only if it is used.
     let is_vulkan = matches!(options.target, Target::Spirv | Target::Glsl);
     let goes_by_use = options.optimize || !(is_vulkan || options.target.describes());
-    let used = entries.iter().filter(|_| goes_by_use).flat_map(|entry| &entry.summary.globals);
+    let used = entries.iter().filter(|_| goes_by_use).flat_map(|(_, summary)| &summary.globals);
     let used: Vec<_> =
         used.map(|it| &it.global).filter(|it| it.is_resource() && !it.loose).collect();
     let points: Vec<_> = entries
         .iter()
-        .map(|it| (&it.point.name, it.point.model, &it.point.workgroup_size))
+        .map(|(index, _)| &interface.entry_points[*index])
+        .map(|it| (&it.name, it.model, &it.workgroup_size))
         .collect();
     Fingerprint::of(&(
         declared,
@@ -262,8 +275,39 @@ fn bound_by_host(options: &Options, interface: &Interface, entries: &[Entry]) ->
         points,
         &interface.constants,
         options.shifts,
+        output.slots(),
         options.argument_buffers,
     ))
+}
+
+/// What the layout of the unit's program has to know of its bodies. An error here is reported by
+/// [`recipes`].
+pub fn usage<'db>(
+    db: &'db dyn Db,
+    module: &'db Module,
+    request: &Request,
+) -> Option<Shared<Usage>> {
+    let graph = Graph::new(db, module, request.optimize).ok()?;
+    let (points, mut usage) = (&module.interface.entry_points, Usage::default());
+    for point in points {
+        let used = graph.summary(&point.function).globals.iter();
+        let is_bound = |it: &&GlobalUse| {
+            it.global.is_resource() || it.global.class == StorageClass::PushConstant
+        };
+        usage.resources.extend(used.filter(is_bound).cloned());
+    }
+    for options in request.targets.iter().filter(|it| Usage::decides_version(it)) {
+        let mut interface = Interface::clone(&module.interface);
+        interface.assign_missing();
+        let interface = Shared::new(interface);
+        let version = usage.versions.entry(options.target).or_default();
+        for index in 0..points.len() {
+            if let Ok(recipe) = graph.recipe(module, &interface, None, options, Some(index)) {
+                *version = backends::needs(&recipe.fragments).version.max(*version);
+            }
+        }
+    }
+    Some(Shared::new(usage))
 }
 
 /// All that a unit's outputs depend on. The disk cache knows them by this too.
@@ -311,7 +355,7 @@ pub fn recipes<'db>(db: &'db dyn Db, compilation: Compilation<'db>) -> Result<Re
     for options in &request.targets {
         let is_split = count > 1 && options.target.holds_one_entry();
         for only in (0..if is_split { count } else { 1 }).map(|n| is_split.then_some(n)) {
-            match graph.recipe(module, &interface, options, only) {
+            match graph.recipe(module, &interface, layout.as_deref(), options, only) {
                 Ok(recipe) => list.push(recipe),
                 Err(found) => faults.extend(found),
             }

@@ -6,12 +6,12 @@ mod print;
 use shadekiln_ir::dxsa::Module;
 use shadekiln_ir::{Code, Diagnostic, Interface, Result, Shared};
 
-use crate::{Backend, Entry, Options, Subject, Target};
+use crate::{Backend, Entry, LinkInputs, Options, Subject, Target};
 
 pub struct Dxsa;
 
 impl Backend for Dxsa {
-    /// Made by [`plan_dialect`](crate::plan_dialect).
+    /// Made by [`Output::of_dialect`](crate::Output::of_dialect).
     type Plan = (Target, Shared<Module>);
     type Fragment = ();
 
@@ -25,7 +25,7 @@ impl Backend for Dxsa {
         Ok(())
     }
 
-    fn link(plan: &Self::Plan, _: &Interface, _: &[Entry], _: &[&()]) -> Result<Vec<u8>> {
+    fn link(plan: &Self::Plan, _: &LinkInputs, _: &[&()]) -> Result<Vec<u8>> {
         match plan {
             (Target::Dxbc, module) => container::write(module),
             (_, module) => Ok(print::Text(module).to_string().into_bytes()),

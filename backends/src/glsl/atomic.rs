@@ -158,11 +158,7 @@ impl Writer<'_, '_> {
             ) {
                 return Err(self.unsupported("atomics on an invocation's own variable"));
             }
-            let raw = self.raw_array(pointer)?.filter(|_| pointer.ty == shadekiln_ir::Type::u32());
-            return Ok(vec![match raw {
-                Some((array, _)) => self.word_of(&array, pointer)?,
-                None => self.path(pointer)?,
-            }]);
+            return Ok(vec![self.path(pointer)?]);
         };
         self.need(feature::IMAGE_ATOMICS)?;
         let image = place.ty.image().ok_or_else(|| self.unsupported("this texel pointer"))?;

@@ -5,8 +5,10 @@ use std::fmt::Write;
 use shadekiln_ir::{Decorations, FingerprintSet, Global, Member, Result, Type, TypeKind};
 use spirv::{Decoration, StorageClass};
 
-use super::packing::{Packing, Placed};
 use super::{Writer, feature};
+use crate::Target;
+use crate::layout::packing::{Packing, Placed};
+use crate::legalize::{self, Context, Pass};
 use crate::text::{Expr, Ident, Language, Pointer, Section, call, list};
 
 /// Without `offset`, a hole is filled with at most this many scalars.
@@ -29,6 +31,43 @@ pub fn layout(items: &[String]) -> String {
     if items.is_empty() { String::new() } else { format!("layout({}) ", list(items)) }
 }
 
+/// The most usual rule that gives the layout, with no holes if there is such a rule. The last
+/// result says whether it takes `GL_EXT_scalar_block_layout`.
+fn packing(members: &[Member], is_uniform: bool) -> Option<(Packing, Vec<Placed>, bool)> {
+    let usual: &[Packing] =
+        if is_uniform { &[Packing::Std140] } else { &[Packing::Std430, Packing::Std140] };
+    let is_tight = |placed: &[Placed]| {
+        placed.iter().all(|it| members[it.index].offset().is_none_or(|at| at == it.natural))
+    };
+    let fitting =
+        |packing: &Packing| Some((*packing, packing.place(members)?, !usual.contains(packing)));
+    let mut fits: Vec<_> = usual.iter().filter_map(fitting).collect();
+    if !fits.is_empty() {
+        return Some(fits.swap_remove(fits.iter().position(|fit| is_tight(&fit.1)).unwrap_or(0)));
+    }
+    [Packing::Std430, Packing::Scalar].iter().find_map(fitting)
+}
+
+pub fn buffers_as_words(context: Context) -> Result<Option<Pass>> {
+    let is_vulkan = context.options.target == Target::Glsl;
+    Ok(legalize::buffers_as_words(context, |global| {
+        let members = global.content.innermost().members();
+        let can_pad = |it: &Placed| match members[it.index].offset() {
+            Some(offset) if offset != it.natural => {
+                offset - it.after <= MAX_PADDING * 4 && offset.is_multiple_of(4)
+            }
+            _ => true,
+        };
+        match packing(members, global.class == StorageClass::Uniform) {
+            // Without Vulkan they are a plain uniform, which has no layout.
+            _ if global.class == StorageClass::PushConstant && !is_vulkan => true,
+            Some((_, _, is_scalar)) if is_vulkan => !is_scalar || context.allows_scalar_layout(),
+            Some((_, placed, is_scalar)) => !is_scalar && placed.iter().all(can_pad),
+            None => false,
+        }
+    }))
+}
+
 /// A block's packing, the qualifiers that all of its members share, and its braces.
 pub struct Body {
     pub packing: &'static str,
@@ -45,7 +84,12 @@ impl Writer<'_, '_> {
         own: &Decorations,
     ) -> Result<Body> {
         let is_uniform = class == StorageClass::Uniform;
-        let (packing, placed) = self.packing(members, is_uniform)?;
+        let (packing, placed, is_scalar) = packing(members, is_uniform).ok_or_else(|| {
+            self.unsupported("a block that follows none of std140, std430 and scalar")
+        })?;
+        if is_scalar {
+            self.need(feature::SCALAR_LAYOUT)?;
+        }
         let is_writable =
             matches!(class, StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer);
         let is_all_coherent = self.plan().is_all_coherent;
@@ -62,14 +106,10 @@ impl Writer<'_, '_> {
             let mut items = Vec::new();
             match members[index].offset().filter(|offset| *offset != natural) {
                 Some(offset) if self.is_vulkan() => items.push(format!("offset = {offset}")),
-                Some(offset) if offset - after > MAX_PADDING * 4 || !offset.is_multiple_of(4) => {
-                    return Err(
-                        self.unsupported(format!("the hole before `{}`", members[index].name))
-                    );
-                }
                 Some(offset) => (after.next_multiple_of(4)..offset).step_by(4).for_each(|at| {
-                    let padding =
-                        self.writer.global(&("padding", names, at), &format!("padding_{at}"));
+                    // The stages of a program have to call it the same.
+                    let name = format!("{}_padding_{at}", members[index].name);
+                    let padding = self.writer.global(&("padding", names, at), &name);
                     let _ = writeln!(braces, "    float {padding};");
                 }),
                 None => {}
@@ -82,28 +122,6 @@ impl Writer<'_, '_> {
         }
         braces += if members.is_empty() { "    int empty;\n}" } else { "}" };
         Ok(Body { packing: packing.name(), qualifiers, braces })
-    }
-
-    /// The most usual rule that gives the layout, with no holes if there is such a rule.
-    pub(super) fn packing(
-        &mut self,
-        members: &[Member],
-        is_uniform: bool,
-    ) -> Result<(Packing, Vec<Placed>)> {
-        let usual: &[Packing] =
-            if is_uniform { &[Packing::Std140] } else { &[Packing::Std430, Packing::Std140] };
-        let is_tight = |placed: &[Placed]| {
-            placed.iter().all(|it| members[it.index].offset().is_none_or(|at| at == it.natural))
-        };
-        let fitting = |packing: &Packing| Some((*packing, packing.place(members)?));
-        let mut fits: Vec<_> = usual.iter().filter_map(fitting).collect();
-        if !fits.is_empty() {
-            return Ok(fits.swap_remove(fits.iter().position(|fit| is_tight(&fit.1)).unwrap_or(0)));
-        }
-        let fit = [Packing::Std430, Packing::Scalar].iter().find_map(fitting).ok_or_else(|| {
-            self.unsupported("a block that follows none of std140, std430 and scalar")
-        })?;
-        self.need(feature::SCALAR_LAYOUT).map(|()| fit)
     }
 
     /// The names of a block's members. Without an instance name they are at file scope.

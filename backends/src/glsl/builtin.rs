@@ -7,6 +7,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::Writer;
 use super::feature::{self, Feature};
+use crate::layout::is_of_vertex;
 use crate::text::{Expr, Index, Pointer, Section};
 
 /// The signedness of an integer built-in. SPIR-V allows either.
@@ -113,13 +114,6 @@ fn is_index_list(builtin: BuiltIn) -> bool {
     )
 }
 
-fn is_of_vertex(builtin: BuiltIn) -> bool {
-    matches!(
-        builtin,
-        BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance
-    )
-}
-
 /// The built-in that a pointer reaches.
 struct Reached<'a> {
     builtin: BuiltIn,
@@ -201,19 +195,6 @@ impl Writer<'_, '_> {
         let (stage, is_input) = (self.plan().stage, class == StorageClass::Input);
         match (builtin, stage) {
             (BuiltIn::VertexIndex, _) if !self.is_vulkan() => name = "gl_VertexID",
-            (BuiltIn::InstanceIndex, _) if !self.is_vulkan() => {
-                // Where a shader cannot ask for the base instance, it is taken to be zero.
-                let id = Expr::atom("gl_InstanceID");
-                let has_base = self.try_need(feature::DRAW_PARAMETERS);
-                return Ok(if has_base {
-                    Expr::binary(id, "+", Expr::atom("gl_BaseInstance"))
-                } else {
-                    id
-                });
-            }
-            (BuiltIn::VertexId | BuiltIn::InstanceId, Stage::Vertex) if self.is_vulkan() => {
-                return Err(self.unsupported(refusal()));
-            }
             (BuiltIn::PrimitiveId, Stage::Geometry) if is_input => name = "gl_PrimitiveIDIn",
             (BuiltIn::SampleMask, _) if is_input => name = "gl_SampleMaskIn",
             (BuiltIn::Layer, Stage::Fragment) => feature = feature::LAYER_INPUT,

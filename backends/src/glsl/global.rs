@@ -1,19 +1,24 @@
 //! Variables at file scope: how bodies name them, and how the link declares them.
 
 use shadekiln_ir::{
-    Access, Declaration, Decorations, Global, Image, LooseBlock, Result, Stage, Type, TypeKind,
+    Access, Declaration, Decorations, FingerprintMap, Global, Image, LooseBlock, Result, Stage,
+    Type, TypeKind,
 };
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use super::block::{Body, layout, memory_qualifiers};
 use super::{Writer, feature};
+use crate::layout::Slot;
 use crate::text::{Base, Expr, Ident, Pointer, Section, call};
 
 /// Which placements the output states. Old versions have none, and the host binds by name.
 #[derive(Clone, Copy)]
-pub struct Stated {
+pub struct Stated<'a> {
+    pub slots: &'a FingerprintMap<&'a Global, &'a Slot>,
     pub bindings: bool,
     pub locations: bool,
+    /// Those that the author left open too.
+    pub all_locations: bool,
 }
 
 impl Writer<'_, '_> {
@@ -38,7 +43,7 @@ impl Writer<'_, '_> {
         };
         global.content.innermost().is_block()
             && match global.class {
-                Input | Output => !self.is_at_pipeline_end(global),
+                Input | Output => !self.is_taken_apart(global),
                 PushConstant => self.is_vulkan(),
                 Uniform => !global.loose,
                 StorageBuffer | ShaderRecordBufferKHR | Workgroup => true,
@@ -54,14 +59,26 @@ impl Writer<'_, '_> {
         )
     }
 
+    /// Whether each member of an input or output is a variable of its own.
+    pub(super) fn is_taken_apart(&self, global: &Global) -> bool {
+        let lacks_blocks =
+            !self.is_in(feature::VARYING_BLOCKS, self.plan().version.unwrap_or(u32::MAX));
+        self.is_at_pipeline_end(global)
+            || lacks_blocks && global.is_varying() && global.content.is_block()
+    }
+
     /// Whether its members are named at file scope, and it has no name itself.
     pub(super) fn has_global_members(&self, global: &Global) -> bool {
         global.content.is_struct()
-            && (self.is_at_pipeline_end(global) || global.name.is_empty() && self.is_block(global))
+            && (self.is_taken_apart(global) || global.name.is_empty() && self.is_block(global))
     }
 
     pub(super) fn global_member(&mut self, global: &Global, path: &[u32]) -> Ident {
         let (mut name, mut ty) = (global.name.to_string(), &global.content);
+        if self.is_taken_apart(global) && !self.is_at_pipeline_end(global) {
+            // The next stage may have another instance name.
+            name = crate::text::struct_title(ty).into();
+        }
         for index in path {
             let member = &ty.members()[*index as usize];
             name += if name.is_empty() { "" } else { "_" };
@@ -79,7 +96,7 @@ impl Writer<'_, '_> {
         match &pointer.base {
             Base::Global(global) if global.is_builtin() => self.reaches_whole_builtin(pointer),
             _ if !is_aggregate => true,
-            Base::Global(global) if self.is_at_pipeline_end(global) => !pointer.ty.is_struct(),
+            Base::Global(global) if self.is_taken_apart(global) => !pointer.ty.is_struct(),
             // It is declared without a length.
             Base::Global(global)
                 if pointer.steps.is_empty() && global.is_per_vertex_array(self.plan().stage) =>
@@ -100,11 +117,8 @@ impl Writer<'_, '_> {
         if global.is_builtin() {
             return self.builtin_path(pointer);
         }
-        if self.is_raw(global) {
-            return Err(self.unsupported("this access to a buffer of such a layout"));
-        }
         if self.has_global_members(global) {
-            let depth = if self.is_at_pipeline_end(global) { usize::MAX } else { 1 };
+            let depth = if self.is_taken_apart(global) { usize::MAX } else { 1 };
             let members =
                 pointer.steps.iter().take(depth).take_while(|step| step.parent.is_struct());
             let path: Vec<u32> = members.filter_map(|step| step.index.constant()).collect();
@@ -154,19 +168,14 @@ impl Writer<'_, '_> {
     }
 
     fn binding(&mut self, declaration: &Declaration, stated: Stated) -> Result<Vec<String>> {
-        let Declaration { global, placement } = declaration;
+        let global = &declaration.global;
         let mut items = Vec::new();
         if matches!(global.content.kind, TypeKind::Array { length: None, .. }) {
             self.need(feature::DESCRIPTOR_INDEXING)?;
         }
-        if self.is_vulkan() {
-            items.push(format!("set = {}", placement.set.unwrap_or(0)));
-        }
-        if let Some(binding) = placement.binding.filter(|_| stated.bindings) {
-            items.push(format!(
-                "binding = {}",
-                binding.saturating_add(self.plan().shifts.of(global))
-            ));
+        if let Some(slot) = stated.slots.get(global).filter(|_| stated.bindings) {
+            items.extend(slot.set.map(|set| format!("set = {set}")));
+            items.push(format!("binding = {}", slot.index));
         }
         Ok(items)
     }
@@ -216,7 +225,9 @@ impl Writer<'_, '_> {
                 self.need(feature::ZEROED_SHARED)?;
                 text += " = {}";
             }
-            Some(first) if starts_constant(global) => {
+            // ES has no place for it. Reflection tells the host.
+            Some(_) if global.loose && self.is_es() => {}
+            Some(first) if global.loose || starts_constant(global) => {
                 text = format!("{text} = {}", self.value(first)?)
             }
             _ => {}
@@ -254,15 +265,9 @@ impl Writer<'_, '_> {
                 (self.binding(declaration, stated)?, "buffer")
             }
         };
-        let is_raw = self.is_raw(global) && **global.display_name() != *LooseBlock::NAME;
-        let Body { packing, qualifiers, braces } = match is_raw {
-            true => self.raw_body(global),
-            false => self.block_body(global.class, ty.members(), names, &global.decorations)?,
-        };
-        let instance = match is_raw {
-            true => format!(" {}{}", self.global_name(global), self.brackets(&global.content)?),
-            false => self.instance(global, &global.content, "")?,
-        };
+        let Body { packing, qualifiers, braces } =
+            self.block_body(global.class, ty.members(), names, &global.decorations)?;
+        let instance = self.instance(global, &global.content, "")?;
         items.push(packing.into());
         let block = self.block_name(global, ty);
         let text = format!("{}{qualifiers}{storage} {block} {braces}{instance};", layout(&items));

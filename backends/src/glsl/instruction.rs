@@ -5,7 +5,7 @@ use spirv::Scope;
 
 use super::feature::{self, Feature};
 use super::{Glsl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use crate::text::{Expr, Index, Language, Site, call};
 
 /// The ops that are one call with the same operands.
 fn function(op: Op) -> Option<(&'static str, &'static Feature)> {
@@ -66,9 +66,6 @@ impl Writer<'_, '_> {
             }
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(site)?,
             Op::EmitVertex | Op::EmitStreamVertex | Op::EndStreamPrimitive => {
-                if site.op != Op::EndStreamPrimitive {
-                    self.adjust_position();
-                }
                 self.need(if operands.is_empty() { feature::GEOMETRY } else { feature::STREAMS })?;
                 let stream =
                     operands.first().map(|it| self.value_as(it, &Type::i32())).transpose()?;
@@ -156,7 +153,8 @@ impl Writer<'_, '_> {
             }
             Op::ArrayLength => {
                 let block = self.pointer(&operands[0])?;
-                let length = self.runtime_length(&block, operands[1].imm().unwrap_or(0))?;
+                let array = block.step(Index::Constant(operands[1].imm().unwrap_or(0)));
+                let length = call!(self.path(&array)?.dot("length"));
                 self.convert(length, &Type::i32(), site.ty)
             }
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => {
@@ -199,7 +197,10 @@ impl Writer<'_, '_> {
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
                 self.integer_dot(site)
             }
-            Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => self.split_float(site),
+            Op::Modf => self.split_float("modf", site),
+            Op::Frexp => self
+                .need_for(feature::BITS, "`frexp`")
+                .and_then(|()| self.split_float("frexp", site)),
             Op::Ldexp => {
                 self.need_for(feature::BITS, "`ldexp`")?;
                 let exponent = self.value_as(&operands[1], &site.ty.with_scalar(&Type::i32()))?;
@@ -343,26 +344,6 @@ impl Writer<'_, '_> {
         }
         let parts = vec![self.convert(low, &ty, &given)?, self.convert(high, &ty, &given)?];
         Glsl::construct(self, site.ty, parts)
-    }
-
-    fn split_float(&mut self, site: &Site) -> Result<Expr> {
-        let ty = self.type_of(&site.operands[0]);
-        let (name, second) = match site.op {
-            Op::Modf | Op::ModfStruct => ("modf", ty.clone()),
-            _ => self
-                .need_for(feature::BITS, "`frexp`")
-                .map(|()| ("frexp", ty.with_scalar(&Type::i32())))?,
-        };
-        let value = self.value(&site.operands[0])?;
-        let other = self.variable(&second, "", None)?;
-        let first = self.temporary(&ty, call!(name, value, other))?;
-        if let [_, member] = site.ty.members() {
-            let other = self.convert(other, &second, &member.ty)?;
-            return Glsl::construct(self, site.ty, vec![first, other]);
-        }
-        let target = self.pointer(&site.operands[1])?;
-        let other = self.convert(other, &second, &target.ty)?;
-        Glsl::store(self, &target, other).map(|()| first)
     }
 
     fn interpolate(&mut self, site: &Site) -> Result<Expr> {

@@ -161,10 +161,6 @@ impl Language for Glsl<'_> {
         }
     }
 
-    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
-        e.bitcast(value, from, to)
-    }
-
     fn not(_: &mut Emitter<Self>, lanes: Expr) -> Expr {
         call!("not", lanes)
     }
@@ -208,9 +204,7 @@ impl Language for Glsl<'_> {
     }
 
     fn load(e: &mut Emitter<Self>, pointer: &Pointer) -> Result<Expr> {
-        if let Some((array, words)) = e.raw_array(pointer)? {
-            return e.load_from_words(&array, words, pointer);
-        } else if !e.has_name(pointer) {
+        if !e.has_name(pointer) {
             return e.load_parts(pointer);
         }
         let value = e.path(pointer)?;
@@ -221,9 +215,7 @@ impl Language for Glsl<'_> {
     }
 
     fn store(e: &mut Emitter<Self>, pointer: &Pointer, mut value: Expr) -> Result<()> {
-        if let Some((array, _)) = e.raw_array(pointer)? {
-            return e.store_to_words(&array, pointer, value);
-        } else if !e.has_name(pointer) || !Self::can_assign(&pointer.ty) {
+        if !e.has_name(pointer) || !Self::can_assign(&pointer.ty) {
             return e.store_parts(pointer, value);
         }
         if let Some(declared) = e.builtin_type(pointer) {

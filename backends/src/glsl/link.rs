@@ -3,32 +3,32 @@
 use std::fmt::Write;
 
 use shadekiln_ir::{
-    Access, Code, Const, ConstKind, Declaration, Diagnostic, FingerprintMap, FingerprintSet,
-    Interface, Op, Place, Result, Stage, TypeKind, layout,
+    Access, Const, ConstKind, Declaration, Diagnostic, FingerprintMap, FingerprintSet, Interface,
+    Op, Place, Result, Stage, TypeKind,
 };
-use spirv::{BuiltIn, Decoration, StorageClass};
+use spirv::{Decoration, StorageClass};
 
 use super::global::Stated;
 use super::{Dialect, Glsl, Plan, Writer, feature};
-use crate::Entry;
 use crate::text::{Emitter, Expr, Fragment, Index, Language, Needs, Pointer, Section, call};
+use crate::{Entry, LinkInputs};
 
-pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -> Result<Fragment> {
+pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragment> {
+    let (interface, entry) = (inputs.interface, inputs.entries[0]);
     let mut e = Emitter::for_interface(Glsl::new(plan, &[]));
     e.writer.needs = needs;
+    e.writer.needs.version = e.writer.needs.version.max(inputs.layout.version);
     let at_entry =
         |error: Diagnostic| error.or_at(Place::Declaration(entry.point.function.name.clone()));
     let declared = declared(plan, interface, entry);
     let builtins = e.used_builtins(&entry.summary.globals);
-    let writes_position = builtins
-        .iter()
-        .any(|it| it.builtin == BuiltIn::Position && it.class == StorageClass::Output);
-    // First, so that it gets the name `main`.
-    e.wrap_entry(entry, &declared, writes_position).map_err(at_entry)?;
+    e.claim_shared_names(&declared);
+    // Before any function, so that it gets the name `main`.
+    e.wrap_entry(entry, &declared).map_err(at_entry)?;
     e.declare_constants(&interface.constants)?;
     e.declare_stage(entry.point, &builtins).map_err(at_entry)?;
     e.redeclare_builtins(&builtins).map_err(at_entry)?;
-    e.declare_globals(interface, &declared)?;
+    e.declare_globals(inputs, &declared)?;
     let own = e.finish()?;
 
     let version = plan.version.unwrap_or(own.needs.version.max(plan.dialect.versions()[0]));
@@ -101,9 +101,32 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
+    /// OpenGL links stages by these names, so nothing of one stage's own may take them.
+    fn claim_shared_names(&mut self, declared: &[(&Declaration, Access)]) {
+        for global in declared.iter().map(|(it, _)| &it.global) {
+            let is_shared = global.is_resource()
+                || global.class == StorageClass::PushConstant
+                || global.is_varying() && !self.is_at_pipeline_end(global);
+            if self.is_vulkan()
+                || !is_shared
+                || global.content.innermost().kind == TypeKind::Sampler
+            {
+                continue;
+            } else if !self.has_global_members(global) {
+                let name = self.global_name(global);
+                self.writer.claim(name);
+                continue;
+            }
+            for index in 0..global.content.members().len() as u32 {
+                let name = self.global_member(global, &[index]);
+                self.writer.claim(name);
+            }
+        }
+    }
+
     fn declare_globals(
         &mut self,
-        interface: &Interface,
+        inputs: &LinkInputs,
         declared: &[(&Declaration, Access)],
     ) -> Result<()> {
         let all = || {
@@ -112,37 +135,38 @@ impl Writer<'_, '_> {
                 .map(|(declaration, _)| *declaration)
                 .filter(|it| !it.global.is_builtin())
         };
-        let is_bound = |it: &&Declaration| it.global.is_resource() && !it.global.loose;
+        let own = inputs.slots.iter().filter(|slot| !slot.is_foreign);
+        let slots: FingerprintMap<_, _> = own.map(|slot| (&slot.global, slot)).collect();
+        let is_between =
+            |it: &&Declaration| it.global.is_varying() && !self.is_at_pipeline_end(&it.global);
+        let all_locations = self.is_vulkan() || inputs.layout.places_varyings;
+        let wants_locations =
+            all().filter(is_between).any(|it| all_locations || !it.placement.automatic);
+        let locations = wants_locations && self.try_need(feature::LOCATIONS);
         let needs_binding = |it: &Declaration| {
             let image = it.global.content.innermost().image();
+            let is_moved =
+                slots.get(&it.global).is_some_and(|slot| Some(slot.index) != it.placement.binding);
             !it.placement.automatic
-                || self.plan().shifts.of(&it.global) != 0
+                || is_moved
                 || it.global.class == StorageClass::StorageBuffer
                 || image.is_some_and(|image| image.is_storage())
         };
-        let wants_bindings = all().filter(is_bound).any(needs_binding)
-            || self.is_free(feature::BINDINGS)
+        // The host of an OpenGL shader binds what its author left open, and may rely on unit 0.
+        let is_from_opengl = inputs.interface.glsl_version.is_some() && !self.is_vulkan();
+        let has_bindings = self.is_free(feature::BINDINGS)
             || self.is_in(feature::BINDINGS, self.writer.needs.version);
-        let is_placed = |it: &Declaration| {
-            it.global.is_varying()
-                && !it.placement.automatic
-                && !self.is_at_pipeline_end(&it.global)
-        };
-        let wants_locations = self.is_vulkan() || all().any(is_placed);
-        let stated = Stated {
-            bindings: wants_bindings && self.try_need(feature::BINDINGS),
-            locations: wants_locations && self.try_need(feature::LOCATIONS),
-        };
-        if stated.bindings && !self.is_vulkan() {
-            self.check_units(all().filter(is_bound))?;
-        }
+        let wants_bindings = has_bindings && !is_from_opengl
+            || all().filter(|it| it.global.is_resource() && !it.global.loose).any(needs_binding);
+        let bindings = wants_bindings && self.try_need(feature::BINDINGS);
+        let stated = Stated { slots: &slots, bindings, locations, all_locations };
         self.check_shared_locations(all())?;
         let mut pushed = all().filter(|it| it.global.class == StorageClass::PushConstant);
         if let Some(second) = pushed.nth(1).filter(|_| self.is_vulkan()) {
             let place = Place::Declaration(second.global.display_name().clone());
             return Err(self.unsupported("two blocks of push constants").or_at(place));
         }
-        let mut loose = if self.is_vulkan() { interface.loose_block() } else { None };
+        let mut loose = if self.is_vulkan() { inputs.interface.loose_block() } else { None };
         let mut payloads = 0;
         for (declaration, access) in declared.iter().filter(|(it, _)| !it.global.is_builtin()) {
             let global = &declaration.global;
@@ -166,59 +190,23 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// OpenGL has no sets, and an array takes a binding for each element.
-    fn check_units<'a>(&self, resources: impl Iterator<Item = &'a Declaration>) -> Result<()> {
-        let mut ranges = Vec::new();
-        for Declaration { global, placement } in resources {
-            let ty = global.content.innermost();
-            let kind = (global.class as u32, ty.image().map(|image| image.is_storage()));
-            let first = placement.binding.unwrap_or(0);
-            if ty.kind != TypeKind::Sampler && global.class != StorageClass::AtomicCounter {
-                let end = first.saturating_add(layout::default_length(&global.content).max(1));
-                ranges.push((kind, first, end, placement.set, global.display_name()));
-            }
-        }
-        ranges.sort();
-        for ((kind, first, end, set, a), (next_kind, next, _, next_set, b)) in
-            ranges.iter().zip(ranges.iter().skip(1))
-        {
-            if kind == next_kind && next < end && (first, set) != (next, next_set) {
-                let message = format!("`{a}` and `{b}` would share binding {next} in OpenGL");
-                return Err(Diagnostic::error(Code::BindingClash, message)
-                    .label(Place::Declaration((*b).clone()), "this asks for a binding that is taken")
-                    .label(Place::Declaration((*a).clone()), "this takes it")
-                    .help("OpenGL has no descriptor sets, and gives each element of an array its own binding"));
-            }
-        }
-        Ok(())
-    }
-
     /// Writes a `main` around the entry point's function, unless that can be `main` itself.
-    fn wrap_entry(
-        &mut self,
-        entry: Entry,
-        declared: &[(&Declaration, Access)],
-        writes_position: bool,
-    ) -> Result<()> {
+    fn wrap_entry(&mut self, entry: Entry, declared: &[(&Declaration, Access)]) -> Result<()> {
         let has_first_value = |it: &&Declaration| {
             let first = it.global.initializer.as_ref();
             first.is_some_and(|first| !first.constant().is_some_and(Const::is_undef))
                 && it.global.class != StorageClass::Workgroup
+                && !it.global.loose
                 && !super::global::starts_constant(&it.global)
         };
         let initialized: Vec<_> =
             declared.iter().map(|(it, _)| *it).filter(has_first_value).collect();
         let stage = self.plan().stage;
-        let adjusts = writes_position && self.adjusts_position() && stage != Stage::TessControl;
-        if adjusts && stage == Stage::Mesh {
-            return Err(self.unsupported("`flip_y` or a depth range in a mesh shader"));
-        }
-        let adjusts = adjusts && stage != Stage::Geometry;
         let attributes = self.entry_attributes(entry.point)?;
         let is_main = entry.point.function.display_name() == "main";
         let is_locked = self.writer.needs.features.contains("GL_ARB_fragment_shader_interlock");
         let locks = entry.summary.uses(Op::BeginInvocationInterlockEXT) && !is_locked;
-        if is_main && initialized.is_empty() && !adjusts && !locks && attributes.is_empty() {
+        if is_main && initialized.is_empty() && !locks && attributes.is_empty() {
             // Other functions may be called `main` too.
             let main = self.function_name(&entry.point.function);
             self.writer.claim(main);
@@ -245,9 +233,6 @@ impl Writer<'_, '_> {
             e.line(call!(body));
             if locks {
                 e.line("endInvocationInterlockARB()");
-            }
-            if adjusts {
-                e.adjust_position();
             }
             Ok(())
         })?;

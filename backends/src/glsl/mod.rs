@@ -10,10 +10,9 @@ mod image;
 mod instruction;
 mod language;
 mod link;
-mod packing;
-mod raw;
 mod ray;
 mod reserved;
+mod slots;
 mod stage;
 mod subgroup;
 mod types;
@@ -22,14 +21,15 @@ mod vendor;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Code, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, LooseBlock, Result,
-    Root, Stage, Type, TypeKind,
+    Access, Code, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, Result, Root, Stage,
+    Type,
 };
 use spirv::{Capability, MemoryModel};
 
-use crate::reflect::Slot;
+pub use self::slots::assign_slots;
+use crate::legalize::{self, Pass, Step};
 use crate::text::{self, Emitter, Fragment, Needs};
-use crate::{Backend, DepthRange, Entry, Options, Shifts, Subject, Target};
+use crate::{Backend, Entry, LinkInputs, Options, Subject, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Dialect {
@@ -54,9 +54,6 @@ pub struct Plan {
     dialect: Dialect,
     version: Option<u32>,
     stage: Stage,
-    shifts: Shifts,
-    flip_y: bool,
-    depth: DepthRange,
     drops_unused: bool,
     /// Ray tracing is that of `GL_NV_ray_tracing`, which cannot be mixed with the later one.
     has_nv_rays: bool,
@@ -75,20 +72,13 @@ pub struct Glsl<'p> {
     /// A constant is being defined, where no function may be called.
     is_in_constant: bool,
     type_keys: FingerprintMap<Type, Fingerprint>,
-    raw_buffers: FingerprintMap<Global, bool>,
 }
 
 type Writer<'f, 'p> = Emitter<'f, Glsl<'p>>;
 
 impl<'p> Glsl<'p> {
     fn new(plan: &'p Plan, params: &'p [Access]) -> Self {
-        Glsl {
-            plan,
-            params,
-            is_in_constant: false,
-            type_keys: FingerprintMap::default(),
-            raw_buffers: FingerprintMap::default(),
-        }
+        Glsl { plan, params, is_in_constant: false, type_keys: FingerprintMap::default() }
     }
 }
 
@@ -110,8 +100,18 @@ impl Backend for Glsl<'_> {
     type Plan = Plan;
     type Fragment = Fragment;
 
+    const PASSES: &'static [Step] = &[
+        |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::SplitFloats)),
+        legalize::program_forms,
+        legalize::missing_builtins,
+        legalize::adjust_position,
+        block::buffers_as_words,
+    ];
+
     fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
         let entry = text::only_entry(options.target, entries)?;
+        text::require_defaults(interface, options.target)?;
         let dialect = match options.target {
             Target::Gl => Dialect::Desktop,
             Target::Essl => Dialect::Es,
@@ -140,9 +140,6 @@ impl Backend for Glsl<'_> {
             dialect,
             version: options.version,
             stage: entry.point.stage(),
-            shifts: options.shifts,
-            flip_y: options.flip_y,
-            depth: options.depth,
             drops_unused: options.optimize,
             has_nv_rays: has(Capability::RayTracingNV) && !has(Capability::RayTracingKHR),
             is_all_coherent: interface.features.memory == MemoryModel::Vulkan,
@@ -163,29 +160,11 @@ impl Backend for Glsl<'_> {
         Some(&fragment.needs)
     }
 
-    fn declare(
-        plan: &Plan,
-        interface: &Interface,
-        entries: &[Entry],
-        needs: Needs,
-    ) -> Result<Option<Fragment>> {
-        link::declare(plan, interface, entries[0], needs).map(Some)
+    fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Option<Fragment>> {
+        link::declare(plan, inputs, needs).map(Some)
     }
 
-    fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
+    fn link(_: &Plan, _: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
         Ok(text::link(fragments))
-    }
-
-    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
-        let mut slots = Slot::descriptors(options, interface);
-        if options.target != Target::Glsl {
-            // OpenGL has no sets, no separate samplers, and no block around loose uniforms.
-            slots.retain(|Slot { global, .. }| {
-                global.content.innermost().kind != TypeKind::Sampler
-                    && **global.display_name() != *LooseBlock::NAME
-            });
-            slots.iter_mut().for_each(|slot| slot.set = None);
-        }
-        slots
     }
 }

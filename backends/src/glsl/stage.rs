@@ -1,11 +1,10 @@
-//! What an entry point says about its stage: execution modes, and the position's conventions.
+//! What an entry point says about its stage: its execution modes.
 
 use shadekiln_ir::{ConstKind, EntryPoint, Result, Stage};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel};
 
 use super::builtin::Used;
 use super::{Writer, feature};
-use crate::DepthRange;
 use crate::text::{Section, list};
 
 impl Writer<'_, '_> {
@@ -174,25 +173,6 @@ impl Writer<'_, '_> {
             }
         }
         Ok(text)
-    }
-
-    pub(super) fn adjusts_position(&self) -> bool {
-        self.plan().flip_y || self.plan().depth != DepthRange::Keep
-    }
-
-    pub(super) fn adjust_position(&mut self) {
-        if self.plan().flip_y {
-            self.line("gl_Position.y = -gl_Position.y");
-        }
-        match self.plan().depth {
-            DepthRange::Keep => {}
-            DepthRange::ToZeroOne => {
-                self.line("gl_Position.z = (gl_Position.z + gl_Position.w) * 0.5")
-            }
-            DepthRange::ToMinusOneOne => {
-                self.line("gl_Position.z = gl_Position.z * 2.0 - gl_Position.w")
-            }
-        }
     }
 }
 

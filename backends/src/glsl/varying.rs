@@ -19,7 +19,7 @@ impl Writer<'_, '_> {
         stated: Stated,
     ) -> Result<()> {
         let Declaration { global, placement: Placement { location, automatic, .. } } = declaration;
-        if self.is_at_pipeline_end(global) {
+        if self.is_taken_apart(global) {
             return self.declare_leaves(
                 global,
                 &mut Vec::new(),
@@ -31,7 +31,7 @@ impl Writer<'_, '_> {
         let stage = self.plan().stage;
         // Without Vulkan, stages agree by name on what their author did not place.
         let is_placed = stated.locations
-            && (self.is_vulkan() || !automatic)
+            && (stated.all_locations || !automatic)
             && (!self.is_block(global) || self.try_need(feature::MEMBER_LOCATIONS));
         let mut items = self.slot(location.filter(|_| is_placed), &global.decorations)?;
         let ty = global.varying_type(stage);
@@ -114,7 +114,7 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    /// Declares a vertex input or a fragment output, or each member of one that is a struct.
+    /// Declares a variable that cannot be a struct or a block, or else each of its members.
     fn declare_leaves(
         &mut self,
         global: &Global,
@@ -126,7 +126,8 @@ impl Writer<'_, '_> {
         for (index, member) in ty.members().iter().enumerate() {
             location = member.decorations.word(Decoration::Location).or(location);
             path.push(index as u32);
-            self.declare_leaves(global, path, &member.ty, &member.decorations, location)?;
+            let inherited = member.decorations.union(&crate::layout::interpolation(decorations));
+            self.declare_leaves(global, path, &member.ty, &inherited, location)?;
             path.pop();
             location = location.map(|first| first.saturating_add(locations(&member.ty)));
         }
@@ -134,7 +135,14 @@ impl Writer<'_, '_> {
             return Ok(());
         }
         let is_input = global.class == StorageClass::Input;
-        if ty.innermost().is_struct()
+        if !self.is_at_pipeline_end(global) {
+            let (name, qualifiers) =
+                (self.global_member(global, path), self.interpolation(global, ty, decorations)?);
+            let (storage, typed) =
+                (if is_input { "in" } else { "out" }, self.typed(ty, &name, decorations)?);
+            self.writer.define(name, Section::Globals, &format!("{qualifiers}{storage} {typed};"));
+            return Ok(());
+        } else if ty.innermost().is_struct()
             || !is_input && (ty.innermost().is_matrix() || ty.bits() == 64)
         {
             return Err(self.unsupported("a vertex input or fragment output of this type"));

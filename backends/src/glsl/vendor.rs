@@ -19,11 +19,6 @@ fn float_names(ty: &Type) -> Option<[&'static str; 4]> {
     })
 }
 
-pub fn float_bytes(ty: &Type) -> Option<u32> {
-    let TypeKind::Opaque { opcode: Op::TypeFloat, operands } = &ty.kind else { return None };
-    Some(operands.first()?.imm()? / 8)
-}
-
 impl Writer<'_, '_> {
     pub(super) fn vendor_scalar(&mut self, ty: &Type) -> Result<(&'static str, &'static str)> {
         let [name, prefix, _, extension] =

@@ -4,6 +4,7 @@ use shadekiln_ir::{Op, Result, Stage, Type};
 use spirv::{MemorySemantics as Semantics, Scope, StorageClass};
 
 use super::Writer;
+use super::buffer::Storage;
 use super::image::coordinates_type;
 use crate::text::{Base, Expr, Pointer, Site, call, semantics};
 
@@ -70,7 +71,9 @@ impl Writer<'_, '_> {
             }
             _ if matches!(
                 pointer.class,
-                StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT
+                StorageClass::Workgroup
+                    | StorageClass::TaskPayloadWorkgroupEXT
+                    | StorageClass::StorageBuffer
             ) =>
             {
                 self.path(pointer)?
@@ -102,15 +105,24 @@ impl Writer<'_, '_> {
     }
 
     fn relaxed_atomic(&mut self, site: &Site, pointer: &Pointer) -> Result<Expr> {
+        if let Some(before) = self.step_counter(site, pointer)? {
+            return Ok(before);
+        }
         let given = &pointer.ty;
         match given.bits() {
             32 => {}
             64 if given.is_int() => self.require(66, "64-bit atomics")?,
             bits => return Err(self.unsupported(format!("these atomics of {bits} bits"))),
         }
-        let is_raw = pointer.class == StorageClass::StorageBuffer;
+        let is_raw = pointer.global().is_some_and(|it| self.storage(it) == Storage::Bytes);
         if given.is_float() && !is_raw {
-            return Err(self.unsupported("float atomics outside storage buffers"));
+            if site.op != Op::AtomicExchange {
+                return Err(self.unsupported("float atomics outside storage buffers"));
+            }
+            let (target, value) = (self.atomic_target(pointer)?, self.value(&site.operands[3])?);
+            let before = self.variable(given, "", None)?;
+            self.interlocked("Exchange", &target, given, vec![value], &before);
+            return Ok(before);
         }
         let sign = match site.op {
             Op::AtomicSMin | Op::AtomicSMax => Some(true),
@@ -158,7 +170,14 @@ impl Writer<'_, '_> {
             }
             Op::AtomicIAdd => "Add",
             Op::AtomicStore => "Exchange",
-            op => &op.name()["Atomic".len() + usize::from(sign.is_some())..],
+            Op::AtomicExchange => "Exchange",
+            Op::AtomicCompareExchange => "CompareExchange",
+            Op::AtomicSMin | Op::AtomicUMin => "Min",
+            Op::AtomicSMax | Op::AtomicUMax => "Max",
+            Op::AtomicAnd => "And",
+            Op::AtomicOr => "Or",
+            Op::AtomicXor => "Xor",
+            _ => return Err(self.unsupported(site.name())),
         };
         let (target, before) = (self.atomic_target(pointer)?, self.variable(&ty, "", None)?);
         self.interlocked(name, &target, &ty, values, &before);
@@ -184,7 +203,8 @@ impl Writer<'_, '_> {
             let old = e.bitcast(expected.clone(), ty, view)?;
             let new = match site.op {
                 Op::AtomicFAddEXT => Expr::binary(old, "+", value),
-                op => call!(if op.name().contains("Min") { "min" } else { "max" }, old, value),
+                Op::AtomicSMin | Op::AtomicUMin | Op::AtomicFMinEXT => call!("min", old, value),
+                _ => call!("max", old, value),
             };
             let values = vec![expected, e.bitcast(new, view, ty)?];
             e.interlocked("CompareExchange", &target, ty, values, &found);

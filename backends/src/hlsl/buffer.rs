@@ -1,13 +1,13 @@
 //! Variables at file scope, and the loads and stores of buffers.
 
-use shadekiln_ir::{Decorations, Global, LooseBlock, Member, Result, Type, layout};
-use spirv::{Decoration, StorageClass};
+use shadekiln_ir::{Global, LooseBlock, Member, Result, Type};
+use spirv::StorageClass;
 
-use super::register::is_read_only;
-use super::types::braces;
+use super::structured;
+use super::types::{braces, matrix_order};
 use super::{Hlsl, Writer};
-use crate::reflect::Slot;
-use crate::text::{Expr, Ident, Index, Language, Pointer, Section, Words, call, struct_title};
+use crate::layout::Slot;
+use crate::text::{Expr, Ident, Index, Language, Pointer, Section, call, struct_title};
 
 /// How a global is declared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,8 +17,7 @@ pub enum Storage {
     Members,
     /// An array of `ConstantBuffer`s.
     Buffers,
-    /// A constant buffer of `uint4`s, as no declaration can give its layout.
-    Rows,
+    Structured,
     Bytes,
 }
 
@@ -31,13 +30,11 @@ impl Writer<'_, '_> {
     pub(super) fn storage(&mut self, global: &Global) -> Storage {
         let ty = &global.content;
         match global.class {
+            StorageClass::StorageBuffer if structured::is_structured(global) => Storage::Structured,
             StorageClass::StorageBuffer => Storage::Bytes,
             _ if global.loose => Storage::Plain,
-            _ if is_constant_buffer(global) => match self.struct_layout(ty.innermost()) {
-                None => Storage::Rows,
-                Some(_) if ty.is_array() => Storage::Buffers,
-                Some(_) => Storage::Members,
-            },
+            _ if is_constant_buffer(global) && ty.is_array() => Storage::Buffers,
+            _ if is_constant_buffer(global) => Storage::Members,
             StorageClass::Input | StorageClass::Output
                 if ty.is_block() && global.name.is_empty() =>
             {
@@ -75,6 +72,7 @@ impl Writer<'_, '_> {
                 let name = self.global_name(global);
                 Ok((self.descriptor(name, pointer)?, pointer.descriptor_steps()))
             }
+            (Storage::Structured, _) => self.structured_path(global, pointer),
             _ => Err(self.unsupported("a pointer into a buffer that is passed on")),
         }
     }
@@ -99,8 +97,7 @@ impl Writer<'_, '_> {
 
     /// The byte-address buffer that a pointer is into, and the offset.
     pub(super) fn byte_address(&mut self, pointer: &Pointer) -> Result<Option<(Expr, Expr)>> {
-        let Some(global) = pointer.global().filter(|it| it.class == StorageClass::StorageBuffer)
-        else {
+        let Some(global) = pointer.global().filter(|it| self.storage(it) == Storage::Bytes) else {
             return Ok(None);
         };
         let name = self.global_name(global);
@@ -114,7 +111,7 @@ impl Writer<'_, '_> {
         let is_aggregate = ty.is_struct() || ty.is_array();
         match self.storage(global) {
             Storage::Bytes => is_aggregate || ty.is_matrix() || pointer.is_strided_column(),
-            Storage::Rows => is_aggregate,
+            Storage::Structured => structured::is_declared_apart(ty),
             Storage::Members if pointer.steps.is_empty() => true,
             Storage::Buffers
                 if is_aggregate && pointer.steps.len() == pointer.descriptor_steps() =>
@@ -123,7 +120,11 @@ impl Writer<'_, '_> {
             }
             _ => {
                 is_constant_buffer(global)
-                    && self.struct_layout(ty.innermost()).is_some_and(|it| it.is_special)
+                    && self
+                        .language
+                        .struct_layouts
+                        .of(ty.innermost())
+                        .is_some_and(|it| it.is_special)
             }
         }
     }
@@ -132,12 +133,6 @@ impl Writer<'_, '_> {
         let ty = &pointer.ty;
         if self.is_split(pointer) {
             return self.load_parts(pointer);
-        } else if let Some(global) = pointer.global().filter(|it| self.storage(it) == Storage::Rows)
-        {
-            let name = self.global_name(global);
-            let rows = self.descriptor(name, pointer)?;
-            let rows = if global.content.is_array() { rows.dot("rows") } else { rows };
-            return self.load_from_words(&rows, Words::InRows, pointer);
         }
         let Some((buffer, offset)) = self.byte_address(pointer)? else { return self.path(pointer) };
         match (ty.bits(), ty.lanes() * ty.bits() / 32) {
@@ -172,24 +167,22 @@ impl Writer<'_, '_> {
 
     /// The length of the array at the end of a storage buffer.
     pub(super) fn runtime_length(&mut self, block: &Pointer, member: u32) -> Result<Expr> {
+        if let Some(global) = block.global().filter(|it| structured::is_structured(it)) {
+            return self.structured_length(global, block);
+        }
         let array = block.step(Index::Constant(member));
         let Some((buffer, start)) = self.byte_address(&array)? else {
             return Err(self.unsupported("the length of an array outside a storage buffer"));
         };
         let size = self.variable(&Type::u32(), "size", None)?;
         self.line(buffer.method("GetDimensions", [&size]));
-        let in_bytes = self.writer.helper(&(), "in_bytes", |name| {
-            format!(
-                "uint {name}(uint size) {{\n\
-                 #if defined(GL_core_profile) && !defined(__KILN__)\n    \
-                 return size * 4u; // glslang's GetDimensions counts words.\n\
-                 #else\n    return size;\n#endif\n}}"
-            )
-        });
-        let size = Expr::call(in_bytes.to_string(), [size]);
         let stride = self.splat(&Type::u32(), array.ty.stride().unwrap_or(4).max(1).into())?;
         Ok(Expr::binary(
-            if start.text() == "0u" { size } else { Expr::binary(size, "-", start) },
+            if block.ty.members()[member as usize].offset() == Some(0) {
+                size
+            } else {
+                Expr::binary(size, "-", start)
+            },
             "/",
             stride,
         ))
@@ -204,27 +197,20 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn declare_buffer(&mut self, slot: &Slot) -> Result<()> {
+    /// `alias` is an earlier buffer that has the same register.
+    pub(super) fn declare_buffer(&mut self, slot: &Slot, alias: Option<&Global>) -> Result<()> {
         let global = &slot.global;
         let (name, register) = (self.global_name(global), self.register(slot)?);
-        let (block, title) = (global.content.innermost(), struct_title(&global.content));
-        let rows = || {
-            let size = layout::size(block, &Decorations::NONE);
-            let is_open =
-                block.members().iter().any(|it| it.ty.is_array() && it.ty.part_count().is_none());
-            if is_open { 4096 } else { size.div_ceil(16).max(1) }
-        };
+        let block = global.content.innermost();
+        let prefix = if slot.kind == "u" { self.access_prefix(Some(global))? } else { "" };
         let element = match self.storage(global) {
-            Storage::Bytes if is_read_only(global) => "ByteAddressBuffer".into(),
-            Storage::Bytes => format!("{}ByteAddressBuffer", self.access_prefix(Some(global))?),
-            Storage::Buffers => format!("ConstantBuffer<{}>", self.buffer_type(block)?),
-            Storage::Rows if global.content.is_array() => {
-                let rows_name = self.writer.global(&("rows", global), title);
-                self.define_struct(rows_name, &[format!("uint4 rows[{}]", rows())]);
-                format!("ConstantBuffer<{rows_name}>")
+            Storage::Bytes => format!("{prefix}ByteAddressBuffer"),
+            Storage::Structured => {
+                format!("{prefix}StructuredBuffer<{}>", self.element_type(global)?)
             }
-            Storage::Rows => {
-                return self.define_cbuffer(slot, &[format!("uint4 {name}[{}]", rows())]);
+            Storage::Buffers => {
+                self.require(51, "an array of uniform buffers")?;
+                format!("ConstantBuffer<{}>", self.buffer_type(block)?)
             }
             _ => {
                 let names: Vec<_> = (0..block.members().len() as u32)
@@ -233,10 +219,10 @@ impl Writer<'_, '_> {
                 return self.declare_members(slot, &names);
             }
         };
-        if element.starts_with("Constant") {
-            self.require(51, "an array of uniform buffers")?;
-        }
-        let text = format!("{element} {name}{}{register};", self.brackets(&global.content)?);
+        let text = match alias {
+            Some(first) => format!("static {element} {name} = {};", self.global_name(first)),
+            None => format!("{element} {name}{}{register};", self.brackets(&global.content)?),
+        };
         self.writer.define(name, Section::Globals, &text);
         Ok(())
     }
@@ -248,24 +234,28 @@ impl Writer<'_, '_> {
 
     fn declare_members(&mut self, slot: &Slot, names: &[Ident]) -> Result<()> {
         let mut lines = Vec::new();
+        // `packoffset` cannot name half a word. Such a buffer has its members where they fall.
+        let members = slot.global.content.members();
+        let is_placed = members.iter().all(|it| it.offset().unwrap_or(0).is_multiple_of(4));
         for (member, name) in slot.global.content.members().iter().zip(names) {
-            if !self.fits_rows(&member.ty, &member.decorations) {
+            if !self.language.struct_layouts.fits_rows(&member.ty, &member.decorations) {
                 return Err(
                     self.unsupported(format!("the layout of the uniform `{}`", member.name))
                 );
             }
             let offset = member.offset().unwrap_or(0);
             let lane = ["", ".y", ".z", ".w"][offset as usize / 4 % 4];
-            lines.push(format!(
-                "{} : packoffset(c{}{lane})",
-                self.buffer_member(member, name)?,
-                offset / 16
-            ));
+            let place = if is_placed {
+                format!(" : packoffset(c{}{lane})", offset / 16)
+            } else {
+                String::new()
+            };
+            lines.push(self.buffer_member(member, name)? + &place);
         }
         self.define_cbuffer(slot, &lines)
     }
 
-    pub(super) fn define_cbuffer(&mut self, slot: &Slot, members: &[String]) -> Result<()> {
+    fn define_cbuffer(&mut self, slot: &Slot, members: &[String]) -> Result<()> {
         let name =
             self.writer.global(&("cbuffer", &slot.global), struct_title(&slot.global.content));
         let text = format!("cbuffer {name}{} {};", self.register(slot)?, braces(members));
@@ -274,11 +264,7 @@ impl Writer<'_, '_> {
     }
 
     fn buffer_member(&mut self, member: &Member, name: &dyn std::fmt::Display) -> Result<String> {
-        let order = match member.ty.innermost().is_matrix() {
-            true if member.decorations.has(Decoration::RowMajor) => "column_major ",
-            true => "row_major ",
-            false => "",
-        };
+        let order = matrix_order(member);
         Ok(format!(
             "{order}{} {name}{}",
             self.buffer_type(member.ty.innermost())?,
@@ -288,7 +274,8 @@ impl Writer<'_, '_> {
 
     /// A type as a constant buffer declares it: a struct has its holes filled.
     fn buffer_type(&mut self, ty: &Type) -> Result<String> {
-        let Some(layout) = self.struct_layout(ty).filter(|layout| layout.is_special) else {
+        let Some(layout) = self.language.struct_layouts.of(ty).filter(|layout| layout.is_special)
+        else {
             return Hlsl::type_name(self, ty);
         };
         let name = self.writer.global(&("laid out", ty), &format!("{}_layout", struct_title(ty)));

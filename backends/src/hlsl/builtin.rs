@@ -4,7 +4,7 @@ use shadekiln_ir::{Global, Result, Stage, Type};
 use spirv::{BuiltIn, StorageClass};
 
 use super::Writer;
-use crate::text::{Expr, Ident, Precedence, call};
+use crate::text::{Expr, Ident, call};
 
 /// A system value, and the shader model that it came with.
 pub struct SystemValue {
@@ -28,8 +28,8 @@ pub fn system_value(builtin: BuiltIn) -> Option<SystemValue> {
     }
     rows! {
         Position | FragCoord "SV_Position" f32 4 50;
-        VertexIndex | VertexId "SV_VertexID" u32 1 50;
-        InstanceIndex | InstanceId "SV_InstanceID" u32 1 50;
+        VertexId "SV_VertexID" u32 1 50;
+        InstanceId "SV_InstanceID" u32 1 50;
         BaseVertex "SV_StartVertexLocation" i32 1 68;
         BaseInstance "SV_StartInstanceLocation" u32 1 68;
         PrimitiveId "SV_PrimitiveID" u32 1 50;
@@ -89,9 +89,7 @@ fn is_lane_mask(builtin: BuiltIn) -> bool {
 /// Whether the built-in is an expression, and has no variable.
 pub fn is_intrinsic(global: &Global, stage: Stage) -> bool {
     global.class == StorageClass::Input
-        && global.builtin().is_some_and(|it| {
-            it == BuiltIn::NumWorkgroups || is_lane_mask(it) || intrinsic(it, stage).is_some()
-        })
+        && global.builtin().is_some_and(|it| is_lane_mask(it) || intrinsic(it, stage).is_some())
 }
 
 impl Writer<'_, '_> {
@@ -102,7 +100,6 @@ impl Writer<'_, '_> {
         };
         let (value, version) = match intrinsic(builtin, stage) {
             Some((text, version)) => (Expr::atom(text), version),
-            None if builtin == BuiltIn::NumWorkgroups => (self.linked("group_count").expr(), 50),
             None => (self.lane_mask(builtin)?, 60),
         };
         self.require(version, format_args!("the built-in {builtin:?}"))?;
@@ -117,7 +114,7 @@ impl Writer<'_, '_> {
     fn lane_mask(&mut self, builtin: BuiltIn) -> Result<Expr> {
         let below = self.lanes_below(call!("WaveGetLaneIndex"))?;
         let up_to =
-            self.lanes_below(Expr::new("WaveGetLaneIndex() + 1u".into(), Precedence::Sum))?;
+            self.lanes_below(Expr::binary(call!("WaveGetLaneIndex"), "+", Expr::atom("1u")))?;
         let all = self.lanes_below(call!("WaveGetLaneCount"))?;
         Ok(match builtin {
             BuiltIn::SubgroupLtMask => below,

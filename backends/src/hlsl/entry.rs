@@ -8,6 +8,7 @@ use super::builtin::system_value;
 use super::call::needs_context;
 use super::link::Unit;
 use super::signature::{Field, Rate, select};
+use crate::layout::Slot;
 use crate::text::{Expr, Pointer, Section, call, list};
 
 /// Whether the built-in has no field in a signature, because `main` sees to it in another way.
@@ -50,6 +51,13 @@ impl Writer<'_, '_> {
             return Err(self.unsupported(format!("the execution model {:?}", point.model)));
         }
         self.check_modes(point)?;
+        if let Some(signature) = &point.root_signature {
+            // Any other character is white space or an error in a root signature.
+            let plain =
+                |c: char| if c.is_ascii_graphic() && c != '"' && c != '\\' { c } else { ' ' };
+            self.language.root_signature =
+                Some(format!("\"{}\"", signature.chars().map(plain).collect::<String>()));
+        }
         let fields = self.fields(unit)?;
         match point.stage() {
             Stage::Vertex | Stage::Fragment => self.plain_main(unit, fields),
@@ -87,7 +95,11 @@ impl Writer<'_, '_> {
         body: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let main = self.writer.spelled(&"main", || "main".into());
-        let text = self.function_text(&head.text(result, &main), body)?;
+        let mut head = head.text(result, &main);
+        if let Some(signature) = &self.language.root_signature {
+            head = format!("[RootSignature({signature})]\n{head}");
+        }
+        let text = self.function_text(&head, body)?;
         self.writer.define(main, Section::Entry, &text);
         Ok(())
     }
@@ -194,27 +206,29 @@ impl Writer<'_, '_> {
         let mut field = Field::system(builtin, StorageClass::Input, value.semantic, value.ty);
         // No name of the author's has this form.
         (field.rate, field.name) = (rate, format!("{}_g1", field.name));
-        fields.push(field);
-        fields[fields.len() - 1].name.clone()
+        let name = field.name.clone();
+        fields.insert(if builtin == BuiltIn::FragCoord { 0 } else { fields.len() }, field);
+        name
     }
 
     fn plain_main(&mut self, unit: &Unit, mut fields: Vec<Field>) -> Result<()> {
         let position = self
             .is_implied(BuiltIn::FragCoord)
             .then(|| self.system_field(&mut fields, BuiltIn::FragCoord, Rate::Vertex));
-        // Direct3D counts from the start of the draw, and can tell that start only from 6.8 on.
-        let mut bases = Vec::new();
-        for (index, base) in [
-            (BuiltIn::VertexIndex, BuiltIn::BaseVertex),
-            (BuiltIn::InstanceIndex, BuiltIn::BaseInstance),
-        ] {
-            let version = self.plan().version.unwrap_or(self.writer.needs.version);
-            if let Some(global) = unit.builtin(index).filter(|_| version >= 68) {
-                bases.push((global, self.system_field(&mut fields, base, Rate::Vertex)));
-            }
-        }
         let inputs = select(&fields, StorageClass::Input, Rate::Vertex);
         let outputs = select(&fields, StorageClass::Output, Rate::Vertex);
+        // Before 5.1, render targets and unordered access views share their registers.
+        let targets = outputs
+            .iter()
+            .filter_map(|it| it.location())
+            .max()
+            .filter(|_| self.plan().stage == Stage::Fragment);
+        let is_on_target = |slot: &Slot| {
+            slot.kind == "u" && unit.uses(&slot.global) && Some(slot.index) <= targets
+        };
+        if unit.slots.iter().any(is_on_target) {
+            self.require(51, "a `u` register with the number of a render target")?;
+        }
         let mut head = Head::default();
         if unit.entry.point.has(Mode::EarlyFragmentTests) {
             head.attributes.push("earlydepthstencil".into());
@@ -227,10 +241,6 @@ impl Writer<'_, '_> {
         let result = output.map_or("void".into(), |name| name.to_string());
         self.finish_main(&head, &result, |e| {
             e.scatter_all(&inputs, &input, None)?;
-            for (global, base) in bases {
-                let index = e.global_name(global);
-                e.line(format!("{index} += {input}.{base}"));
-            }
             if let Some(field) = position {
                 let name = e.implied(BuiltIn::FragCoord);
                 e.writer.define(name, Section::Globals, &format!("static float4 {name};"));

@@ -114,10 +114,6 @@ impl Language for Hlsl<'_> {
         }
     }
 
-    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
-        e.bitcast(value, from, to)
-    }
-
     fn shift_right(e: &mut Emitter<Self>, value: Expr, count: Expr, ty: &Type) -> Result<Expr> {
         // Older compilers let an unsigned count make the shift a logical one.
         Ok(Expr::binary(value, ">>", e.convert(count, &ty.with_scalar(&Type::u32()), ty)?))

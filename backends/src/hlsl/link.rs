@@ -4,18 +4,21 @@ use shadekiln_ir::{
     Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Place, Result,
     Stage,
 };
-use spirv::{BuiltIn, StorageClass};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::builtin::is_intrinsic;
-use super::register::{group_count, slots};
+use super::register::are_aliases;
 use super::{Hlsl, Plan, Writer};
-use crate::Entry;
+use crate::layout::{Layout, Slot};
 use crate::text::{Emitter, Fragment, Language, Needs};
+use crate::{Entry, LinkInputs};
 
 /// What one output is made from.
 pub struct Unit<'a> {
     pub interface: &'a Interface,
     pub entry: Entry<'a>,
+    pub layout: &'a Layout,
+    pub slots: &'a [Slot],
     /// For each global that the entry point uses, the members that it uses.
     used: FingerprintMap<&'a Global, u64>,
 }
@@ -29,8 +32,12 @@ impl<'a> Unit<'a> {
     /// The author's varyings, which have to line up with another stage's, and the used built-ins.
     pub fn stage_variables(&self) -> Vec<(&'a Declaration, u64)> {
         let listed: FingerprintSet<_> = self.entry.point.globals.iter().collect();
+        let is_authored = |global: &Global| {
+            global.is_varying()
+                || global.is_builtin() && global.decorations.has(Decoration::UserSemantic)
+        };
         let members = |global: &Global| match global.class {
-            _ if global.is_varying() && listed.contains(global) => Some(u64::MAX),
+            _ if is_authored(global) && listed.contains(global) => Some(u64::MAX),
             StorageClass::Input | StorageClass::Output => self.used.get(global).copied(),
             _ => None,
         };
@@ -53,11 +60,12 @@ impl<'a> Unit<'a> {
     }
 }
 
-pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -> Result<Fragment> {
+pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragment> {
+    let (interface, entry) = (inputs.interface, inputs.entries[0]);
     let mut e = Emitter::for_interface(Hlsl::new(plan, &[]));
     e.writer.needs = needs;
     let used = entry.summary.globals.iter().map(|it| (&it.global, it.members)).collect();
-    let unit = Unit { interface, entry, used };
+    let unit = Unit { interface, entry, layout: inputs.layout, slots: inputs.slots, used };
     for constant in &interface.constants {
         let place = || Place::Declaration(constant.name.clone().unwrap_or_default());
         e.constant_name(constant).map_err(|error| error.or_at(place()))?;
@@ -80,19 +88,25 @@ impl Writer<'_, '_> {
     fn declare_resources(&mut self, unit: &Unit) -> Result<()> {
         let keeps_all = !self.plan().drops_unused && unit.interface.entry_points.len() == 1;
         let loose = unit.interface.loose_block();
-        for slot in slots(&self.plan().shifts, unit.interface, loose.as_ref()) {
+        let mut declared: Vec<&Slot> = Vec::new();
+        for slot in unit.slots.iter().filter(|slot| !slot.is_foreign) {
             let global = &slot.global;
+            let is_counted =
+                self.plan().counters.iter().any(|it| it.1 == *global && unit.uses(&it.0));
+            let is_kept =
+                unit.uses(global) || is_counted || keeps_all && !crate::legalize::is_added(global);
             match &loose {
                 Some(block) if block.declaration.global == *global => {
-                    self.declare_loose_block(block, &slot)
+                    self.declare_loose_block(block, slot)
                 }
-                _ if global.content.is_vector() && *global == group_count() => {
-                    let member = format!("uint3 {}", self.linked("group_count"));
-                    self.define_cbuffer(&slot, &[member])
+                _ if !is_kept => Ok(()),
+                _ if global.content.innermost().is_block() => {
+                    let alias =
+                        declared.iter().find(|first| are_aliases(first, slot)).map(|it| &it.global);
+                    declared.push(slot);
+                    self.declare_buffer(slot, alias)
                 }
-                _ if !keeps_all && !unit.uses(global) => Ok(()),
-                _ if global.content.innermost().is_block() => self.declare_buffer(&slot),
-                _ => self.declare_handle(&slot),
+                _ => self.declare_handle(slot),
             }
             .map_err(at(global))?;
         }

@@ -2,8 +2,8 @@
 
 use shadekiln_ir::{Op, Result, Type};
 
-use super::{Hlsl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use super::Writer;
+use crate::text::{Expr, Site, call};
 
 impl Writer<'_, '_> {
     /// None unless it is such a function. `first` is the type of its first operand.
@@ -48,15 +48,14 @@ impl Writer<'_, '_> {
             Op::MatrixInverse => {
                 self.through_helper("inverse", site, |e, p| e.inverse_by_minors(&p[0], site.ty))?
             }
-            Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => {
-                self.split_float(site, first)?
-            }
+            Op::Modf => self.split_float("modf", site)?,
             _ => return Ok(None),
         }))
     }
 
     fn pack(&mut self, site: &Site, vector: &Type) -> Result<Expr> {
-        let (lanes, is_signed) = (vector.lanes(), site.op.name().contains("Snorm"));
+        let (lanes, is_signed) =
+            (vector.lanes(), matches!(site.op, Op::PackSnorm4x8 | Op::PackSnorm2x16));
         let (width, lowest) = (32 / lanes, if is_signed { "-1.0f" } else { "0.0f" });
         let (scale, mask) = ((1u32 << (width - u32::from(is_signed))) - 1, (1u32 << width) - 1);
         self.through_helper(if is_signed { "pack_snorm" } else { "pack_unorm" }, site, |e, p| {
@@ -69,7 +68,8 @@ impl Writer<'_, '_> {
     }
 
     fn unpack(&mut self, site: &Site) -> Result<Expr> {
-        let (lanes, is_signed) = (site.ty.lanes(), site.op.name().contains("Snorm"));
+        let (lanes, is_signed) =
+            (site.ty.lanes(), matches!(site.op, Op::UnpackSnorm4x8 | Op::UnpackSnorm2x16));
         let (width, scalar) = (32 / lanes, if is_signed { "int" } else { "uint" });
         let scale = (1u32 << (width - u32::from(is_signed))) - 1;
         self.through_helper(
@@ -85,39 +85,5 @@ impl Writer<'_, '_> {
                 Ok(if is_signed { call!("max", fields, "-1.0f") } else { Expr::atom(fields) })
             },
         )
-    }
-
-    /// By the bits, since compilers differ on the sign that `frexp` gives, and glslang crashes on it.
-    fn significand(&mut self, value: Expr, ty: &Type, exponent: &Expr) -> Result<Expr> {
-        let (floats, ints) = (ty.with_scalar(&Type::f32()), ty.with_scalar(&Type::i32()));
-        let value = self.convert(value, ty, &floats)?;
-        let bits = self.temporary(&ints, call!("asint", value))?;
-        let is_set = call!(self.type_name(&ints)?, Expr::binary(value, "!=", Expr::atom("0.0f")));
-        let is_set = self.temporary(&ints, is_set)?;
-        self.line(format!("{exponent} = ((({bits} >> 23) & 0xff) - 126) * {is_set}"));
-        let scaled = call!("asfloat", format!("({bits} & ~0x7f800000) | 0x3f000000 * {is_set}"));
-        self.convert(scaled, &floats, ty)
-    }
-
-    fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
-        let value = self.stable(&site.operands[0])?;
-        let second = &if site.op.name().starts_with("Modf") {
-            ty.clone()
-        } else {
-            ty.with_scalar(&Type::i32())
-        };
-        let other = self.variable(second, "", None)?;
-        let first = match site.op {
-            Op::Modf | Op::ModfStruct => call!("modf", value, other),
-            _ => self.significand(value, ty, &other)?,
-        };
-        let first = self.temporary(ty, first)?;
-        if let [_, member] = site.ty.members() {
-            let other = self.convert(other, second, &member.ty)?;
-            return Hlsl::construct(self, site.ty, vec![first, other]);
-        }
-        let target = self.pointer(&site.operands[1])?;
-        let other = self.convert(other, second, &target.ty)?;
-        self.store_memory(&target, other).map(|()| first)
     }
 }

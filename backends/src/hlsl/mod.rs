@@ -2,7 +2,8 @@
 //!
 //! - Inputs and outputs are `static` variables, which `main` fills from and gathers into structs.
 //! - A matrix is declared transposed, so that `m[i]` is still its column, and `mul` is reversed.
-//! - Storage buffers are byte-address buffers, so any layout can be kept.
+//! - Storage buffers are byte-address buffers, so any layout can be kept. A structured buffer of
+//!   an HLSL source stays one, since the host's view of it has to fit.
 
 mod atomic;
 mod buffer;
@@ -20,29 +21,27 @@ mod ray;
 mod register;
 mod reserved;
 mod signature;
+mod structured;
 mod tessellation;
 mod texture;
 mod types;
 mod wave;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Access, FingerprintMap, Global, Interface, Op, Result, Stage, Symbol, Type};
+use shadekiln_ir::{Access, Global, Interface, Op, Result, Stage, Symbol};
 use spirv::{ExecutionMode, MemoryModel};
 
-pub use register::register_letter;
+pub use self::register::{assign_slots, letter};
 
-use crate::reflect::Slot;
+use crate::legalize::{self, Pass, Step};
 use crate::text::{self, Emitter, Fragment, Needs};
-use crate::{Backend, DepthRange, Entry, Options, Shifts, Subject};
+use crate::{Backend, Entry, LinkInputs, Options, Subject};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
     /// Ten times the shader model.
     version: Option<u32>,
     stage: Stage,
-    shifts: Shifts,
-    flip_y: bool,
-    depth: DepthRange,
     drops_unused: bool,
     /// The source says at each access who must see it. HLSL says so where it declares.
     is_all_coherent: bool,
@@ -50,6 +49,8 @@ pub struct Plan {
     is_ordered: bool,
     /// The samplers, combined or not, that are declared to compare.
     comparing: Vec<Global>,
+    /// Each counter, with the structured buffer that it belongs to.
+    counters: Vec<(Global, Global)>,
     /// The type of a geometry shader's output stream.
     stream: Option<String>,
     /// Only in the stages where it matters which function is the entry point's.
@@ -63,8 +64,10 @@ pub struct Hlsl<'p> {
     /// The parameter that hands a stream or a payload down from `main`.
     context: Option<text::Ident>,
     is_in_constant: bool,
+    /// As a string literal, for `main`.
+    root_signature: Option<String>,
     type_keys: text::TypeKeys,
-    struct_layouts: FingerprintMap<Type, Option<packing::StructLayout>>,
+    struct_layouts: packing::Layouts,
 }
 
 type Writer<'f, 'p> = Emitter<'f, Hlsl<'p>>;
@@ -76,8 +79,9 @@ impl<'p> Hlsl<'p> {
             params,
             context: None,
             is_in_constant: false,
+            root_signature: None,
             type_keys: text::TypeKeys::default(),
-            struct_layouts: FingerprintMap::default(),
+            struct_layouts: packing::Layouts::default(),
         }
     }
 }
@@ -92,8 +96,21 @@ impl Backend for Hlsl<'_> {
     type Plan = Plan;
     type Fragment = Fragment;
 
+    const PASSES: &'static [Step] = &[
+        |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::SplitFloats)),
+        |_| Ok(Some(Pass::ScalarGeometry)),
+        legalize::program_forms,
+        legalize::missing_builtins,
+        legalize::adjust_position,
+        |_| Ok(Some(Pass::FrexpByBits)),
+        |_| Ok(Some(Pass::ComputedLanes)),
+        packing::buffers_as_words,
+    ];
+
     fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {
         let Entry { point, summary } = text::only_entry(options.target, entries)?;
+        text::require_defaults(interface, options.target)?;
         let stage = point.stage();
         let comparing = summary.globals.iter().filter(|used| used.access.contains(Access::COMPARE));
         let streams = [
@@ -104,13 +121,11 @@ impl Backend for Hlsl<'_> {
         Ok(Plan {
             version: options.version,
             stage,
-            shifts: options.shifts,
-            flip_y: options.flip_y,
-            depth: options.depth,
             drops_unused: options.optimize,
             is_all_coherent: interface.features.memory == MemoryModel::Vulkan,
             is_ordered: summary.uses(Op::BeginInvocationInterlockEXT),
             comparing: comparing.map(|used| used.global.clone()).collect(),
+            counters: structured::counters(interface.globals.iter().map(|it| &it.global)),
             stream: (stage == Stage::Geometry)
                 .then(|| stream.map_or("TriangleStream", |it| it.1).into()),
             entry: matches!(stage, Stage::TessControl | Stage::Task)
@@ -134,20 +149,11 @@ impl Backend for Hlsl<'_> {
         Some(&fragment.needs)
     }
 
-    fn declare(
-        plan: &Plan,
-        interface: &Interface,
-        entries: &[Entry],
-        needs: Needs,
-    ) -> Result<Option<Fragment>> {
-        link::declare(plan, interface, entries[0], needs).map(Some)
+    fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Option<Fragment>> {
+        link::declare(plan, inputs, needs).map(Some)
     }
 
-    fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
+    fn link(_: &Plan, _: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
         Ok(text::link(fragments))
-    }
-
-    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
-        register::slots(&options.shifts, interface, interface.loose_block().as_ref())
     }
 }

@@ -5,10 +5,10 @@
 
 use std::rc::Rc;
 
-use shadekiln_ir::{Decorations, Member, Type, TypeKind, layout};
-use spirv::Decoration;
+use shadekiln_ir::{Decorations, FingerprintMap, Member, Result, Type, TypeKind, layout};
+use spirv::{Decoration, StorageClass};
 
-use super::Writer;
+use crate::legalize::{self, Context, Pass};
 
 #[derive(Clone, Copy)]
 struct Shape {
@@ -43,21 +43,35 @@ impl Shape {
     }
 }
 
-impl Writer<'_, '_> {
+/// A storage buffer is read by bytes anyway.
+pub fn buffers_as_words(context: Context) -> Result<Option<Pass>> {
+    let mut layouts = Layouts::default();
+    Ok(legalize::buffers_as_words(context, |global| {
+        global.class == StorageClass::StorageBuffer
+            || layouts.of(global.content.innermost()).is_some()
+    }))
+}
+
+#[derive(Default)]
+pub struct Layouts(FingerprintMap<Type, Option<StructLayout>>);
+
+impl Layouts {
     /// None if no declaration can give the struct its layout.
-    pub(super) fn struct_layout(&mut self, ty: &Type) -> Option<StructLayout> {
-        if let Some(known) = self.language.struct_layouts.get(ty) {
+    pub fn of(&mut self, ty: &Type) -> Option<StructLayout> {
+        if let Some(known) = self.0.get(ty) {
             return known.clone();
         }
         let layout = self.lay_out(ty.members());
-        self.language.struct_layouts.insert(ty.clone(), layout.clone());
+        self.0.insert(ty.clone(), layout.clone());
         layout
     }
 
     fn lay_out(&mut self, members: &[Member]) -> Option<StructLayout> {
         let mut order: Vec<usize> = (0..members.len()).collect();
         order.sort_by_key(|index| members[*index].offset());
-        let (mut end, mut is_special) = (0, !order.is_sorted());
+        let is_sorted = order.is_sorted();
+        let (mut end, mut is_special, mut has_halves, mut has_holes) =
+            (0, !is_sorted, false, false);
         let mut placed = Vec::new();
         for index in order {
             let shape = self.shape_of(&members[index].ty, &members[index].decorations)?;
@@ -67,7 +81,9 @@ impl Writer<'_, '_> {
                 return None;
             }
             // Padding is whole words, as are the places that `packoffset` can name.
-            if !offset.is_multiple_of(4) {
+            has_halves |= !offset.is_multiple_of(4);
+            has_holes |= offset != natural;
+            if has_halves && (has_holes || !is_sorted) {
                 return None;
             }
             let hole = if offset == natural { 0..0 } else { end.next_multiple_of(4)..offset };
@@ -83,7 +99,7 @@ impl Writer<'_, '_> {
     }
 
     /// Whether a member of this type can be declared with its layout.
-    pub(super) fn fits_rows(&mut self, ty: &Type, member: &Decorations) -> bool {
+    pub fn fits_rows(&mut self, ty: &Type, member: &Decorations) -> bool {
         self.shape_of(ty, member).is_some()
     }
 
@@ -112,7 +128,7 @@ impl Writer<'_, '_> {
                 array(self.shape_of(element, member)?, length, ty.stride())
             }
             TypeKind::Struct { .. } => {
-                let StructLayout { size, is_special, .. } = self.struct_layout(ty)?;
+                let StructLayout { size, is_special, .. } = self.of(ty)?;
                 Some(Shape { size, alignment: 16, is_special })
             }
             TypeKind::Array { .. } => None,

@@ -1,13 +1,13 @@
-//! Which register each resource gets: set S, binding B is register B of space S.
+//! Which register each resource gets: its author's, or else register B of space S for set S,
+//! binding B.
 
-use shadekiln_ir::{
-    Declaration, Global, GlobalData, Interface, LooseBlock, Result, Type, TypeKind, layout,
-};
-use spirv::{BuiltIn, Decoration, StorageClass};
+use std::collections::BTreeMap;
 
-use super::Writer;
-use crate::Shifts;
-use crate::reflect::Slot;
+use shadekiln_ir::{Global, Result, Type, TypeKind};
+use spirv::{Decoration, StorageClass};
+
+use super::{Writer, structured};
+use crate::layout::{Resource, Slot, allocate};
 
 /// Whether it is declared as a shader resource view, and not for unordered access.
 pub fn is_read_only(global: &Global) -> bool {
@@ -18,7 +18,7 @@ pub fn is_read_only(global: &Global) -> bool {
 }
 
 /// The kind of register that a resource takes: `b`, `t`, `u` or `s`.
-pub fn register_letter(global: &Global) -> &'static str {
+pub fn letter(global: &Global) -> &'static str {
     let ty = global.content.innermost();
     match global.class {
         StorageClass::Uniform => "b",
@@ -30,43 +30,93 @@ pub fn register_letter(global: &Global) -> &'static str {
     }
 }
 
-/// Direct3D does not tell a shader how many groups there are, so the host has to, in this buffer.
-pub fn group_count() -> Global {
-    Global::new(GlobalData::new("group_count", StorageClass::Uniform, Type::u32().vector(3)))
+/// The registers that one resource asks for.
+fn wanted(number: usize, resource: &Resource) -> Vec<Slot> {
+    let Resource { global, placement, shifts, declarations, .. } = resource;
+    let (space, index) = match placement.register {
+        Some(it) => (it.space, it.index.saturating_add(shifts.of_letter(it.letter))),
+        None => placement.slot().unwrap_or_default(),
+    };
+    // A buffer that one stage writes is bound for unordered access in all.
+    let is_written = declarations.iter().any(|(_, it)| letter(&it.global) == "u");
+    let kind = if is_written { "u" } else { letter(global) };
+    let slot = |kind, shift: u32| Slot {
+        count: resource.descriptors().unwrap_or(u32::MAX),
+        ..Slot::new(number, global, kind, Some(space), index.saturating_add(shift))
+    };
+    let mut slots = vec![slot(kind, shifts.of(global))];
+    if has_sampler(&global.content) {
+        slots.push(Slot { is_split_sampler: true, ..slot("s", shifts.samplers) });
+    }
+    slots
 }
 
-pub fn slots(shifts: &Shifts, interface: &Interface, loose: Option<&LooseBlock>) -> Vec<Slot> {
+/// Whether two resources are the same bytes, so that one declaration does for both.
+pub fn are_aliases(a: &Slot, b: &Slot) -> bool {
+    let is_bytes = |global: &Global| {
+        global.class == StorageClass::StorageBuffer
+            && !global.content.is_array()
+            && !structured::is_structured(global)
+    };
+    a.overlaps(b)
+        && is_bytes(&a.global)
+        && is_bytes(&b.global)
+        && a.global.is_volatile() == b.global.is_volatile()
+}
+
+pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
+    // A counter is part of its buffer.
+    let counters = structured::counters(resources.iter().map(|it| &it.global));
     let mut slots = Vec::new();
-    let mut next_buffer = shifts.uniform_buffers;
-    let bound = interface.globals.iter().filter(|it| it.global.is_resource() && !it.global.loose);
-    for Declaration { global, placement } in bound.chain(loose.map(|it| &it.declaration)).cloned() {
-        let (binding, set) = (placement.binding.unwrap_or(0), Some(placement.set.unwrap_or(0)));
-        let ty = global.content.innermost();
-        let kind = register_letter(&global);
-        let index = binding.saturating_add(shifts.of(&global));
-        if kind == "b" && set == Some(0) {
-            next_buffer = next_buffer
-                .max(index.saturating_add(layout::default_length(&global.content).max(1)));
-        }
-        slots.push(Slot { global: global.clone(), kind, set, index });
-        if has_sampler(ty) {
-            slots.push(Slot {
-                global,
-                kind: "s",
-                set,
-                index: binding.saturating_add(shifts.samplers),
-            });
+    for (number, resource) in resources.iter().enumerate() {
+        if resource.is_bound() && counters.iter().all(|it| it.0 != resource.global) {
+            slots.extend(wanted(number, resource));
         }
     }
-    // These have no binding, so they follow the constant buffers of space 0.
-    let all = || interface.globals.iter().map(|declaration| &declaration.global);
-    let unbound = all().filter(|it| {
-        matches!(it.class, StorageClass::PushConstant | StorageClass::ShaderRecordBufferKHR)
-    });
-    let count = all().any(|it| it.builtin() == Some(BuiltIn::NumWorkgroups)).then(group_count);
-    for global in unbound.cloned().chain(count) {
-        slots.push(Slot { global, kind: "b", set: Some(0), index: next_buffer });
-        next_buffer = next_buffer.saturating_add(1);
+    let may_share = |first: &Slot, second: &Slot| {
+        let (a, b) = (&resources[first.resource], &resources[second.resource]);
+        let is_authored = a.placement.register.is_some() && b.placement.register.is_some();
+        is_authored
+            || a.placement.slot() == b.placement.slot()
+                && (!a.can_meet(b) || are_aliases(first, second))
+    };
+    // An array with no length takes the rest of its space, so it may need a space of its own.
+    for position in (0..slots.len()).rev() {
+        let slot = &slots[position];
+        let is_in_the_way = |(at, other): (usize, &Slot)| {
+            at != position && other.overlaps(slot) && !may_share(slot, other)
+        };
+        let is_ours = resources[slot.resource].placement.register.is_none();
+        if slot.count == u32::MAX && is_ours && slots.iter().enumerate().any(is_in_the_way) {
+            let last = slots.iter().filter_map(|it| it.set).max().unwrap_or(0);
+            (slots[position].set, slots[position].index) = (Some(last.saturating_add(1)), 0);
+        }
+    }
+    let mut tables = BTreeMap::<_, Vec<&mut Slot>>::new();
+    for slot in &mut slots {
+        tables.entry((slot.kind, slot.set)).or_default().push(slot);
+    }
+    for table in tables.values_mut() {
+        table.sort_by_key(|slot| {
+            let resource = &resources[slot.resource];
+            (resource.placement.register.is_none(), !resource.is_used(), slot.index)
+        });
+        allocate(table, may_share);
+    }
+    // The others have no binding, so they follow the constant buffers of space 0.
+    let buffers = slots.iter().filter(|it| (it.kind, it.set) == ("b", Some(0)));
+    let (mut space, mut next) = (0, buffers.map(Slot::end).max().unwrap_or(0));
+    if next == u32::MAX {
+        (space, next) =
+            (slots.iter().filter_map(|it| it.set).max().unwrap_or(0).saturating_add(1), 0);
+    }
+    let mut unbound: Vec<_> =
+        resources.iter().enumerate().filter(|(_, it)| !it.is_bound()).collect();
+    unbound.sort_by_key(|(_, it)| crate::legalize::is_added(&it.global));
+    for (number, resource) in unbound {
+        next = next.max(resource.shifts.uniform_buffers);
+        slots.push(Slot::new(number, &resource.global, "b", Some(space), next));
+        next = next.saturating_add(1);
     }
     slots
 }
@@ -82,6 +132,15 @@ impl Writer<'_, '_> {
     /// ` : register(t1, space2)`
     pub(super) fn register(&mut self, slot: &Slot) -> Result<String> {
         let Slot { kind, index, .. } = slot;
+        let limit = match *kind {
+            "b" => 14,
+            "s" => 16,
+            "u" => 64,
+            _ => 128,
+        };
+        if slot.end() > limit {
+            self.require(51, format_args!("more than {limit} `{kind}` registers"))?;
+        }
         Ok(match slot.set {
             None | Some(0) => format!(" : register({kind}{index})"),
             Some(space) => {

@@ -1,19 +1,22 @@
-//! Flattens a stage's inputs and outputs into the fields of the structs that `main` has.
+//! The fields of the structs that `main` takes and gives.
 //!
-//! Location N is the semantic `TEXCOORDN`, or `SV_TargetN`. Fields are in the order of their
-//! locations, with system values last, so that the structs of two stages line up.
+//! A field has its author's semantic. With none, location N is `TEXCOORDN` or `SV_TargetN`.
+//! Direct3D links stages by register, so two neighbours declare the same fields in the same order.
 
-use shadekiln_ir::{Declaration, Decorations, Result, Stage, Type, layout};
+use shadekiln_ir::{Decorations, Place, Result, Stage, Type, layout};
 use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
 use super::builtin::{SystemValue, is_intrinsic, system_value};
+use super::entry::is_set_by_main;
 use super::link::Unit;
 use super::{Writer, reserved::RESERVED};
-use crate::DepthRange;
-use crate::text::{Expr, Ident, Index, Pointer, Step};
+use crate::layout::{Element, Key, Leaf, elements, leaves};
+use crate::text::{Expr, Ident, Pointer};
 
-/// The most scalars and vectors in a signature: far more than any hardware has.
-const MAX_LEAVES: usize = 1024;
+/// Of the 32 registers between two stages, this leaves room for the system values.
+const MAX_FILLED: u32 = 28;
+/// The scalars that one invocation of a geometry shader may give.
+const MAX_EMITTED: u32 = 1024;
 
 /// Which of a stage's structs a variable goes to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,24 +29,17 @@ pub enum Rate {
     System,
 }
 
-/// A scalar or a vector of a variable, in some lanes of a field.
-struct Leaf {
-    pointer: Pointer,
-    /// The variable is an array, and the pointer's first step is for the vertex.
-    is_arrayed: bool,
-    lane: u32,
-}
-
 pub struct Field {
     pub name: String,
     pub builtin: Option<BuiltIn>,
     pub class: StorageClass,
     pub rate: Rate,
     semantic: String,
-    order: u32,
+    key: Key,
     ty: Type,
     modifiers: String,
-    leaves: Vec<Leaf>,
+    /// The scalars and vectors that it holds, each with its first lane. Padding has none.
+    parts: Vec<(Leaf, u32)>,
 }
 
 impl Field {
@@ -54,242 +50,283 @@ impl Field {
             class,
             rate: Rate::System,
             semantic: semantic.into(),
-            order: u32::MAX,
+            key: Key::BuiltIn(builtin, 0),
             ty,
             modifiers: String::new(),
-            leaves: Vec::new(),
+            parts: Vec::new(),
         }
+    }
+
+    pub fn location(&self) -> Option<u32> {
+        if let Key::Location(location, source) = self.key {
+            Some(location.saturating_add(source))
+        } else {
+            None
+        }
+    }
+
+    /// fxc wants the values that the pipeline makes after those that a stage hands on.
+    fn is_generated(&self) -> bool {
+        use BuiltIn::{FrontFacing, InstanceId, PrimitiveId, SampleId, VertexId};
+        matches!(self.builtin, Some(FrontFacing | InstanceId | PrimitiveId | SampleId | VertexId))
     }
 }
 
-/// Where the walk over one variable has got to.
-struct Walk {
-    location: u32,
-    is_arrayed: bool,
-    used_members: u64,
+fn is_per_vertex(element: &Element) -> bool {
+    !element.decorations.has(Decoration::Patch)
+        && !element.decorations.has(Decoration::PerPrimitiveEXT)
+}
+
+/// A stage that is compiled alone cannot know what its neighbour leaves out. So the position is
+/// in the first register, and each location has the whole of the register after that.
+fn by_location(own: &[Element], stage: Stage) -> Vec<Element> {
+    let location =
+        |element: &Element| if let Key::Location(at, _) = element.key { Some(at) } else { None };
+    let Some(last) = own.iter().filter(|it| is_per_vertex(it)).filter_map(location).max() else {
+        return own.to_vec();
+    };
+    let padding = |key| Element {
+        key,
+        ty: Type::f32().vector(4),
+        decorations: Decorations::NONE,
+        semantic: None,
+    };
+    let mut all = own.to_vec();
+    for element in all.iter_mut().filter(|it| is_per_vertex(it) && location(it).is_some()) {
+        element.ty = element.ty.scalar().vector(4);
+    }
+    let locations = (0..last).filter(|_| last < MAX_FILLED).map(|at| Key::Location(at, 0));
+    for key in locations.chain([Key::Position]) {
+        // A patch has registers of its own. A mesh's primitives share theirs with its vertices.
+        let is_taken = |it: &Element| it.key == key && (is_per_vertex(it) || stage >= Stage::Mesh);
+        if !own.iter().any(is_taken) {
+            all.push(padding(key));
+        }
+    }
+    all.sort_by_key(|element| element.key);
+    all
+}
+
+/// The parts of an element that lie in these leaves.
+fn parts(element: &Element, leaves: &[Leaf]) -> Vec<(Leaf, u32)> {
+    let mut parts = Vec::new();
+    for leaf in leaves {
+        let scalar = |index: u32| {
+            let (path, ty) = ([&leaf.path[..], &[index]].concat(), leaf.ty.innermost().clone());
+            Leaf { path, ty, ..leaf.clone() }
+        };
+        match (element.key, leaf.builtin()) {
+            (Key::BuiltIn(wanted, row), Some(builtin))
+                if wanted == builtin && leaf.ty.is_array() =>
+            {
+                let lanes = if builtin == BuiltIn::SampleMask { 1 } else { 4 };
+                let end = layout::default_length(&leaf.ty).min(4 * row + lanes);
+                parts.extend((4 * row..end).map(|index| (scalar(index), index % 4)));
+            }
+            (key, _)
+                if key == Key::of(leaf)
+                    && leaf.has(Decoration::Patch)
+                        == element.decorations.has(Decoration::Patch) =>
+            {
+                parts.push((leaf.clone(), leaf.component()));
+            }
+            _ => {}
+        }
+    }
+    parts
 }
 
 impl Writer<'_, '_> {
     pub(super) fn fields(&mut self, unit: &Unit) -> Result<Vec<Field>> {
-        let (stage, mut fields) = (self.plan().stage, Vec::new());
-        for (Declaration { global, placement }, used_members) in unit.stage_variables() {
-            if is_intrinsic(global, stage) {
-                continue;
+        let mut fields = Vec::new();
+        for class in [StorageClass::Input, StorageClass::Output] {
+            let leaves = self.leaves(unit, class)?;
+            for element in self.signature(unit, class, elements(&leaves)) {
+                let parts = parts(&element, &leaves);
+                let place = parts
+                    .first()
+                    .map(|(leaf, _)| Place::Declaration(leaf.global.display_name().clone()));
+                let field = self.field(unit, class, &element, parts);
+                fields.push(
+                    field.map_err(|error| {
+                        place.into_iter().fold(error, |error, at| error.or_at(at))
+                    })?,
+                );
             }
-            let is_of_vertex = |it| {
-                matches!(
-                    it,
-                    BuiltIn::Position
-                        | BuiltIn::PointSize
-                        | BuiltIn::ClipDistance
-                        | BuiltIn::CullDistance
-                )
-            };
-            let is_arrayed = global.is_per_vertex_array(stage)
-                && global.builtin().is_none_or(|it| is_of_vertex(it) || stage == Stage::Mesh);
-            let mut pointer = Pointer::of(global);
-            if is_arrayed {
-                pointer = pointer.step(Index::Constant(0));
-            }
-            let mut walk =
-                Walk { location: placement.location.unwrap_or(0), is_arrayed, used_members };
-            self.flatten(
-                pointer,
-                global.name.to_string(),
-                &global.decorations,
-                &mut walk,
-                unit,
-                &mut fields,
-            )
-            .map_err(|error| {
-                error.or_at(shadekiln_ir::Place::Declaration(global.display_name().clone()))
-            })?;
         }
-        fields.sort_by_key(|field| (field.order, field.builtin.map(|it| it as u32)));
+        fields.sort_by_key(Field::is_generated);
         let names = RESERVED.members(fields.iter().map(|field| &*field.name));
         fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name);
         Ok(fields)
     }
 
-    fn flatten(
-        &mut self,
-        pointer: Pointer,
-        name: String,
-        decorations: &Decorations,
-        walk: &mut Walk,
-        unit: &Unit,
-        fields: &mut Vec<Field>,
-    ) -> Result<()> {
-        let ty = pointer.ty.clone();
-        let join =
-            |part: &str| if name.is_empty() { part.into() } else { format!("{name}_{part}") };
-        if let Some(builtin) = decorations.builtin() {
-            return self.add_builtin(builtin, pointer, decorations, walk, unit, fields);
-        } else if ty.is_scalar() || ty.is_vector() {
-            return self.add_varying(pointer, name, decorations, walk, fields);
-        }
-        let count = if ty.is_array() { Some(layout::default_length(&ty)) } else { ty.part_count() };
-        for index in 0..count.ok_or_else(|| self.unsupported("a varying of this type"))? {
-            let part = pointer.step(Index::Constant(index));
-            let Some(member) = ty.members().get(index as usize) else {
-                self.flatten(part, join(&index.to_string()), decorations, walk, unit, fields)?;
-                continue;
-            };
-            if member.decorations.builtin().is_some() && walk.used_members >> index.min(63) & 1 == 0
-            {
-                continue;
+    /// Those that have a place in a signature.
+    fn leaves(&self, unit: &Unit, class: StorageClass) -> Result<Vec<Leaf>> {
+        let (stage, mut all) = (self.plan().stage, Vec::new());
+        for (declaration, used) in unit.stage_variables() {
+            let global = &declaration.global;
+            if global.class == class && !is_intrinsic(global, stage) {
+                let place = Place::Declaration(global.display_name().clone());
+                all.extend(leaves(declaration, stage, used).map_err(|error| error.or_at(place))?);
             }
-            // In an array of blocks, only the first has the stated locations.
-            let is_first = pointer.steps.iter().all(|step| step.index == Index::Constant(0));
-            walk.location = member
-                .decorations
-                .word(Decoration::Location)
-                .filter(|_| is_first)
-                .unwrap_or(walk.location);
-            self.flatten(
-                part,
-                join(&member.name),
-                &member.decorations.union(decorations),
-                walk,
-                unit,
-                fields,
-            )?;
         }
-        Ok(())
+        // Direct3D's points are one pixel, whatever size is written.
+        all.retain(|leaf| {
+            leaf.builtin().is_none_or(|it| {
+                leaf.is_used && it != BuiltIn::PointSize && !is_set_by_main(it, stage)
+            })
+        });
+        Ok(all)
     }
 
-    fn add_varying(
+    /// The stage's own elements among those that its neighbour has.
+    fn signature(&self, unit: &Unit, class: StorageClass, own: Vec<Element>) -> Vec<Element> {
+        let stage = self.plan().stage;
+        if let Some(shared) = unit.layout.signatures.get(&(stage, class)) {
+            let mut all = shared.to_vec();
+            for element in own {
+                match all.iter_mut().find(|it| it.key == element.key) {
+                    // Only the rasterizer reads the position's interpolation.
+                    Some(known) if element.key == Key::Position => {
+                        known.decorations = element.decorations
+                    }
+                    Some(known) if known.ty.lanes() < element.ty.lanes() => known.ty = element.ty,
+                    Some(_) => {}
+                    None => all.push(element),
+                }
+            }
+            return all;
+        }
+        let is_at_end = matches!(
+            (stage, class),
+            (Stage::Vertex, StorageClass::Input) | (Stage::Fragment, StorageClass::Output)
+        );
+        if is_at_end || own.iter().any(|it| it.semantic.is_some()) {
+            return own;
+        }
+        let padded = by_location(&own, stage);
+        let scalars: u32 = padded.iter().map(|it| it.ty.lanes()).sum();
+        let vertices = unit.entry.point.word(ExecutionMode::OutputVertices).unwrap_or(1);
+        let is_too_much = (stage, class) == (Stage::Geometry, StorageClass::Output)
+            && scalars.saturating_mul(vertices) > MAX_EMITTED;
+        if is_too_much { own } else { padded }
+    }
+
+    fn field(
         &mut self,
-        pointer: Pointer,
-        name: String,
-        decorations: &Decorations,
-        walk: &mut Walk,
-        fields: &mut Vec<Field>,
-    ) -> Result<()> {
-        let (stage, class, location) = (self.plan().stage, pointer.class, walk.location);
-        walk.location = location.saturating_add(1);
-        if pointer.ty.bits() == 64 {
+        unit: &Unit,
+        class: StorageClass,
+        element: &Element,
+        parts: Vec<(Leaf, u32)>,
+    ) -> Result<Field> {
+        let stage = self.plan().stage;
+        let mut field = match element.key {
+            Key::Location(..) => self.varying_field(class, element, &parts)?,
+            Key::Position if stage == Stage::Fragment => {
+                self.builtin_field(unit, BuiltIn::FragCoord, class, element, &parts)?
+            }
+            Key::Position => self.builtin_field(unit, BuiltIn::Position, class, element, &parts)?,
+            Key::BuiltIn(builtin, _) => {
+                self.builtin_field(unit, builtin, class, element, &parts)?
+            }
+        };
+        (field.key, field.parts) = (element.key, parts);
+        Ok(field)
+    }
+
+    fn varying_field(
+        &self,
+        class: StorageClass,
+        element: &Element,
+        parts: &[(Leaf, u32)],
+    ) -> Result<Field> {
+        let (stage, Element { key, ty, decorations, .. }) = (self.plan().stage, element);
+        if ty.bits() == 64 {
             return Err(self.unsupported("64-bit varyings"));
-        } else if decorations.has(Decoration::PerVertexKHR) {
+        } else if parts.iter().any(|(leaf, _)| leaf.has(Decoration::PerVertexKHR)) {
             return Err(self.unsupported("a fragment input with a value for each vertex"));
-        } else if fields.len() > MAX_LEAVES {
-            return Err(shadekiln_ir::limits::exceeded("the number of varyings", MAX_LEAVES));
+        } else if ty.lanes() > 4
+            || parts.iter().any(|(leaf, _)| leaf.ty.is_float() != ty.is_float())
+        {
+            return Err(self.unsupported("floats and integers that share a location"));
         }
         let is_whole = decorations.has(Decoration::Patch)
             || decorations.has(Decoration::PerPrimitiveEXT) && stage == Stage::Mesh;
         let is_target = stage == Stage::Fragment && class == StorageClass::Output;
-        let mut modifiers = String::new();
-        for (decoration, word) in [
-            (Decoration::Flat, "nointerpolation "),
-            (Decoration::NoPerspective, "noperspective "),
-            (Decoration::Sample, "sample "),
-            (Decoration::Centroid, "centroid "),
-        ] {
-            let is_flat = decoration == Decoration::Flat
-                && (pointer.ty.is_int() || decorations.has(Decoration::PerPrimitiveEXT));
-            let is_attribute = stage == Stage::Vertex && class == StorageClass::Input;
-            let is_rasterized = !(is_target || is_attribute || is_whole);
-            if is_rasterized
-                && !modifiers.starts_with("noint")
-                && (is_flat || decorations.has(decoration))
-            {
-                modifiers += word;
-            }
-        }
-        let order = location.saturating_add(decorations.word(Decoration::Index).unwrap_or(0));
-        let field = Field {
-            name,
+        let is_attribute = stage == Stage::Vertex && class == StorageClass::Input;
+        let mut field = Field {
+            name: parts.first().map_or("unused".into(), |(leaf, _)| leaf.name.clone()),
             builtin: None,
             class,
             rate: if is_whole { Rate::Primitive } else { Rate::Vertex },
-            semantic: format!("{}{order}", if is_target { "SV_Target" } else { "TEXCOORD" }),
-            order,
-            ty: pointer.ty.clone(),
-            modifiers,
-            leaves: Vec::new(),
+            semantic: String::new(),
+            key: *key,
+            ty: ty.clone(),
+            modifiers: String::new(),
+            parts: Vec::new(),
         };
-        let lane = decorations.word(Decoration::Component).unwrap_or(0);
-        self.add_leaf(field, Leaf { pointer, is_arrayed: walk.is_arrayed, lane }, fields)
+        let number = field.location().unwrap_or(0);
+        field.semantic = match &element.semantic {
+            _ if is_target => format!("SV_Target{number}"),
+            Some(semantic) => semantic.clone(),
+            None => format!("TEXCOORD{number}"),
+        };
+        if !(is_target || is_attribute || is_whole) {
+            let is_flat = !ty.is_float()
+                || decorations.has(Decoration::Flat)
+                || decorations.has(Decoration::PerPrimitiveEXT);
+            field.modifiers =
+                if is_flat { "nointerpolation ".into() } else { modifiers(decorations) };
+        }
+        Ok(field)
     }
 
-    /// Adds the leaf to the field with this semantic, which is `field` if there is none yet.
-    fn add_leaf(&mut self, field: Field, leaf: Leaf, fields: &mut Vec<Field>) -> Result<()> {
-        let is_same = |it: &Field| {
-            (it.class, it.rate, &it.semantic) == (field.class, field.rate, &field.semantic)
-        };
-        let at = fields.iter().position(is_same).unwrap_or(fields.len());
-        if at == fields.len() {
-            fields.push(field);
-        }
-        let field = &mut fields[at];
-        let lanes = leaf.lane.saturating_add(leaf.pointer.ty.lanes());
-        if field.builtin.is_none()
-            && (lanes > 4 || field.ty.is_float() != leaf.pointer.ty.is_float())
-        {
-            return Err(self.unsupported("floats and integers that share a location"));
-        }
-        field.ty = field.ty.scalar().vector(field.ty.lanes().max(lanes));
-        field.leaves.push(leaf);
-        Ok(())
-    }
-
-    fn add_builtin(
+    fn builtin_field(
         &mut self,
-        builtin: BuiltIn,
-        mut pointer: Pointer,
-        decorations: &Decorations,
-        walk: &Walk,
         unit: &Unit,
-        fields: &mut Vec<Field>,
-    ) -> Result<()> {
-        let (stage, class, is_arrayed) = (self.plan().stage, pointer.class, walk.is_arrayed);
-        let is_alone = class == StorageClass::Input
-            && !is_arrayed
-            && !matches!(stage, Stage::Vertex | Stage::Fragment);
-        let mut field = match (builtin, system_value(builtin)) {
-            (BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => {
-                for index in 0..layout::default_length(&pointer.ty).min(8) {
-                    let mut field = Field::system(
-                        builtin,
-                        class,
-                        &format!("SV_{builtin:?}{}", index / 4),
-                        Type::f32(),
-                    );
-                    field.rate = Rate::Vertex;
-                    let leaf = Leaf {
-                        pointer: pointer.step(Index::Constant(index)),
-                        is_arrayed,
-                        lane: index % 4,
-                    };
-                    self.add_leaf(field, leaf, fields)?;
-                }
-                return Ok(());
-            }
-            // Direct3D's points are one pixel, whatever is written here.
-            (BuiltIn::PointSize, _) => return Ok(()),
-            (_, _) if super::entry::is_set_by_main(builtin, stage) => return Ok(()),
-            (_, Some(SystemValue { semantic, ty, version })) => {
-                self.require(version, format_args!("the built-in {builtin:?}"))?;
-                Field::system(builtin, class, semantic, ty)
-            }
-            (_, None) => return Err(self.unsupported(format!("the built-in {builtin:?}"))),
+        builtin: BuiltIn,
+        class: StorageClass,
+        element: &Element,
+        parts: &[(Leaf, u32)],
+    ) -> Result<Field> {
+        let stage = self.plan().stage;
+        if let Key::BuiltIn(BuiltIn::ClipDistance | BuiltIn::CullDistance, row) = element.key {
+            let field =
+                Field::system(builtin, class, &format!("SV_{builtin:?}{row}"), element.ty.clone());
+            return Ok(Field { rate: Rate::Vertex, ..field });
+        }
+        let Some(SystemValue { semantic, ty, version }) = system_value(builtin) else {
+            return Err(self.unsupported(format!("the built-in {builtin:?}")));
         };
+        self.require(version, format_args!("the built-in {builtin:?}"))?;
+        let mut field = Field::system(builtin, class, semantic, ty);
+        let is_alone = class == StorageClass::Input
+            && parts.iter().any(|(leaf, _)| !leaf.is_arrayed)
+            && !matches!(stage, Stage::Vertex | Stage::Fragment);
         field.rate = match builtin {
             _ if is_alone => Rate::System,
             _ if stage == Stage::Mesh && builtin != BuiltIn::Position => Rate::Primitive,
             _ => Rate::Vertex,
         };
         // Direct3D takes a promise about depth only with a position that is moved to the centroid.
-        let promises = |mode| {
-            unit.entry.point.has(mode)
-                && unit.builtin(BuiltIn::FragCoord).is_none()
-                && !self.is_implied(BuiltIn::FragCoord)
-        };
+        let is_moved =
+            |it: &Decorations| it.has(Decoration::Centroid) || it.has(Decoration::Sample);
+        let is_position_free = !self.is_implied(BuiltIn::FragCoord)
+            && unit.builtin(BuiltIn::FragCoord).is_none_or(|it| is_moved(&it.decorations));
+        let promises = |mode| unit.entry.point.has(mode) && is_position_free;
         match builtin {
-            BuiltIn::SampleMask => pointer = pointer.step(Index::Constant(0)),
+            BuiltIn::FragCoord if is_moved(&element.decorations) => {
+                field.modifiers = modifiers(&element.decorations)
+            }
+            BuiltIn::FragCoord
+                if promises(ExecutionMode::DepthGreater) || promises(ExecutionMode::DepthLess) =>
+            {
+                field.modifiers += "noperspective centroid ";
+            }
             BuiltIn::BaryCoordNoPerspKHR => field.modifiers += "noperspective ",
             BuiltIn::Position
-                if class == StorageClass::Output && decorations.has(Decoration::Invariant) =>
+                if class == StorageClass::Output
+                    && parts.iter().any(|it| it.0.has(Decoration::Invariant)) =>
             {
                 field.modifiers += "precise ";
             }
@@ -301,7 +338,7 @@ impl Writer<'_, '_> {
             }
             _ => {}
         }
-        self.add_leaf(field, Leaf { pointer, is_arrayed, lane: 0 }, fields)
+        Ok(field)
     }
 
     pub(super) fn field_declaration(
@@ -328,25 +365,17 @@ impl Writer<'_, '_> {
         }))
     }
 
-    fn leaf_parts(
+    /// The variable of one part of a field, its lanes of the field's value, and their type.
+    fn part_of(
         field: &Field,
-        leaf: &Leaf,
+        (leaf, lane): &(Leaf, u32),
         whole: Expr,
         vertex: Option<&Expr>,
     ) -> (Pointer, Expr, Type) {
-        let mut pointer = leaf.pointer.clone();
-        if let (Some(Step { index, .. }), Some(vertex)) =
-            (pointer.steps.first_mut().filter(|_| leaf.is_arrayed), vertex)
-        {
-            *index = Index::Dynamic { value: vertex.clone(), ty: Type::u32() };
-        }
-        let lanes = pointer.ty.lanes();
-        let part = if lanes == field.ty.lanes() {
-            whole
-        } else {
-            whole.swizzle(leaf.lane..leaf.lane + lanes)
-        };
-        (pointer, part, field.ty.scalar().vector(lanes))
+        let lanes = leaf.ty.lanes();
+        let part =
+            if lanes == field.ty.lanes() { whole } else { whole.swizzle(*lane..lane + lanes) };
+        (Pointer::to_leaf(leaf, vertex), part, field.ty.scalar().vector(lanes))
     }
 
     /// Emits the copies from a field's value to its variables.
@@ -356,8 +385,8 @@ impl Writer<'_, '_> {
         value: Expr,
         vertex: Option<&Expr>,
     ) -> Result<()> {
-        for leaf in &field.leaves {
-            let (pointer, part, ty) = Self::leaf_parts(field, leaf, value.clone(), vertex);
+        for part in &field.parts {
+            let (pointer, part, ty) = Self::part_of(field, part, value.clone(), vertex);
             let part = self.convert(part, &ty, &pointer.ty)?;
             self.store_memory(&pointer, part)?;
             if field.builtin == Some(BuiltIn::FragCoord) {
@@ -388,25 +417,11 @@ impl Writer<'_, '_> {
     ) -> Result<()> {
         for field in fields {
             let whole = into.clone().dot(&field.name);
-            for leaf in &field.leaves {
-                let (pointer, target, ty) = Self::leaf_parts(field, leaf, whole.clone(), vertex);
+            for part in &field.parts {
+                let (pointer, target, ty) = Self::part_of(field, part, whole.clone(), vertex);
                 let value =
                     self.load_memory(&pointer).and_then(|it| self.convert(it, &pointer.ty, &ty))?;
                 self.assign(target, value);
-            }
-            if field.builtin == Some(BuiltIn::Position) && self.plan().stage != Stage::TessControl {
-                if self.plan().flip_y {
-                    self.line(format!("{whole}.y = -{whole}.y"));
-                }
-                match self.plan().depth {
-                    DepthRange::Keep => {}
-                    DepthRange::ToZeroOne => {
-                        self.line(format!("{whole}.z = ({whole}.z + {whole}.w) * 0.5f"))
-                    }
-                    DepthRange::ToMinusOneOne => {
-                        self.line(format!("{whole}.z = {whole}.z * 2.0f - {whole}.w"))
-                    }
-                }
             }
         }
         Ok(())
@@ -415,4 +430,14 @@ impl Writer<'_, '_> {
 
 pub fn select(fields: &[Field], class: StorageClass, rate: Rate) -> Vec<&Field> {
     fields.iter().filter(|field| field.class == class && field.rate == rate).collect()
+}
+
+fn modifiers(decorations: &Decorations) -> String {
+    let place = match () {
+        () if decorations.has(Decoration::Sample) => "sample ",
+        () if decorations.has(Decoration::Centroid) => "centroid ",
+        () => "",
+    };
+    let kind = if decorations.has(Decoration::NoPerspective) { "noperspective " } else { "" };
+    format!("{kind}{place}")
 }

@@ -5,7 +5,7 @@ use spirv::{Dim, ImageFormat};
 
 use super::Writer;
 use super::call::sampler_type;
-use crate::reflect::Slot;
+use crate::layout::Slot;
 use crate::text::{Base, Expr, Handle, Ident, Pointer, Section};
 
 /// What a load from the image gives: a storage image has only the lanes of its format.

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use shadekiln_ir::{Result, Type, TypeKind};
+use shadekiln_ir::{Member, Result, Type, TypeKind};
 
 use super::Writer;
 use crate::text::{Ident, Section, struct_title};
@@ -121,4 +121,13 @@ impl Writer<'_, '_> {
 pub fn braces(members: &[String]) -> String {
     let lines: String = members.iter().map(|member| format!("    {member};\n")).collect();
     format!("{{\n{}}}", if members.is_empty() { "    int empty;\n" } else { &lines })
+}
+
+/// Our rows are the source's columns, so each order has the other's name.
+pub fn matrix_order(member: &Member) -> &'static str {
+    match member.ty.innermost().is_matrix() {
+        true if member.is_row_major() => "column_major ",
+        true => "row_major ",
+        false => "",
+    }
 }

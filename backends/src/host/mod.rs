@@ -10,7 +10,7 @@ mod rust;
 use shadekiln_ir::{Interface, Result};
 
 use self::model::Model;
-use crate::{Backend, Entry, Options, Subject, Target};
+use crate::{Backend, Entry, LinkInputs, Options, Subject, Target};
 
 pub(crate) struct Host;
 
@@ -26,13 +26,8 @@ impl Backend for Host {
         Ok(())
     }
 
-    fn link(
-        options: &Options,
-        interface: &Interface,
-        entries: &[Entry],
-        _: &[&()],
-    ) -> Result<Vec<u8>> {
-        let model = Model::new(options, interface, entries)?;
+    fn link(options: &Options, inputs: &LinkInputs, _: &[&()]) -> Result<Vec<u8>> {
+        let model = Model::new(options, inputs)?;
         Ok(if options.target == Target::C { c::print(&model) } else { rust::print(&model) }
             .into_bytes())
     }

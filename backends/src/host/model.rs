@@ -2,14 +2,16 @@
 
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
-    Code, ConstKind, Declaration, Decorations, Diagnostic, Interface, LooseBlock, Place, Result,
-    Stage, Type, TypeKind, layout,
+    Code, ConstKind, Declaration, Decorations, Diagnostic, LooseBlock, Place, Result, Stage, Type,
+    TypeKind, layout,
 };
 use spirv::{Decoration, StorageClass};
 
 use super::names::{Names, shouted};
-use crate::reflect::{resources, type_name};
-use crate::{Entry, Options, Target};
+use crate::layout::declared_resources;
+use crate::output::Listed;
+use crate::reflect::{added_resources, type_name};
+use crate::{Entry, LinkInputs, Options, Target};
 
 #[derive(Clone, Hash)]
 pub enum Shape {
@@ -59,7 +61,8 @@ enum Room {
 }
 
 impl Model {
-    pub fn new(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Model> {
+    pub fn new(options: &Options, inputs: &LinkInputs) -> Result<Model> {
+        let LinkInputs { interface, entries, listed, .. } = inputs;
         let (target, names) = (options.target, Names::new(options.target));
         let mut model = Model {
             target,
@@ -71,14 +74,20 @@ impl Model {
         };
         let push =
             interface.globals.iter().filter(|d| d.global.class == StorageClass::PushConstant);
-        for Declaration { global, placement } in resources(interface).iter().chain(push) {
+        for Declaration { global, placement } in
+            declared_resources(interface).iter().chain(push).chain(&added_resources(listed))
+        {
             let name = match &**global.display_name() {
                 LooseBlock::NAME => "Uniforms",
                 name => name,
             };
-            if let Some(binding) = placement.binding {
-                model.constant(name, "SET", placement.set.unwrap_or(0));
+            if let Some((set, binding)) = placement.slot() {
+                model.constant(name, "SET", set);
                 model.constant(name, "BINDING", binding.saturating_add(options.shifts.of(global)));
+            }
+            let set = placement.slot().map_or(0, |(set, _)| set);
+            for slot in listed.iter().filter(|it| it.slot.global == *global) {
+                model.slot(name, set, slot);
             }
             let at = || Place::Declaration(global.display_name().clone());
             model.block(name, global.content.innermost()).map_err(|error| error.or_at(at()))?;
@@ -105,6 +114,22 @@ impl Model {
     fn constant(&mut self, owner: &str, what: &str, value: u32) {
         let name = format!("{}_{}_{what}", shouted(&self.prefix), shouted(owner));
         self.constants.push((self.names.take(&name, "N"), value));
+    }
+
+    /// Such as `ALBEDO_HLSL_T`. A set is stated only where it is not the source's.
+    fn slot(&mut self, owner: &str, source_set: u32, Listed { target, entry, slot, .. }: &Listed) {
+        let mut owner = format!("{owner}_{target}");
+        if let Some(entry) = entry {
+            owner = format!("{owner}_{entry}");
+        }
+        let mut what = slot.kind.to_uppercase();
+        if slot.element != 0 {
+            what = format!("{what}_{}", slot.element);
+        }
+        self.constant(&owner, &what, slot.index);
+        if let Some(set) = slot.set.filter(|set| *set != source_set) {
+            self.constant(&owner, &format!("{what}_SET"), set);
+        }
     }
 
     fn block(&mut self, name: &str, ty: &Type) -> Result<()> {

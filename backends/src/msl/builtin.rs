@@ -16,7 +16,7 @@ fn input(builtin: BuiltIn, stage: Stage) -> Option<Attribute> {
     let (word, triple, floats) =
         (Type::u32(), Type::u32().vector(3), |lanes| Type::f32().vector(lanes));
     Some(match (stage, builtin) {
-        (Stage::Vertex, VertexIndex | VertexId) => ("vertex_id", word, 20),
+        (Stage::Vertex, VertexIndex) => ("vertex_id", word, 20),
         (Stage::Vertex, InstanceIndex) => ("instance_id", word, 20),
         (Stage::Vertex, BaseVertex) => ("base_vertex", word, 20),
         (Stage::Vertex, BaseInstance) => ("base_instance", word, 20),
@@ -81,14 +81,8 @@ impl Writer<'_, '_> {
         use BuiltIn::*;
         let mut other = |e: &mut Self, builtin| e.builtin_input(builtin, main).map(|it| it.0);
         match builtin {
-            // Metal has neither device groups nor several draws in one command.
-            DeviceIndex | DrawIndex => return Ok((Expr::atom("0u"), Type::u32())),
-            InstanceId => {
-                return Ok((
-                    Expr::binary(other(self, InstanceIndex)?, "-", other(self, BaseInstance)?),
-                    Type::u32(),
-                ));
-            }
+            // Metal has no device groups.
+            DeviceIndex => return Ok((Expr::atom("0u"), Type::u32())),
             SamplePosition => {
                 return Ok((
                     call!("get_sample_position", other(self, SampleId)?),

@@ -3,23 +3,25 @@
 use std::fmt::Write;
 
 use shadekiln_ir::{
-    ConstKind, Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Op,
-    Place, Result, Stage, Type, layout,
+    ConstKind, Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface,
+    LooseBlock, Op, Place, Result, Stage, Type, layout,
 };
 use spirv::{BuiltIn, ExecutionMode, StorageClass as Class};
 
 use super::memory::is_unbounded;
 use super::resource::{Handed, handed};
-use super::slots::{self, Bound};
+use super::slots::is_buffer_sizes;
 use super::stored::Field;
 use super::{Msl, Plan, Writer};
-use crate::Entry;
-use crate::text::{Emitter, Expr, Fragment, Language, Needs, Pointer, Section, call, list};
+use crate::layout::Slot;
+use crate::text::{Emitter, Expr, Fragment, Ident, Language, Needs, Section, call, list};
+use crate::{Entry, LinkInputs};
 
 /// The entry point while it is being written.
 pub struct Main<'a> {
     pub entry: Entry<'a>,
     interface: &'a Interface,
+    slots: &'a [Slot],
     pub handed: Vec<Handed>,
     pub params: Vec<String>,
 }
@@ -49,13 +51,31 @@ impl<'a> Main<'a> {
             .collect()
     }
 
+    /// What a slot supplies, if the entry point uses it.
+    fn supplied(&self, slot: &Slot) -> Option<Handed> {
+        let handed = match &slot.global {
+            _ if slot.is_foreign => return None,
+            global if slot.kind == "size" => Handed::Sizes(global.clone()),
+            global if slot.is_split_sampler => Handed::Sampler(global.clone()),
+            global
+                if **global.display_name() == *LooseBlock::NAME
+                    && self.handed.contains(&Handed::Uniforms) =>
+            {
+                Handed::Uniforms
+            }
+            global => Handed::Global(global.clone()),
+        };
+        self.handed.contains(&handed).then_some(handed)
+    }
+
     pub fn at(&self, global: &Global) -> impl Fn(Diagnostic) -> Diagnostic + use<> {
         let name = global.display_name().clone();
         move |error| error.or_at(Place::Declaration(name.clone()))
     }
 }
 
-pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -> Result<Fragment> {
+pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragment> {
+    let (interface, entry) = (inputs.interface, inputs.entries[0]);
     let mut e = Emitter::for_interface(Msl::new(plan, &[]));
     e.writer.needs = needs;
     let mut ids = rustc_hash::FxHashMap::default();
@@ -68,11 +88,16 @@ pub fn declare(plan: &Plan, interface: &Interface, entry: Entry, needs: Needs) -
                 .or_at(place));
         }
     }
-    let mut main =
-        Main { entry, interface, handed: handed(entry.summary, &[]), params: Vec::new() };
+    let mut main = Main {
+        entry,
+        interface,
+        slots: inputs.slots,
+        handed: handed(entry.summary, &[]),
+        params: Vec::new(),
+    };
     e.define_main(&mut main)
         .map_err(|error| error.or_at(Place::Declaration(entry.point.function.name.clone())))?;
-    let version = plan.options.version.unwrap_or(e.writer.needs.version.max(20));
+    let version = plan.version.unwrap_or(e.writer.needs.version.max(20));
     let mut header = format!("// For {}.\n", e.language.name(Some(version)));
     if let Some(size) = &entry.point.workgroup_size {
         _ = writeln!(
@@ -126,10 +151,7 @@ impl Writer<'_, '_> {
     fn return_outputs(&mut self, main: &Main) -> Result<String> {
         let mut leaves = Vec::new();
         for (declaration, members) in main.variables(Class::Output) {
-            leaves.extend(
-                self.leaves(declaration, Pointer::of(&declaration.global), members)
-                    .map_err(main.at(&declaration.global))?,
-            );
+            leaves.extend(self.leaves(declaration, members).map_err(main.at(&declaration.global))?);
         }
         let is_vertex = self.plan().stage == Stage::Vertex;
         if leaves.is_empty() {
@@ -138,7 +160,7 @@ impl Writer<'_, '_> {
         let (name, out) = (self.linked("Output"), self.linked("out").expr());
         self.line(format_args!("{name} {out} = {{}}"));
         let fields =
-            self.write_outputs(&leaves.iter().collect::<Vec<_>>(), &out, is_vertex, main)?;
+            self.write_outputs(&leaves.iter().collect::<Vec<_>>(), &out, None, is_vertex, main)?;
         self.exit(format_args!("return {out}"));
         Ok(self.define_fields_of("Output", &fields).to_string())
     }
@@ -205,47 +227,107 @@ impl Writer<'_, '_> {
     }
 
     fn bind_resources(&mut self, main: &mut Main) -> Result<()> {
-        let bound = slots::assign(&self.plan().options, main.interface, main.entry.summary);
         if main.handed.contains(&Handed::Uniforms) {
             self.define_uniforms(main)?;
         }
-        for group in bound.chunk_by(|a, b| a.slot.set == b.slot.set) {
-            let holder =
-                group[0].slot.set.map(|set| (set, self.linked(&format!("set{set}")).expr()));
-            let mut declarations = Vec::new();
-            for it in group {
-                let own = self.bind_resource(it, holder.as_ref().map(|it| &it.1), main);
-                declarations.extend(own.map_err(main.at(&it.slot.global))?);
+        let mut slots: Vec<&Slot> = main.slots.iter().collect();
+        slots.sort_by_key(|slot| (slot.set.is_none(), slot.set, slot.set.map(|_| slot.index)));
+        for group in slots.chunk_by(|a, b| a.set == b.set) {
+            match group[0].set {
+                Some(set) => self.bind_argument_buffer(set, group, main)?,
+                None => self.bind_tables(group, main)?,
             }
-            let Some((set, holder)) = holder else {
-                main.params.extend(declarations);
-                continue;
-            };
-            if set > 28 {
-                return Err(self.unsupported("an argument buffer for a set over 28"));
-            }
-            let (name, members) = (self.linked(&format!("Set{set}")), declarations.join(";\n    "));
-            self.writer.define(
-                name,
-                Section::Globals,
-                &format!("struct {name} {{\n    {members};\n}};"),
-            );
-            main.params.push(format!("constant {name}& {holder} [[buffer({set})]]"));
-        }
-        let (sizes, mut next) = (self.linked("buffer_sizes"), 0);
-        for Bound { slot, count, .. } in slots::measured(&bound, main.entry.summary) {
-            let name = self.sizes_name(&slot.global);
-            self.line(format_args!("constant uint* {name} = {sizes} + {next}"));
-            next += count;
         }
         Ok(())
+    }
+
+    fn bind_tables(&mut self, slots: &[&Slot], main: &mut Main) -> Result<()> {
+        let sizes = self.linked("buffer_sizes");
+        let is_measured = main.handed.iter().any(|it| matches!(it, Handed::Sizes(_)));
+        for slot in slots {
+            match main.supplied(slot) {
+                Some(Handed::Sizes(global)) => {
+                    let name = self.sizes_name(&global);
+                    self.line(format_args!("constant uint* {name} = {sizes} + {}", slot.index));
+                }
+                Some(handed) => {
+                    let params = self
+                        .bind_resource(slot, &handed, None, main)
+                        .map_err(main.at(&slot.global))?;
+                    main.params.extend(params);
+                }
+                None if is_measured && !slot.is_foreign && is_buffer_sizes(&slot.global) => {
+                    main.params.push(format!("constant uint* {sizes} [[buffer({})]]", slot.index));
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// All stages of a program read one argument buffer, so each declares all of its members.
+    fn bind_argument_buffer(&mut self, set: u32, slots: &[&Slot], main: &mut Main) -> Result<()> {
+        if slots.iter().all(|slot| main.supplied(slot).is_none()) {
+            return Ok(());
+        } else if set > 27 {
+            return Err(self.unsupported("an argument buffer for a set over 27"));
+        }
+        let (holder, mut members) = (self.linked(&format!("set{set}")).expr(), Vec::new());
+        for slot in slots {
+            let own = match main.supplied(slot) {
+                Some(handed) => self.bind_resource(slot, &handed, Some(&holder), main),
+                None => self.unused_members(slot),
+            };
+            members.extend(own.map_err(main.at(&slot.global))?);
+        }
+        let (name, members) = (self.linked(&format!("Set{set}")), members.join(";\n    "));
+        self.writer.define(
+            name,
+            Section::Globals,
+            &format!("struct {name} {{\n    {members};\n}};"),
+        );
+        main.params.push(format!("constant {name}& {holder} [[buffer({set})]]"));
+        Ok(())
+    }
+
+    /// The members of an argument buffer that only another stage or permutation reads.
+    fn unused_members(&mut self, slot: &Slot) -> Result<Vec<String>> {
+        let global = &slot.global;
+        let handed = match slot.is_split_sampler {
+            true => Handed::Sampler(global.clone()),
+            false if **global.display_name() == *LooseBlock::NAME => Handed::Uniforms,
+            false => Handed::Global(global.clone()),
+        };
+        let name = self.handed_name(&handed);
+        if global.content.is_handle() || is_unbounded(&global.content) {
+            return Ok(vec![format!(
+                "{} {name} [[id({})]]",
+                self.handed_type(&handed)?,
+                slot.index
+            )]);
+        }
+        let space = self.address_space(global.class)?;
+        let names = if global.content.is_array() { self.element_names(slot) } else { vec![name] };
+        Ok((slot.index..)
+            .zip(names)
+            .map(|(id, name)| format!("{space} uint* {name} [[id({id})]]"))
+            .collect())
+    }
+
+    /// Each buffer of an array is an argument of its own.
+    fn element_names(&mut self, slot: &Slot) -> Vec<Ident> {
+        let name = |at| {
+            self.writer.global(&(&slot.global, at), &format!("{}_{at}", slot.global.display_name()))
+        };
+        (0..layout::default_length(&slot.global.content)).map(name).collect()
     }
 
     /// Gives the parameters that a resource arrives in, or its members of the argument buffer
     /// `holder`, and makes of them the variable that is handed down.
     fn bind_resource(
         &mut self,
-        Bound { slot, handed, count }: &Bound,
+        slot: &Slot,
+        handed: &Handed,
         holder: Option<&Expr>,
         main: &Main,
     ) -> Result<Vec<String>> {
@@ -260,25 +342,11 @@ impl Writer<'_, '_> {
                 if is_ordered { ", raster_order_group(0)" } else { "" }
             )
         };
-        let Some(handed) = handed else {
-            return Ok(vec![format!(
-                "constant uint* {} {}",
-                self.linked("buffer_sizes"),
-                attribute(0)
-            )]);
-        };
         let (name, ty, content) =
             (self.handed_name(handed), self.handed_type(handed)?, &slot.global.content);
         if content.is_array() && !content.is_handle() && !is_unbounded(content) {
             let single = self.descriptor_type(&slot.global)?;
-            let names: Vec<_> = (0..*count)
-                .map(|at| {
-                    self.writer.global(
-                        &(&slot.global, at),
-                        &format!("{}_{at}", slot.global.display_name()),
-                    )
-                })
-                .collect();
+            let names = self.element_names(slot);
             let elements =
                 names.iter().map(|it| holder.map_or(it.expr(), |holder| holder.clone().dot(it)));
             self.line(format_args!("{ty} {name} = {{{{{}}}}}", list(elements)));

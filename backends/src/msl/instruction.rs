@@ -3,9 +3,9 @@
 use shadekiln_ir::{Access, Op, Result, Type};
 use spirv::Decoration;
 
+use super::Writer;
 use super::resource::Handed;
-use super::{Msl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use crate::text::{Expr, Site, call};
 
 impl Writer<'_, '_> {
     pub(super) fn lower(&mut self, site: &Site) -> Result<Option<Expr>> {
@@ -87,7 +87,7 @@ impl Writer<'_, '_> {
         } else {
             value
         };
-        Msl::bitcast(self, value, from, to)
+        Ok(call!(format!("as_type<{}>", self.value_type(to)?), value))
     }
 
     fn interpolate(&mut self, site: &Site) -> Result<Expr> {

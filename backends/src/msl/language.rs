@@ -31,7 +31,7 @@ impl Language for Msl<'_> {
     }
 
     fn pinned_version(&self) -> Option<u32> {
-        self.plan.options.version
+        self.plan.version
     }
 
     fn type_name(e: &mut Emitter<Self>, ty: &Type) -> Result<String> {
@@ -78,9 +78,13 @@ impl Language for Msl<'_> {
             );
             e.writer.define(given, Section::Types, &text);
         }
+        // Metal refuses to make a function whose constant is read and has not been set.
+        let chosen = match constant.is_required() {
+            true => given.to_string(),
+            false => format!("is_function_constant_defined({given}) ? {given} : {value}"),
+        };
         Ok(format!(
-            "#ifdef {fixed}\nconstant {ty} {name} = {fixed};\n#else\n\
-             constant {ty} {name} = is_function_constant_defined({given}) ? {given} : {value};\n#endif"
+            "#ifdef {fixed}\nconstant {ty} {name} = {fixed};\n#else\nconstant {ty} {name} = {chosen};\n#endif"
         ))
     }
 
@@ -107,10 +111,6 @@ impl Language for Msl<'_> {
         let is_address = |ty: &Type| ty.class().is_some() || *ty == Type::int(64, false);
         let name = e.value_type(to)?;
         Ok(if is_address(from) && is_address(to) { value } else { call!(name, value) })
-    }
-
-    fn bitcast(e: &mut Emitter<Self>, value: Expr, _: &Type, to: &Type) -> Result<Expr> {
-        Ok(call!(format!("as_type<{}>", e.value_type(to)?), value))
     }
 
     fn shift_right(e: &mut Emitter<Self>, value: Expr, count: Expr, ty: &Type) -> Result<Expr> {

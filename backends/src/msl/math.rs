@@ -77,16 +77,6 @@ impl Writer<'_, '_> {
                     if site.op == Op::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
                 times(&self.value(&operands[0])?, &self.float(ty.scalar(), factor)?)
             }
-            Op::Length
-            | Op::Distance
-            | Op::Normalize
-            | Op::Reflect
-            | Op::Refract
-            | Op::FaceForward
-                if first.is_scalar() =>
-            {
-                self.scalar_geometry(site)?
-            }
             Op::FaceForward => self.intrinsic("faceforward", site)?,
             Op::Refract => {
                 let ratio = self.value_as(&operands[2], ty.scalar())?;
@@ -101,9 +91,8 @@ impl Writer<'_, '_> {
                 self.value(&operands[0])?,
                 self.value_as(&operands[1], &ty.with_scalar(&Type::i32()))?
             ),
-            Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => {
-                self.split_float(site, &first)?
-            }
+            Op::Modf => self.split_float("modf", site)?,
+            Op::Frexp => self.split_float("frexp", site)?,
             Op::QuantizeToF16 => self.through_helper("quantize", site, |e, p| {
                 let half = ty.with_scalar(&Type::float(16));
                 let rounded =
@@ -177,40 +166,6 @@ impl Writer<'_, '_> {
             )),
             _ => self.common(site),
         }
-    }
-
-    /// MSL has these for vectors only, so a scalar gets a second lane of zero.
-    fn scalar_geometry(&mut self, site: &Site) -> Result<Expr> {
-        let pair = self.value_type(&site.ty.vector(2))?;
-        let (name, vectors) = match site.op {
-            Op::Length => return self.intrinsic("abs", site),
-            Op::Normalize => return self.intrinsic("sign", site),
-            Op::Distance => return Ok(call!("abs", self.operator(site, "-")?)),
-            Op::Reflect => ("reflect", 2),
-            Op::Refract => ("refract", 2),
-            _ => ("faceforward", 3),
-        };
-        let (zero, mut arguments) = (self.float(site.ty, 0.0)?, Vec::new());
-        for (at, operand) in site.operands.iter().enumerate() {
-            let value = self.value_as(operand, site.ty)?;
-            arguments.push(if at < vectors { call!(&pair, value, zero) } else { value });
-        }
-        Ok(Expr::call(name, arguments).swizzle([0]))
-    }
-
-    fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
-        let is_modf = matches!(site.op, Op::Modf | Op::ModfStruct);
-        let second = if is_modf { ty.clone() } else { ty.with_scalar(&Type::i32()) };
-        let (value, other) = (self.value(&site.operands[0])?, self.variable(&second, "", None)?);
-        let first =
-            self.temporary(ty, call!(if is_modf { "modf" } else { "frexp" }, value, other))?;
-        let Some(pointer) = site.operands.get(1) else {
-            let other = self.convert(other, &second, &site.ty.members()[1].ty)?;
-            return Msl::construct(self, site.ty, vec![first, other]);
-        };
-        let pointer = self.pointer(pointer)?;
-        let other = self.convert(other, &second, &pointer.ty)?;
-        self.store_memory(&pointer, other).map(|()| first)
     }
 
     /// Each gives all ones where there is no such bit.

@@ -6,8 +6,8 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use super::Writer;
 use super::entry::Main;
 use super::resource::Handed;
-use super::varying::Leaf;
-use crate::text::{Expr, Index, Pointer, Site, call};
+use crate::layout::Leaf;
+use crate::text::{Expr, Pointer, Site, call};
 
 impl Writer<'_, '_> {
     pub(super) fn launch_meshes(&mut self, site: &Site) -> Result<()> {
@@ -42,11 +42,7 @@ impl Writer<'_, '_> {
                     self.unsupported("a mesh output that is no array"),
                 ));
             }
-            let one = Pointer::of(&declaration.global)
-                .step(Index::Dynamic { value: at.clone(), ty: Type::u32() });
-            leaves.extend(
-                self.leaves(declaration, one, members).map_err(main.at(&declaration.global))?,
-            );
+            leaves.extend(self.leaves(declaration, members).map_err(main.at(&declaration.global))?);
         }
         let is_index = |leaf: &&Leaf| {
             use BuiltIn::{
@@ -73,7 +69,7 @@ impl Writer<'_, '_> {
             let text = self.function_text(&head, |e| {
                 if has_fields {
                     e.line(format_args!("{name} {out} = {{}}"));
-                    let fields = e.write_outputs(own, &out, lane == 0, main)?;
+                    let fields = e.write_outputs(own, &out, Some(&at), lane == 0, main)?;
                     e.define_fields_of(kind, &fields);
                     e.line(
                         mesh.clone().method(&format!("set_{}", kind.to_lowercase()), [&at, &out]),
@@ -82,13 +78,13 @@ impl Writer<'_, '_> {
                 for leaf in leaves
                     .iter()
                     .filter(is_index)
-                    .filter(|it| lane == 1 && it.pointer.ty.lanes() == corners)
+                    .filter(|it| lane == 1 && it.ty.lanes() == corners)
                 {
-                    let indices = e.load_memory(&leaf.pointer)?;
+                    let indices = e.load_memory(&Pointer::to_leaf(leaf, Some(&at)))?;
                     for corner in 0..corners {
                         e.line(format_args!(
                             "{mesh}.set_index({at} * {corners} + {corner}, {})",
-                            indices.lane(&leaf.pointer.ty, corner)
+                            indices.lane(&leaf.ty, corner)
                         ));
                     }
                 }

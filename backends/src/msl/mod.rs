@@ -31,13 +31,14 @@ use shadekiln_ir::{
     Summary, Symbol, Type,
 };
 
-use crate::reflect::Slot;
+pub use self::slots::{assign_slots, is_buffer_sizes};
+use crate::legalize::{self, Pass, Step};
 use crate::text::{self, Emitter, Fragment, Needs};
-use crate::{Backend, Entry, Options, Subject};
+use crate::{Backend, Entry, LinkInputs, Options, Subject};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
-    options: Options,
+    version: Option<u32>,
     stage: Stage,
     /// What is done to each image whose type depends on it: depth and storage images.
     images: Vec<(Global, Access)>,
@@ -78,6 +79,16 @@ impl Backend for Msl<'_> {
     type Plan = Plan;
     type Fragment = Fragment;
 
+    const PASSES: &'static [Step] = &[
+        |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::SplitFloats)),
+        |_| Ok(Some(Pass::ScalarGeometry)),
+        legalize::program_forms,
+        legalize::missing_builtins,
+        legalize::adjust_position,
+        stored::buffers_as_words,
+    ];
+
     fn plan(options: &Options, _: &Interface, entries: &[Entry]) -> Result<Plan> {
         let Entry { point, summary } = text::only_entry(options.target, entries)?;
         let stage = point.stage();
@@ -95,7 +106,7 @@ impl Backend for Msl<'_> {
         });
         let images = typed.map(|used| (used.global.clone(), used.access)).collect();
         let task = (stage == Stage::Task).then(|| point.function.clone());
-        Ok(Plan { options: options.clone(), stage, images, task })
+        Ok(Plan { version: options.version, stage, images, task })
     }
 
     fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
@@ -113,26 +124,12 @@ impl Backend for Msl<'_> {
         Some(&fragment.needs)
     }
 
-    fn declare(
-        plan: &Plan,
-        interface: &Interface,
-        entries: &[Entry],
-        needs: Needs,
-    ) -> Result<Option<Fragment>> {
-        entry::declare(plan, interface, entries[0], needs).map(Some)
+    fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Option<Fragment>> {
+        entry::declare(plan, inputs, needs).map(Some)
     }
 
-    fn link(_: &Plan, _: &Interface, _: &[Entry], fragments: &[&Fragment]) -> Result<Vec<u8>> {
+    fn link(_: &Plan, _: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
         Ok(text::link(fragments))
-    }
-
-    fn slots(options: &Options, interface: &Interface, entries: &[Entry]) -> Vec<Slot> {
-        entries
-            .iter()
-            .take(1)
-            .flat_map(|entry| slots::assign(options, interface, entry.summary))
-            .map(|it| it.slot)
-            .collect()
     }
 }
 

@@ -3,9 +3,9 @@
 use shadekiln_ir::{Class, Op, Result, Stage, Type};
 use spirv::{BuiltIn, GroupOperation};
 
+use super::Writer;
 use super::resource::Handed;
-use super::{Msl, Writer};
-use crate::text::{Expr, Language, Site, call};
+use crate::text::{Expr, Site, call};
 
 /// Whether an op may need the index of its lane: all that scan do.
 pub fn needs_lane(op: Op) -> bool {
@@ -179,12 +179,8 @@ impl Writer<'_, '_> {
             );
             return self.by_parts(ty, |e, lane| {
                 let halves = call!("as_type<uint2>", value.lane(ty, lane));
-                Msl::bitcast(
-                    e,
-                    Expr::call(function, [halves].into_iter().chain(index.clone())),
-                    ty,
-                    ty.scalar(),
-                )
+                let moved = Expr::call(function, [halves].into_iter().chain(index.clone()));
+                Ok(call!(format!("as_type<{}>", e.value_type(ty.scalar())?), moved))
             });
         }
         let carried = if ty.is_bool() { ty.with_scalar(&Type::int(16, false)) } else { ty.clone() };

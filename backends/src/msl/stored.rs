@@ -6,8 +6,9 @@ use std::rc::Rc;
 use shadekiln_ir::{Decorations, Diagnostic, Result, Type, TypeKind, layout};
 use spirv::Decoration;
 
-use super::Writer;
-use crate::text::{Ident, Section, struct_title};
+use super::{Msl, Plan, Writer};
+use crate::legalize::{self, Context, Pass};
+use crate::text::{Emitter, Ident, Section, struct_title};
 
 /// The alignment of the start of a buffer, and the most that any type needs.
 pub const BUFFER_ALIGNMENT: u32 = 32;
@@ -71,6 +72,19 @@ pub struct Field<'a> {
     pub offset: u32,
     pub ty: &'a Type,
     pub stored: Stored,
+}
+
+/// No struct can have a member in the padding of another.
+pub fn buffers_as_words(context: Context) -> Result<Option<Pass>> {
+    let plan =
+        Plan { version: None, stage: shadekiln_ir::Stage::Compute, images: Vec::new(), task: None };
+    let mut trial = None;
+    Ok(legalize::buffers_as_words(context, |global| {
+        trial
+            .get_or_insert_with(|| Emitter::for_interface(Msl::new(&plan, &[])))
+            .stored_global(global)
+            .is_ok()
+    }))
 }
 
 impl Writer<'_, '_> {

@@ -2,57 +2,38 @@
 
 use std::fmt::Write;
 
-use shadekiln_ir::{Declaration, Decorations, Result, Stage, Type, TypeKind, layout, limits};
+use shadekiln_ir::{Declaration, Result, Stage, Type, TypeKind, layout};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::entry::Main;
 use super::resource::Handed;
 use super::{Writer, builtin};
-use crate::DepthRange;
+use crate::layout::{Leaf, leaves};
 use crate::text::{Expr, Ident, Index, Pointer, Section, call};
 
-/// Far more than any device passes between stages.
-const MOST: usize = 1024;
-
-/// One built-in, or one scalar or vector of a varying.
-pub struct Leaf {
-    pub pointer: Pointer,
-    /// Those of its variable and of each member on the way.
-    pub decorations: Decorations,
-    location: u32,
+/// The name by which both stages know a varying.
+fn user(leaf: &Leaf) -> String {
+    match leaf.component() {
+        0 => format!("locn{}", leaf.location),
+        component => format!("locn{}_{component}", leaf.location),
+    }
 }
 
-impl Leaf {
-    fn component(&self) -> u32 {
-        self.decorations.word(Decoration::Component).unwrap_or(0)
-    }
-
-    fn user(&self) -> String {
-        let component = Some(self.component()).filter(|it| *it != 0).map(|it| format!("_{it}"));
-        format!("locn{}{}", self.location, component.unwrap_or_default())
-    }
-
-    fn interpolation(&self) -> String {
-        let has = |decoration| self.decorations.has(decoration);
-        let place = if has(Decoration::Sample) {
-            "sample"
-        } else if has(Decoration::Centroid) {
-            "centroid"
-        } else {
-            "center"
-        };
-        match (place, has(Decoration::NoPerspective)) {
-            _ if has(Decoration::Flat)
-                || has(Decoration::PerPrimitiveEXT)
-                || !self.pointer.ty.is_float() =>
-            {
-                ", flat".into()
-            }
-            ("center", false) => String::new(),
-            (_, is_linear) => {
-                format!(", {place}_{}perspective", if is_linear { "no_" } else { "" })
-            }
+fn interpolation(leaf: &Leaf) -> String {
+    let place = match () {
+        () if leaf.has(Decoration::Sample) => "sample",
+        () if leaf.has(Decoration::Centroid) => "centroid",
+        () => "center",
+    };
+    match (place, leaf.has(Decoration::NoPerspective)) {
+        _ if leaf.has(Decoration::Flat)
+            || leaf.has(Decoration::PerPrimitiveEXT)
+            || !leaf.ty.is_float() =>
+        {
+            ", flat".into()
         }
+        ("center", false) => String::new(),
+        (_, is_linear) => format!(", {place}_{}perspective", if is_linear { "no_" } else { "" }),
     }
 }
 
@@ -71,48 +52,11 @@ impl Fields {
 }
 
 impl Writer<'_, '_> {
-    /// `start` points to the variable, or to one vertex of it. Unused built-ins are left out.
-    pub(super) fn leaves(
-        &mut self,
-        declaration: &Declaration,
-        start: Pointer,
-        members: u64,
-    ) -> Result<Vec<Leaf>> {
-        let (mut leaves, mut location) = (Vec::new(), declaration.placement.location.unwrap_or(0));
-        let mut work = vec![(start, declaration.global.decorations.clone())];
-        while let Some((pointer, decorations)) = work.pop() {
-            let stated = pointer
-                .steps
-                .last()
-                .and_then(|step| step.member()?.decorations.word(Decoration::Location));
-            location = stated.unwrap_or(location);
-            if decorations.has(Decoration::BuiltIn)
-                || pointer.ty.is_scalar()
-                || pointer.ty.is_vector()
-            {
-                leaves.push(Leaf { pointer, decorations, location });
-                location = location.saturating_add(1);
-                continue;
-            }
-            let count = pointer
-                .ty
-                .part_count()
-                .ok_or_else(|| self.unsupported("a varying whose length is not fixed"))?;
-            if leaves.len() + work.len() + count as usize > MOST {
-                return Err(limits::exceeded("the number of varyings", MOST));
-            }
-            for at in (0..count).rev() {
-                let own = pointer
-                    .ty
-                    .members()
-                    .get(at as usize)
-                    .map_or(&Decorations::NONE, |it| &it.decorations);
-                if !own.has(Decoration::BuiltIn) || members.unbounded_shr(at) & 1 == 1 {
-                    work.push((pointer.step(Index::Constant(at)), decorations.union(own)));
-                }
-            }
-        }
-        if leaves.iter().any(|leaf| leaf.pointer.ty.bits() == 64) {
+    /// Unused built-ins are left out.
+    pub(super) fn leaves(&mut self, declaration: &Declaration, members: u64) -> Result<Vec<Leaf>> {
+        let mut leaves = leaves(declaration, self.plan().stage, members)?;
+        leaves.retain(|leaf| leaf.is_used || leaf.builtin().is_none() || leaf.path.is_empty());
+        if leaves.iter().any(|leaf| leaf.ty.bits() == 64) {
             return Err(self.unsupported("a varying of 64 bits"));
         } else if leaves.iter().any(|leaf| leaf.decorations.has(Decoration::PerVertexKHR)) {
             return Err(self.unsupported("an input with a value for each vertex"));
@@ -143,9 +87,11 @@ impl Writer<'_, '_> {
         let sharing = all.iter().filter(|other| {
             !other.decorations.has(Decoration::BuiltIn) && index(other) == index(leaf)
         });
-        let lanes = sharing.map(|it| it.component() + it.pointer.ty.lanes()).fold(1, u32::max);
+        let lanes = sharing.map(|it| it.component() + it.ty.lanes()).fold(1, u32::max);
+        // A colour with fewer lanes than its attachment is an error in Metal.
+        let lanes = if attribute == "color" { 4 } else { lanes };
         let (ty, second) =
-            (leaf.pointer.ty.scalar().vector(lanes), if blend == 0 { "" } else { ", index(1)" });
+            (leaf.ty.scalar().vector(lanes), if blend == 0 { "" } else { ", index(1)" });
         self.field(fields, &ty, &name, &format!("{attribute}({location}){second}"))?;
         fields.shared.push((name.clone(), ty.clone()));
         Ok((name, ty))
@@ -162,15 +108,12 @@ impl Writer<'_, '_> {
         let (mut fields, mut leaves, input) =
             (Fields::default(), Vec::new(), self.linked("in").expr());
         for (declaration, members) in main.variables(StorageClass::Input) {
-            leaves.extend(
-                self.leaves(declaration, Pointer::of(&declaration.global), members)
-                    .map_err(main.at(&declaration.global))?,
-            );
+            leaves.extend(self.leaves(declaration, members).map_err(main.at(&declaration.global))?);
         }
         let all: Vec<&Leaf> = leaves.iter().collect();
         for leaf in &leaves {
-            let global = leaf.pointer.global().expect("leaves start at globals");
-            self.read_input(leaf, &all, &input, &mut fields, main).map_err(main.at(global))?;
+            self.read_input(leaf, &all, &input, &mut fields, main)
+                .map_err(main.at(&leaf.global))?;
         }
         if !fields.is_empty() {
             main.params.insert(
@@ -189,8 +132,7 @@ impl Writer<'_, '_> {
         fields: &mut Fields,
         main: &mut Main,
     ) -> Result<()> {
-        let (pointer, global) =
-            (&leaf.pointer, leaf.pointer.global().expect("leaves start at globals"));
+        let (pointer, global) = (&Pointer::to_leaf(leaf, None), &leaf.global);
         let value = match leaf.decorations.builtin() {
             Some(which @ (BuiltIn::ClipDistance | BuiltIn::CullDistance))
                 if self.plan().stage == Stage::Fragment =>
@@ -248,14 +190,16 @@ impl Writer<'_, '_> {
                     self.interpolant_type(global)?,
                     self.handed_name(&Handed::Interpolant(global.clone())),
                 );
-                _ = writeln!(fields.text, "    {ty} {0} [[user({0})]];", leaf.user());
-                self.line(format_args!("thread {ty}& {name} = {input}.{}", leaf.user()));
-                match leaf.interpolation() {
-                    it if it.contains("sample") => name.expr().method(
+                _ = writeln!(fields.text, "    {ty} {0} [[user({0})]];", user(leaf));
+                self.line(format_args!("thread {ty}& {name} = {input}.{}", user(leaf)));
+                match () {
+                    () if leaf.has(Decoration::Sample) => name.expr().method(
                         "interpolate_at_sample",
                         [self.builtin_input(BuiltIn::SampleId, main)?.0],
                     ),
-                    it if it.contains("centroid") => name.expr().dot("interpolate_at_centroid()"),
+                    () if leaf.has(Decoration::Centroid) => {
+                        name.expr().dot("interpolate_at_centroid()")
+                    }
                     _ => name.expr().dot("interpolate_at_center()"),
                 }
             }
@@ -263,10 +207,10 @@ impl Writer<'_, '_> {
                 self.field(
                     fields,
                     &pointer.ty,
-                    &leaf.user(),
-                    &format!("user({}){}", leaf.user(), leaf.interpolation()),
+                    &user(leaf),
+                    &format!("user({}){}", user(leaf), interpolation(leaf)),
                 )?;
-                input.clone().dot(leaf.user())
+                input.clone().dot(user(leaf))
             }
         };
         self.store_memory(pointer, value)
@@ -277,31 +221,24 @@ impl Writer<'_, '_> {
         &mut self,
         leaves: &[&Leaf],
         out: &Expr,
+        vertex: Option<&Expr>,
         needs_position: bool,
         main: &Main,
     ) -> Result<Fields> {
         let mut fields = Fields::default();
         for leaf in leaves {
-            let global = leaf.pointer.global().expect("leaves start at globals");
-            self.write_output(leaf, leaves, out, &mut fields, main).map_err(main.at(global))?;
+            self.write_output(
+                leaf,
+                &Pointer::to_leaf(leaf, vertex),
+                leaves,
+                out,
+                &mut fields,
+                main,
+            )
+            .map_err(main.at(&leaf.global))?;
         }
-        let position = out.clone().dot("position");
-        let [y, z, w] = [1, 2, 3].map(|lane| position.clone().swizzle([lane]));
-        if !leaves.iter().any(|leaf| leaf.decorations.builtin() == Some(BuiltIn::Position)) {
-            return needs_position
-                .then(|| self.field(&mut fields, &Type::f32().vector(4), "position", "position"))
-                .transpose()
-                .map(|_| fields);
-        }
-        if self.plan().options.flip_y {
-            self.assign(y.clone(), Expr::prefix("-", y));
-        }
-        match self.plan().options.depth {
-            DepthRange::Keep => {}
-            DepthRange::ToZeroOne => self
-                .assign(z.clone(), Expr::binary(Expr::binary(z, "+", w), "*", Expr::atom("0.5f"))),
-            DepthRange::ToMinusOneOne => self
-                .assign(z.clone(), Expr::binary(Expr::binary(z, "*", Expr::atom("2.0f")), "-", w)),
+        if needs_position && !leaves.iter().any(|leaf| leaf.builtin() == Some(BuiltIn::Position)) {
+            self.field(&mut fields, &Type::f32().vector(4), "position", "position")?;
         }
         Ok(fields)
     }
@@ -309,12 +246,13 @@ impl Writer<'_, '_> {
     fn write_output(
         &mut self,
         leaf: &Leaf,
+        pointer: &Pointer,
         all: &[&Leaf],
         out: &Expr,
         fields: &mut Fields,
         main: &Main,
     ) -> Result<()> {
-        let (pointer, field) = (&leaf.pointer, |name: &str| out.clone().dot(name));
+        let field = |name: &str| out.clone().dot(name);
         match leaf.decorations.builtin() {
             Some(BuiltIn::ClipDistance) => {
                 let count = pointer
@@ -383,9 +321,9 @@ impl Writer<'_, '_> {
                 }
             }
             None => {
-                self.field(fields, &pointer.ty, &leaf.user(), &format!("user({})", leaf.user()))?;
+                self.field(fields, &pointer.ty, &user(leaf), &format!("user({})", user(leaf)))?;
                 let value = self.load_memory(pointer)?;
-                self.assign(field(&leaf.user()), value);
+                self.assign(field(&user(leaf)), value);
             }
         }
         Ok(())

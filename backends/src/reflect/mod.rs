@@ -1,19 +1,19 @@
 //! Reflection: what a host has to know of a shader's interface.
 
 pub mod schema;
-mod slots;
 mod type_name;
 
 use shadekiln_ir::{
-    Const, ConstKind, Declaration, EntryPoint, Global, Interface, Operand, Result, Type, TypeKind,
-    float, layout, limits, sign_extend,
+    Const, ConstKind, Declaration, EntryPoint, Global, Interface, Name, Placement, Result, Type,
+    TypeKind, float, layout, limits, sign_extend,
 };
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use self::schema::{Constant, Member, Reflection, Resource, Varying};
-pub use self::slots::{Slot, resources};
 pub use self::type_name::type_name;
-use crate::{Backend, Entry, Options, Subject, Target};
+use crate::layout::declared_resources;
+use crate::output::Listed;
+use crate::{Backend, Entry, LinkInputs, Options, Subject, Target};
 
 const VERSION: u32 = 1;
 /// A struct is spelt out at each use, so a few nested ones can stand for very many members.
@@ -24,43 +24,64 @@ const MAX_DEPTH: usize = 60;
 pub(crate) struct Reflect;
 
 impl Backend for Reflect {
-    /// The targets whose slots are listed.
-    type Plan = Vec<Options>;
+    type Plan = ();
     type Fragment = ();
 
-    fn plan(options: &Options, _: &Interface, _: &[Entry]) -> Result<Vec<Options>> {
-        let all = || Target::ALL.iter().copied().map(Options::new).collect();
-        Ok(if options.siblings.is_empty() { all() } else { options.siblings.clone() })
-    }
-
-    fn emit(_: &Vec<Options>, _: Subject) -> Result<()> {
+    fn plan(_: &Options, _: &Interface, _: &[Entry]) -> Result<()> {
         Ok(())
     }
 
-    fn link(
-        targets: &Vec<Options>,
-        interface: &Interface,
-        entries: &[Entry],
-        _: &[&()],
-    ) -> Result<Vec<u8>> {
-        let mut reflector = Reflector { interface, entries, slots: Vec::new(), members: 0 };
-        targets.iter().for_each(|options| reflector.add_slots(options));
+    fn emit((): &(), _: Subject) -> Result<()> {
+        Ok(())
+    }
+
+    fn link((): &(), inputs: &LinkInputs, _: &[&()]) -> Result<Vec<u8>> {
+        let LinkInputs { interface, entries, listed, .. } = inputs;
+        let mut reflector = Reflector { interface, entries, listed, members: 0 };
         let push =
             interface.globals.iter().filter(|d| d.global.class == StorageClass::PushConstant);
         let reflection = Reflection {
             version: VERSION,
             entry_points: entries.iter().map(|entry| entry_point(interface, entry.point)).collect(),
-            resources: resources(interface)
+            resources: declared_resources(interface)
                 .iter()
                 .map(|d| reflector.resource(d))
                 .collect::<Result<_>>()?,
             push_constants: push.map(|d| reflector.resource(d)).collect::<Result<_>>()?,
+            added_resources: added_resources(listed)
+                .iter()
+                .map(|d| reflector.added(d))
+                .collect::<Result<_>>()?,
             specialization_constants: interface.constants.iter().filter_map(constant).collect(),
         };
         let mut json =
             serde_json::to_vec_pretty(&reflection).expect("plain data always serializes");
         json.push(b'\n');
         Ok(json)
+    }
+}
+
+/// The uniforms that some target needs and the source does not declare.
+pub(crate) fn added_resources(listed: &[Listed]) -> Vec<Declaration> {
+    let mut added: Vec<Declaration> = Vec::new();
+    for global in listed.iter().map(|it| &it.slot.global) {
+        let is_added = crate::legalize::is_added(global) || crate::msl::is_buffer_sizes(global);
+        if is_added && added.iter().all(|it| it.global != *global) {
+            added.push(Declaration { global: global.clone(), placement: Placement::default() });
+        }
+    }
+    added
+}
+
+/// The name by which a host finds a resource in an output. OpenGL goes by that of a block.
+pub(crate) fn bound_name(global: &Global, target: Target) -> Name {
+    match &global.content.innermost().kind {
+        TypeKind::Struct { name, .. }
+            if matches!(target, Target::Gl | Target::Essl) && global.is_resource() =>
+        {
+            name.clone()
+        }
+        _ => global.display_name().clone(),
     }
 }
 
@@ -84,18 +105,13 @@ fn default_and_id(constant: &Const) -> (u32, Option<u32>) {
 fn entry_point(interface: &Interface, point: &EntryPoint) -> schema::EntryPoint {
     let varying = |declaration: &Declaration| {
         let global = &declaration.global;
-        let semantic = global.decorations.get(Decoration::UserSemantic);
         Varying {
             name: global.display_name().to_string(),
             type_name: type_name(global.content.innermost()),
             array: lengths(&global.content),
             location: declaration.locations(point.stage()).first().map_or(0, |range| range.start),
             component: global.decorations.word(Decoration::Component).unwrap_or(0),
-            semantic: if let Some([Operand::Str(text)]) = semantic {
-                Some(text.to_string())
-            } else {
-                None
-            },
+            semantic: global.decorations.text(Decoration::UserSemantic).map(Into::into),
         }
     };
     let side = |class| {
@@ -116,15 +132,30 @@ fn entry_point(interface: &Interface, point: &EntryPoint) -> schema::EntryPoint 
 
 fn constant(constant: &Const) -> Option<Constant> {
     let ConstKind::Spec { id, default } = constant.kind else { return None };
-    let default = match constant.ty.kind {
-        TypeKind::Bool => (default != 0).to_string(),
-        TypeKind::Float { bits: 32 } => format!("{:?}", f32::from_bits(default as u32)),
-        TypeKind::Float { bits } => format!("{:?}", float::to_f64(default, bits)),
-        TypeKind::Int { bits, signed: true } => sign_extend(default, bits).to_string(),
-        _ => default.to_string(),
-    };
+    let required = constant.is_required();
+    let default = if required { String::new() } else { scalar_text(&constant.ty, default) };
     let name = constant.name.as_deref().unwrap_or_default().into();
-    Some(Constant { name, id, type_name: type_name(&constant.ty), default })
+    Some(Constant { name, id, type_name: type_name(&constant.ty), default, required })
+}
+
+fn scalar_text(ty: &Type, bits: u64) -> String {
+    match ty.kind {
+        TypeKind::Bool => (bits != 0).to_string(),
+        TypeKind::Float { bits: 32 } => format!("{:?}", f32::from_bits(bits as u32)),
+        TypeKind::Float { bits: width } => format!("{:?}", float::to_f64(bits, width)),
+        TypeKind::Int { bits: width, signed: true } => sign_extend(bits, width).to_string(),
+        _ => bits.to_string(),
+    }
+}
+
+/// Each scalar of a constant, in order.
+fn scalars(constant: &Const, all: &mut Vec<String>) {
+    match constant.ty.part_count() {
+        Some(count) => {
+            (0..count).filter_map(|at| constant.part(at)).for_each(|it| scalars(&it, all))
+        }
+        None => all.push(scalar_text(&constant.ty, constant.bits().unwrap_or(0))),
+    }
 }
 
 fn kind(global: &Global) -> &'static str {
@@ -156,21 +187,13 @@ fn format_name(format: ImageFormat) -> String {
 struct Reflector<'a> {
     interface: &'a Interface,
     entries: &'a [Entry<'a>],
-    slots: Vec<(Global, schema::Slot)>,
+    listed: &'a [Listed],
     members: usize,
 }
 
 impl Reflector<'_> {
-    fn add_slots(&mut self, options: &Options) {
-        let is_split = options.target.holds_one_entry() && self.entries.len() > 1;
-        for entries in self.entries.chunks(if is_split { 1 } else { usize::MAX }) {
-            for Slot { global, kind, set, index } in crate::slots(options, self.interface, entries)
-            {
-                let entry = is_split.then(|| entries[0].point.name.to_string());
-                let (target, kind) = (options.target.name().into(), kind.into());
-                self.slots.push((global, schema::Slot { target, entry, kind, set, index }));
-            }
-        }
+    fn added(&mut self, declaration: &Declaration) -> Result<Resource> {
+        Ok(Resource { kind: "uniform_buffer".into(), used: true, ..self.resource(declaration)? })
     }
 
     fn resource(&mut self, Declaration { global, placement }: &Declaration) -> Result<Resource> {
@@ -183,22 +206,42 @@ impl Reflector<'_> {
                 || !members.is_empty() && members.iter().all(|m| m.decorations.has(decoration))
         };
         let format = ty.image().map(|image| image.format).filter(|it| *it != ImageFormat::Unknown);
-        let slots = self.slots.iter().filter(|(owner, _)| owner == global);
+        let slots = self.listed.iter().filter(|it| it.slot.global == *global);
+        let slots = slots.map(|Listed { target, entry, slot, name, is_combined }| schema::Slot {
+            target: target.name().into(),
+            entry: entry.as_deref().map(Into::into),
+            kind: slot.kind.into(),
+            set: slot.set,
+            index: slot.index,
+            name: name.as_deref().map(Into::into),
+            descriptor: is_combined.then(|| "combined_image_sampler".into()),
+        });
+        let mut members = self.members(ty, 0)?;
+        for member in members.iter_mut().filter(|_| is_loose_block) {
+            let uniform = self
+                .interface
+                .globals
+                .iter()
+                .find(|it| it.global.loose && *it.global.name == member.name);
+            if let Some(first) = uniform.and_then(|it| it.global.initializer.as_ref()?.constant()) {
+                scalars(first, &mut member.initial);
+            }
+        }
         Ok(Resource {
             name: global.display_name().to_string(),
             kind: kind(global).into(),
             type_name: type_name(ty),
             array: lengths(&global.content),
-            set: placement.set,
-            binding: placement.binding,
+            set: placement.slot().map(|(set, _)| set),
+            binding: placement.slot().map(|(_, binding)| binding),
             used: uses.any(|it| it.global == *global || is_loose_block && it.global.loose),
             readonly: has(Decoration::NonWritable),
             writeonly: has(Decoration::NonReadable),
             format: format.map(format_name),
             input_attachment_index: global.decorations.word(Decoration::InputAttachmentIndex),
             size: ty.is_struct().then(|| layout::size(ty, &global.decorations)),
-            slots: slots.map(|(_, slot)| slot.clone()).collect(),
-            members: self.members(ty, 0)?,
+            slots: slots.collect(),
+            members,
         })
     }
 
@@ -222,6 +265,7 @@ impl Reflector<'_> {
                     .collect(),
                 matrix_stride: member.matrix_stride(),
                 row_major: member.is_row_major(),
+                initial: Vec::new(),
                 members: self.members(member.ty.innermost(), depth + 1)?,
             })
         };

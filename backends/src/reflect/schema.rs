@@ -21,6 +21,9 @@ pub struct Reflection {
     pub resources: Vec<Resource>,
     /// They have no set and no binding.
     pub push_constants: Vec<Resource>,
+    /// The uniforms that a target adds, such as `draw_offsets`. The host fills them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub added_resources: Vec<Resource>,
     /// The constants that the host can set when it makes a pipeline.
     pub specialization_constants: Vec<Constant>,
 }
@@ -140,6 +143,10 @@ pub struct Member {
     /// A matrix is stored row by row.
     #[serde(skip_serializing_if = "is_default")]
     pub row_major: bool,
+    /// The value that the source gives a loose uniform, scalar by scalar, as text. Only OpenGL
+    /// starts with it by itself.
+    #[serde(skip_serializing_if = "is_default")]
+    pub initial: Vec<String>,
     /// Of a struct.
     #[serde(skip_serializing_if = "is_default")]
     pub members: Vec<Member>,
@@ -162,6 +169,12 @@ pub struct Slot {
     pub set: Option<u32>,
     /// The position in that table.
     pub index: u32,
+    /// What the output calls it, if its program has given it another name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: Option<String>,
+    /// `combined_image_sampler` for a texture and a sampler that share this binding.
+    #[serde(skip_serializing_if = "is_default")]
+    pub descriptor: Option<String>,
 }
 
 /// A specialization constant.
@@ -178,4 +191,7 @@ pub struct Constant {
     pub type_name: String,
     /// The default as text: `true`, `-3`, `0.5`, `inf` or `NaN`.
     pub default: String,
+    /// It has no default, so the host must set it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub required: bool,
 }

@@ -27,6 +27,8 @@ pub struct Declarations {
     pub buffer_blocks: Option<FingerprintSet<Type>>,
     /// SPIR-V 1.6 no longer has this type.
     pub has_sampled_buffer: bool,
+    /// The decorations that are not written.
+    pub dropped: Vec<Decoration>,
     pub variables: FingerprintMap<Global, u32>,
     types: FingerprintMap<Type, u32>,
     constants: FingerprintMap<Const, u32>,
@@ -110,6 +112,9 @@ impl Declarations {
 
     fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Decorations) {
         for (kind, operands) in decorations.iter() {
+            if self.dropped.contains(&kind) {
+                continue;
+            }
             let ids = self.operand_ids(operands);
             self.decorations.op(decorate_op(kind, operands, member.is_some())).word(id);
             self.decorations.words(member.as_slice()).word(kind as u32);

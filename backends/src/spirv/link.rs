@@ -1,8 +1,8 @@
 //! Joins fragments into a module.
 
 use shadekiln_ir::{
-    Code, Const, Declaration, Diagnostic, FingerprintSet, Global, Interface, Operand, Result,
-    SpirvVersion, Type, layout, limits,
+    Code, Const, Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface,
+    Operand, Result, SpirvVersion, Type, layout, limits,
 };
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 
@@ -10,7 +10,8 @@ use super::declare::Declarations;
 use super::emit::write_operands;
 use super::words::Section;
 use super::{Fragment, Item};
-use crate::{Entry, Options};
+use crate::layout::Slot;
+use crate::{Entry, LinkInputs, Options};
 
 const STORAGE_BUFFER_CLASS: &str = "SPV_KHR_storage_buffer_storage_class";
 
@@ -24,12 +25,8 @@ struct Linker<'a> {
     code: Section,
 }
 
-pub fn link(
-    options: &Options,
-    interface: &Interface,
-    entries: &[Entry],
-    fragments: &[&Fragment],
-) -> Result<Vec<u8>> {
+pub fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
+    let (interface, entries) = (inputs.interface, &inputs.entries[..]);
     let mut linker = Linker {
         options,
         interface,
@@ -41,12 +38,13 @@ pub fn link(
     };
     linker.module.loose = interface.loose_block();
     linker.module.buffer_blocks = linker.buffer_blocks();
+    linker.module.dropped = linker.dropped_decorations();
     linker.check_loose_uniforms(fragments)?;
     linker.declare_unused(entries);
     linker.functions(fragments);
     entries.iter().for_each(|entry| linker.entry_point(entry));
     linker.execution_modes(entries);
-    linker.placements();
+    linker.placements(inputs.slots);
     let has_linkage = entries.is_empty()
         || fragments.iter().any(|fragment| fragment.has_linkage)
         || interface
@@ -176,23 +174,35 @@ impl Linker<'_> {
         }
     }
 
-    fn placements(&mut self) {
+    fn placements(&mut self, slots: &[Slot]) {
+        let own = slots.iter().filter(|slot| !slot.is_foreign);
+        let slots: FingerprintMap<&Global, &Slot> = own.map(|slot| (&slot.global, slot)).collect();
         let loose = self.module.loose.as_ref().map(|block| block.declaration.clone());
         for Declaration { global, placement } in self.interface.globals.iter().chain(&loose) {
             let Some(id) = self.module.variables.get(global).copied() else { continue };
-            let binding =
-                placement.binding.map(|b| b.saturating_add(self.options.shifts.of(global)));
+            // OpenCL's constant memory looks like a resource, and has no binding.
+            if let Some(slot) = slots.get(global).filter(|_| placement.slot().is_some()) {
+                self.module.decorate_with(id, Decoration::DescriptorSet, slot.set.unwrap_or(0));
+                self.module.decorate_with(id, Decoration::Binding, slot.index);
+            }
             // OpenGL gives uniforms locations. Vulkan forbids that.
-            let location = placement.location.filter(|_| !global.is_resource());
-            let slots = [
-                (Decoration::DescriptorSet, placement.set),
-                (Decoration::Binding, binding),
-                (Decoration::Location, location),
-            ];
-            for (kind, word) in slots {
-                word.inspect(|word| self.module.decorate_with(id, kind, *word));
+            if let Some(location) = placement.location.filter(|_| !global.is_resource()) {
+                self.module.decorate_with(id, Decoration::Location, location);
             }
         }
+    }
+
+    /// What HLSL's front end notes for other targets, and a device would need an extension for.
+    fn dropped_decorations(&self) -> Vec<Decoration> {
+        let lacks = |extension: &str| !self.interface.features.extensions.contains(extension);
+        let mut dropped = Vec::new();
+        if self.version < SpirvVersion(4) && lacks("SPV_GOOGLE_hlsl_functionality1") {
+            dropped.push(Decoration::UserSemantic);
+        }
+        if lacks("SPV_GOOGLE_user_type") {
+            dropped.push(Decoration::UserTypeGOOGLE);
+        }
+        dropped
     }
 
     fn preamble(&self, has_linkage: bool) -> Section {

@@ -11,9 +11,11 @@ mod words;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Code, Const, Diagnostic, Env, Global, Interface, Result, Shared, Symbol, Type};
-use spirv::{Capability, ExecutionMode};
+use spirv::{Capability, ExecutionMode, StorageClass};
 
-use crate::{Backend, DepthRange, Entry, Options, Subject};
+use crate::layout::packing::Packing;
+use crate::legalize::{self, Context, Copies, Pass, Step};
+use crate::{Backend, DepthRange, Entry, LinkInputs, Options, Subject};
 use words::Section;
 
 pub struct Spirv;
@@ -54,9 +56,40 @@ fn only_in_opengl(interface: &Interface, entries: &[Entry]) -> Option<&'static s
         .or(is_centered.then_some("`pixel_center_integer`"))
 }
 
+/// From Vulkan 1.2 on, a device can take any layout whose scalars are aligned.
+fn direct3d_layouts_as_words(context: Context) -> Result<Option<Pass>> {
+    if context.allows_scalar_layout() {
+        return Ok(None);
+    }
+    Ok(legalize::buffers_as_words(context, |global| {
+        let members = global.content.innermost().members();
+        Packing::Std140.place(members).is_some()
+            || global.class != StorageClass::Uniform && Packing::Std430.place(members).is_some()
+    }))
+}
+
+fn plain_variables(Context { options, interface, .. }: Context) -> Result<Option<Pass>> {
+    let features = &interface.features;
+    // These give a meaning to the layout of such a variable, or let its address travel.
+    let keeps_layouts = features.is_opencl()
+        || [Capability::WorkgroupMemoryExplicitLayoutKHR, Capability::VariablePointers]
+            .iter()
+            .any(|capability| features.capabilities.contains(capability));
+    let version = options.env.map_or(features.version, |env| env.spirv());
+    let copies = if version.0 >= 4 { Copies::Logical } else { Copies::ByParts };
+    Ok((!keeps_layouts).then_some(Pass::PlainVariables(copies)))
+}
+
 impl Backend for Spirv {
     type Plan = Options;
     type Fragment = Fragment;
+
+    const PASSES: &[Step] = &[
+        legalize::program_forms,
+        legalize::missing_builtins,
+        self::direct3d_layouts_as_words,
+        self::plain_variables,
+    ];
 
     fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Options> {
         let needed = interface.features.version;
@@ -72,6 +105,7 @@ impl Backend for Spirv {
                 Diagnostic::error(Code::Unsupported, format!("Vulkan does not have {feature}"));
             return Err(error.help("the `gl` target does"));
         }
+        crate::text::require_defaults(interface, options.target)?;
         if options.flip_y || options.depth != DepthRange::Keep {
             let message = "the `spirv` target cannot flip Y or change the depth range";
             let help = "Vulkan does both in the viewport: give it a negative height to flip Y";
@@ -84,16 +118,7 @@ impl Backend for Spirv {
         emit::emit(subject.function)
     }
 
-    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<crate::reflect::Slot> {
-        crate::reflect::Slot::descriptors(options, interface)
-    }
-
-    fn link(
-        options: &Options,
-        interface: &Interface,
-        entries: &[Entry],
-        fragments: &[&Fragment],
-    ) -> Result<Vec<u8>> {
-        link::link(options, interface, entries, fragments)
+    fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
+        link::link(options, inputs, fragments)
     }
 }

@@ -1,11 +1,12 @@
 //! Spells constants. Arrays, structs and specialization constants are defined once, by name.
 
 use shadekiln_ir::{
-    Const, ConstKind, Decorations, Inst, Op, Operand, Origin, Result, Type, TypeKind, float,
-    limits, sign_extend,
+    Code, Const, ConstKind, Decorations, Diagnostic, Inst, Interface, Op, Operand, Origin, Place,
+    Result, Type, TypeKind, float, limits, sign_extend,
 };
 
 use super::{Emitter, Expr, Ident, Language, Section, Site};
+use crate::Target;
 
 /// The shortest digits that read back as this float, with no suffix. None unless it is finite.
 pub fn float_digits(ty: &Type, bits: u64) -> Option<String> {
@@ -170,4 +171,16 @@ fn scalars(ty: &Type) -> u64 {
             .part(0)
             .map_or(1, |part| scalars(part).saturating_mul(ty.part_count().unwrap_or(1).into())),
     }
+}
+
+/// Refuses a constant that has no default, for a target in which each needs one.
+pub fn require_defaults(interface: &Interface, target: Target) -> Result<()> {
+    let Some(constant) = interface.constants.iter().find(|it| it.is_required()) else {
+        return Ok(());
+    };
+    let name = constant.name.clone().unwrap_or_default();
+    let message = format!("`{name}` has no default, which `{target}` cannot express");
+    Err(Diagnostic::error(Code::Unsupported, message)
+        .label(Place::Declaration(name.clone()), "declared here")
+        .help(format!("give it a default, or a value with `--specialize {name}=VALUE`")))
 }

@@ -165,6 +165,12 @@ impl<L: Language> Emitter<'_, L> {
         })
     }
 
+    /// `name(value, variable)`, for `modf` and `frexp`.
+    pub fn split_float(&mut self, name: &str, site: &Site) -> Result<Expr> {
+        let (value, variable) = (self.value(&site.operands[0])?, self.pointer(&site.operands[1])?);
+        Ok(call!(name, value, self.path(&variable)?))
+    }
+
     pub fn outer_product(&mut self, site: &Site) -> Result<Expr> {
         self.through_helper("outer_product", site, |e, p| {
             e.by_parts(site.ty, |_, at| {

@@ -126,11 +126,6 @@ pub trait Language: Sized {
         Ok(call!(Self::type_name(e, to)?, value))
     }
 
-    /// Gives the same bits another type. Only [`Emitter::load_from_words`] and its like ask.
-    fn bitcast(e: &mut Emitter<Self>, _: Expr, _from: &Type, _to: &Type) -> Result<Expr> {
-        Err(e.unsupported("a cast of bits"))
-    }
-
     /// Compares lane by lane. `ty` is that of the operands.
     fn compare(_: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
         let compare = if ty.is_float() { Expr::binary } else { Expr::total_comparison };

@@ -1,6 +1,6 @@
 //! Where a pointer points, in bytes, in memory that has an explicit layout.
 
-use shadekiln_ir::{Decorations, Op, Result, Type, TypeKind, layout};
+use shadekiln_ir::{Decorations, Op, Result, Type, layout};
 use spirv::{Decoration, StorageClass};
 
 use super::{Emitter, Expr, Index, Language, Pointer, Site, Step};
@@ -11,33 +11,15 @@ impl Pointer {
         let mut member = self.global().map_or(&Decorations::NONE, |global| &global.decorations);
         let mut is_column = false;
         self.steps.iter().map(move |step| {
-            let scalar = layout::size(step.parent.scalar(), &Decorations::NONE);
-            let line = member.word(Decoration::MatrixStride);
-            let is_row_major = member.has(Decoration::RowMajor);
-            let distance = match (&step.parent.kind, step.member()) {
-                (_, Some(taken)) => {
+            let distance = match step.member() {
+                Some(taken) => {
                     member = &taken.decorations;
                     taken.offset().unwrap_or(0)
                 }
-                (TypeKind::Array { element, .. }, _) => {
-                    step.parent.stride().unwrap_or_else(|| layout::size(element, member))
-                }
-                (TypeKind::Matrix { column, .. }, _) if !is_row_major => {
-                    line.unwrap_or(scalar * column.lanes())
-                }
-                (TypeKind::Vector { .. }, _) if is_column && is_row_major => line.unwrap_or(scalar),
-                _ => scalar,
+                None => layout::stride(&step.parent, member, is_column),
             };
             is_column = step.parent.is_matrix();
             (step, distance)
-        })
-    }
-
-    /// The bytes that its steps go after the first `skipped`, if no index is a variable.
-    pub fn fixed_offset(&self, skipped: usize) -> Option<u32> {
-        self.distances().skip(skipped).try_fold(0u32, |sum, (step, distance)| {
-            let count = if step.parent.is_struct() { 1 } else { step.index.constant()? };
-            Some(sum.wrapping_add(count.wrapping_mul(distance)))
         })
     }
 

@@ -8,6 +8,7 @@ use spirv::{Decoration, MemorySemantics, StorageClass};
 use super::emitter::Lowered;
 use super::schedule::Form;
 use super::{Declared, Emitter, Expr, Ident, Language, Site};
+use crate::layout::Leaf;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Base {
@@ -84,6 +85,17 @@ impl Pointer {
 
     pub fn of(global: &Global) -> Pointer {
         Pointer::new(Base::Global(global.clone()), global.class, global.content.clone())
+    }
+
+    /// To a part of an input or output. `vertex` picks the element of one that is arrayed.
+    pub fn to_leaf(leaf: &Leaf, vertex: Option<&Expr>) -> Pointer {
+        let mut pointer = Pointer::of(&leaf.global);
+        if leaf.is_arrayed {
+            let index =
+                vertex.map(|value| Index::Dynamic { value: value.clone(), ty: Type::u32() });
+            pointer = pointer.step(index.unwrap_or(Index::Constant(0)));
+        }
+        leaf.path.iter().fold(pointer, |pointer, index| pointer.step(Index::Constant(*index)))
     }
 
     pub fn global(&self) -> Option<&Global> {

@@ -78,6 +78,9 @@ impl Writer<'_, '_> {
             ConstKind::Spec { id: 0x1_0000.., .. } => {
                 return Err(self.unsupported("an override with an id over 65,535"));
             }
+            ConstKind::Spec { id, .. } if constant.is_required() => {
+                format!("@id({id}) override {name}: {ty};")
+            }
             ConstKind::Spec { id, .. } => format!("@id({id}) override {name}: {ty} = {value};"),
             _ if constant.is_spec => format!("override {name}: {ty} = {value};"),
             _ => format!("const {name} = {value};"),

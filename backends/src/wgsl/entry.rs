@@ -7,20 +7,16 @@ use shadekiln_ir::{
 use spirv::{BuiltIn, Dim, ExecutionMode, StorageClass};
 
 use super::barrier::handed_builtins;
-use super::varying::Leaf;
 use super::{Plan, Wgsl, Writer, at};
-use crate::Entry;
+use crate::layout::{Leaf, Signatures};
 use crate::text::{self, Emitter, Expr, Fragment, Needs, Pointer, Section, call, list};
+use crate::{Entry, LinkInputs};
 
-pub fn link(
-    plan: &Plan,
-    interface: &Interface,
-    entry: Entry,
-    fragments: &[&Fragment],
-) -> Result<Vec<u8>> {
+pub fn link(plan: &Plan, inputs: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
+    let entry = inputs.entries[0];
     let mut e = Emitter::for_interface(Wgsl::new(plan, &[]));
     let place = Place::Declaration(entry.point.function.name.clone());
-    e.declare_unit(interface, entry).map_err(|error| error.or_at(place))?;
+    e.declare_unit(inputs).map_err(|error| error.or_at(place))?;
     let declarations = e.finish()?;
     let needs = Needs::sum(fragments.iter().map(|it| &it.needs).chain([&declarations.needs]));
     let header = needs.features.iter().map(|it| format!("enable {it};\n"));
@@ -34,11 +30,12 @@ fn members(summary: &Summary, global: &Global) -> u64 {
 }
 
 impl Writer<'_, '_> {
-    fn declare_unit(&mut self, interface: &Interface, entry: Entry) -> Result<()> {
+    fn declare_unit(&mut self, unit: &LinkInputs) -> Result<()> {
+        let (interface, entry) = (unit.interface, unit.entries[0]);
         let Entry { point, summary } = entry;
         self.check_modes(entry)?;
         self.declare_overrides(interface)?;
-        self.declare_resources(interface, &summary.globals)?;
+        self.declare_resources(interface, unit.slots, &summary.globals)?;
 
         let (mut inputs, mut outputs, mut own) = (Vec::new(), Vec::new(), Vec::new());
         for declaration @ Declaration { global, .. } in &interface.globals {
@@ -65,7 +62,7 @@ impl Writer<'_, '_> {
                 own.push(global);
             }
         }
-        self.wrap(entry, &own, &inputs, &outputs)
+        self.wrap(entry, &unit.layout.signatures, &own, &inputs, &outputs)
     }
 
     /// A pipeline may only set the overrides that its module declares, so the unused ones stay.
@@ -124,6 +121,7 @@ impl Writer<'_, '_> {
     fn wrap(
         &mut self,
         entry: Entry,
+        signatures: &Signatures,
         own: &[&Global],
         inputs: &[Leaf],
         outputs: &[Leaf],
@@ -148,7 +146,7 @@ impl Writer<'_, '_> {
                     e.assign(variable, first);
                 }
             }
-            read = e.read_inputs(inputs, &input.expr(), &mut parameters)?;
+            read = e.read_inputs(inputs, signatures, &input.expr(), &mut parameters)?;
             if reads_subpass {
                 if !inputs.iter().any(|leaf| leaf.builtin() == Some(BuiltIn::FragCoord)) {
                     read.push("@builtin(position) position: vec4f".into());
@@ -164,7 +162,7 @@ impl Writer<'_, '_> {
             e.line(Expr::call(function, handed));
             if has_outputs {
                 e.line(format_args!("var {output}: {output_type}"));
-                written = e.write_outputs(outputs, &output.expr())?;
+                written = e.write_outputs(outputs, signatures, &output.expr())?;
                 e.exit(format_args!("return {output}"));
             }
             Ok(())

@@ -96,10 +96,6 @@ impl Language for Wgsl<'_> {
         Ok(e.plain_part(whole, ty, &index))
     }
 
-    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
-        e.reinterpret(value, from, to)
-    }
-
     /// naga and Tint both make `!=` false for a NaN, so floats are only ever tested with `==`.
     fn compare(_: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
         Ok(match operator {

@@ -36,10 +36,6 @@ impl Writer<'_, '_> {
             self.value_type(ty)?;
         }
         Ok(match site.op {
-            Op::Normalize if ty.is_scalar() => self.intrinsic("sign", site)?,
-            Op::Reflect | Op::Refract | Op::FaceForward if ty.is_scalar() => {
-                self.scalar_geometry(site)?
-            }
             op if let Some(name) = built_in(op) => match op.row().takes_derivatives {
                 true => {
                     let wide = ty.with_scalar(&Type::f32());
@@ -87,9 +83,7 @@ impl Writer<'_, '_> {
                 let exponent = self.value_as(&operands[1], &ty.with_scalar(&Type::i32()))?;
                 call!("ldexp", self.value(&operands[0])?, exponent)
             }
-            Op::Modf | Op::Frexp | Op::ModfStruct | Op::FrexpStruct => {
-                self.split_float(site, &first)?
-            }
+            Op::Modf | Op::Frexp => self.split_into_struct(site, &first)?,
             Op::BitCount => self.integer_intrinsic("countOneBits", site, ty.is_signed())?,
             Op::FindILsb => self.integer_intrinsic("firstTrailingBit", site, ty.is_signed())?,
             Op::FindUMsb | Op::FindSMsb => {
@@ -163,38 +157,15 @@ impl Writer<'_, '_> {
         Ok(Expr::binary(magnitude, operator, self.splat(&words, 0x7f80_0000)?))
     }
 
-    /// WGSL has these for vectors only, so a scalar gets a second lane of zero.
-    fn scalar_geometry(&mut self, site: &Site) -> Result<Expr> {
-        let (name, vectors) = match site.op {
-            Op::Reflect => ("reflect", 2),
-            Op::Refract => ("refract", 2),
-            _ => ("faceForward", 3),
-        };
-        let mut arguments = Vec::new();
-        for (at, operand) in site.operands.iter().enumerate() {
-            let value = self.value_as(operand, site.ty)?;
-            let ty = site.ty.vector(if at < vectors { 2 } else { 1 });
-            arguments.push(self.fit(value, site.ty, &ty)?);
-        }
-        Ok(Expr::call(name, arguments).swizzle([0]))
-    }
-
-    fn split_float(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
-        let (name, field, second) = match site.op {
-            Op::Modf | Op::ModfStruct => ("modf", "whole", ty.clone()),
-            _ => ("frexp", "exp", ty.with_scalar(&Type::i32())),
-        };
+    /// WGSL gives both results in a struct.
+    fn split_into_struct(&mut self, site: &Site, ty: &Type) -> Result<Expr> {
+        let (name, field) = if site.op == Op::Modf { ("modf", "whole") } else { ("frexp", "exp") };
         let (parts, value) = (self.writer.local(""), self.value(&site.operands[0])?);
         self.line(format_args!("let {parts} = {name}({value})"));
-        let (fraction, other) = (parts.expr().dot("fract"), parts.expr().dot(field));
+        let (target, other) = (self.pointer(&site.operands[1])?, parts.expr().dot(field));
         // naga gives the exponent of a half 16 bits.
-        let other = if ty.bits() == 16 { call!(self.value_type(&second)?, other) } else { other };
-        let Some(pointer) = site.operands.get(1) else {
-            let other = self.convert(other, &second, &site.ty.members()[1].ty)?;
-            return Wgsl::construct(self, site.ty, vec![fraction, other]);
-        };
-        let pointer = self.pointer(pointer)?;
-        let other = self.convert(other, &second, &pointer.ty)?;
-        self.store_memory(&pointer, other).map(|()| fraction)
+        let other =
+            if ty.bits() == 16 { call!(self.value_type(&target.ty)?, other) } else { other };
+        self.store_memory(&target, other).map(|()| parts.expr().dot("fract"))
     }
 }

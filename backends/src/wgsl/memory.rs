@@ -7,7 +7,7 @@ use spirv::{BuiltIn, StorageClass};
 
 use super::Writer;
 use super::stored::{Form, Stored};
-use crate::text::{Expr, Index, Pointer, Site, Words, call};
+use crate::text::{Expr, Index, Pointer, Site, call};
 
 /// What a pointer points to.
 pub enum Target {
@@ -17,8 +17,6 @@ pub enum Target {
     Transposed(Expr),
     /// Something that has to be taken part by part.
     Parts(Option<Expr>),
-    /// The whole of a buffer that is declared as words.
-    Words(Expr, Words),
 }
 
 pub fn is_buffer(global: &Global) -> bool {
@@ -48,17 +46,10 @@ impl Writer<'_, '_> {
         let Some(global) = pointer.global().filter(|it| is_buffer(it) || has_atomics(it)) else {
             return self.path(pointer).map(Target::Plain);
         };
-        let has_atomics = has_atomics(global);
         let mut path = self.global_place(global, pointer)?;
         let Some(mut stored) = self.stored(global) else {
             self.value_type(pointer.ty.innermost().scalar())?;
-            return match global.class {
-                _ if has_atomics || global.loose => {
-                    Err(self.unsupported("an atomic or a loose uniform of this type or layout"))
-                }
-                StorageClass::StorageBuffer => Ok(Target::Words(path, Words::Single)),
-                _ => Ok(Target::Words(path, Words::InRows)),
-            };
+            return Err(self.unsupported("an atomic or a uniform of this type or layout"));
         };
         let mut steps: Vec<_> =
             pointer.steps[pointer.descriptor_steps()..].iter().map(|step| &step.index).collect();
@@ -109,7 +100,6 @@ impl Writer<'_, '_> {
             Target::Atomic(path) => Ok(call!("atomicLoad", Expr::prefix("&", path))),
             Target::Transposed(path) => Ok(call!("transpose", path)),
             Target::Parts(_) => self.load_parts(pointer),
-            Target::Words(array, words) => self.load_from_words(&array, words, pointer),
         }
     }
 
@@ -123,7 +113,6 @@ impl Writer<'_, '_> {
             Target::Atomic(path) => self.line(call!("atomicStore", Expr::prefix("&", path), value)),
             Target::Transposed(path) => self.assign(path, call!("transpose", value)),
             Target::Parts(_) => self.store_parts(pointer, value)?,
-            Target::Words(array, _) => self.store_to_words(&array, pointer, value)?,
         }
         Ok(())
     }
@@ -134,17 +123,6 @@ impl Writer<'_, '_> {
         let length = match self.target(&array)? {
             Target::Plain(path) | Target::Parts(Some(path)) => {
                 call!("arrayLength", Expr::prefix("&", path))
-            }
-            Target::Words(path, _) => {
-                let words = call!("arrayLength", Expr::prefix("&", path));
-                let bytes = Expr::binary(words, "*", self.splat(&word, 4)?);
-                let rest = Expr::binary(
-                    bytes,
-                    "-",
-                    self.byte_offset(&array, array.descriptor_steps(), &word)?,
-                );
-                let stride = array.ty.stride().unwrap_or(1).max(1);
-                Expr::binary(rest, "/", self.splat(&word, stride.into())?)
             }
             _ => return Err(self.unsupported("the length of this array")),
         };

@@ -34,14 +34,14 @@ use shadekiln_ir::{
     Access, Code, Diagnostic, Global, Inst, Interface, Place, Result, Root, Stage, Symbol,
 };
 
+pub use self::slots::assign_slots;
 use self::variants::Fragment;
-use crate::reflect::Slot;
+use crate::legalize::{self, Pass, Step};
 use crate::text::{self, Emitter};
-use crate::{Backend, Entry, Options, Subject};
+use crate::{Backend, Entry, LinkInputs, Options, Subject};
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
-    options: Options,
     stage: Stage,
     main: Symbol,
     /// What is done to each handle whose type depends on it: storage images and what compares.
@@ -91,6 +91,16 @@ impl Backend for Wgsl<'_> {
     type Plan = Plan;
     type Fragment = Fragment;
 
+    const PASSES: &'static [Step] = &[
+        |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::SplitFloats)),
+        |_| Ok(Some(Pass::ScalarGeometry)),
+        legalize::program_forms,
+        legalize::missing_builtins,
+        legalize::adjust_position,
+        stored::buffers_as_words,
+    ];
+
     fn plan(options: &Options, _: &Interface, entries: &[Entry]) -> Result<Plan> {
         let Entry { point, summary } = text::only_entry(options.target, entries)?;
         let stage = point.stage();
@@ -112,7 +122,6 @@ impl Backend for Wgsl<'_> {
         let mut atomics: Vec<_> = atomics.collect();
         atomics.sort_by_key(|(global, members)| (global.fingerprint(), members.clone()));
         Ok(Plan {
-            options: options.clone(),
             stage,
             main: point.function.clone(),
             handles: typed.map(|used| (used.global.clone(), used.access)).collect(),
@@ -125,16 +134,7 @@ impl Backend for Wgsl<'_> {
         variants::emit(plan, subject.function, subject.summary, subject.callees)
     }
 
-    fn link(
-        plan: &Plan,
-        interface: &Interface,
-        entries: &[Entry],
-        fragments: &[&Fragment],
-    ) -> Result<Vec<u8>> {
-        entry::link(plan, interface, entries[0], &variants::choose(&plan.main, fragments))
-    }
-
-    fn slots(options: &Options, interface: &Interface, _: &[Entry]) -> Vec<Slot> {
-        slots::assign(options, interface).into_iter().map(|(slot, _)| slot).collect()
+    fn link(plan: &Plan, inputs: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
+        entry::link(plan, inputs, &variants::choose(&plan.main, fragments))
     }
 }

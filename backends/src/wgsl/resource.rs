@@ -1,15 +1,13 @@
 //! The declarations of global variables, and the types of textures and samplers.
 
-use shadekiln_ir::{
-    Access, Global, GlobalUse, Image, Interface, Result, Stage, Type, TypeKind, layout,
-};
+use shadekiln_ir::{Access, Global, GlobalUse, Image, Interface, Result, Stage, Type, TypeKind};
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use super::descriptors::single;
 use super::memory::is_buffer;
-use super::stored::{Form, fit};
+use super::stored::{Form, fit, is_open};
 use super::{Writer, at};
-use crate::reflect::Slot;
+use crate::layout::Slot;
 use crate::text::{Base, Ident, Pointer, Section};
 
 /// Whether a handle that is used so needs a sampler beside its texture.
@@ -149,24 +147,29 @@ impl Writer<'_, '_> {
     pub(super) fn declare_resources(
         &mut self,
         interface: &Interface,
+        slots: &[Slot],
         used: &[GlobalUse],
     ) -> Result<()> {
         let loose = interface.loose_block().map(|block| block.declaration.global);
         let mut taken = rustc_hash::FxHashSet::default();
-        for (slot, element) in super::slots::assign(&self.plan().options, interface) {
-            let global = &slot.global;
+        for slot in slots.iter().filter(|slot| !slot.is_foreign) {
+            let (global, element) = (&slot.global, slot.element);
+            // Another permutation may have a longer array.
+            if super::descriptors::descriptor_count(global).is_some_and(|count| element >= count) {
+                continue;
+            }
             let access = used.iter().find(|it| it.global == *global).map(|it| it.access);
             let result = match access {
                 _ if loose.as_ref() == Some(global) && used.iter().any(|it| it.global.loose) => {
-                    self.declare_loose(&slot, interface, used)
+                    self.declare_loose(slot, interface, used)
                 }
                 Some(access) if slot.kind != "sampler" => {
-                    self.declare_resource(&slot, element, access)
+                    self.declare_resource(slot, element, access)
                 }
                 Some(access) if has_sampler(single(global), access) => {
                     let name = self.sampler_name(global, element);
                     let ty = self.sampler_type(access);
-                    ty.map(|ty| self.declare_bound(&slot, "", name, ty))
+                    ty.map(|ty| self.declare_bound(slot, "", name, ty))
                 }
                 _ => continue,
             };
@@ -187,20 +190,10 @@ impl Writer<'_, '_> {
             self.declare_bound(slot, "", name, &ty);
             return Ok(());
         }
-        let (is_storage, members) =
-            (global.class == StorageClass::StorageBuffer, single(global).members());
-        let is_open =
-            members.last().is_some_and(|it| it.ty.is_array() && it.ty.part_count().is_none());
-        let ty = match self.stored(global) {
-            _ if is_open && !is_storage => {
-                return Err(self.unsupported("a uniform buffer whose size is not fixed"));
-            }
+        let is_storage = global.class == StorageClass::StorageBuffer;
+        let ty = match self.stored(global).filter(|_| is_storage || !is_open(global)) {
             Some(stored) => self.stored_type(&stored)?,
-            None if is_storage => "array<u32>".into(),
-            None => {
-                let size = layout::size(single(global), &global.decorations);
-                format!("array<vec4u, {}>", size.div_ceil(16).max(1))
-            }
+            None => return Err(self.unsupported("a uniform buffer whose size is not fixed")),
         };
         let is_vertex = self.plan().stage == Stage::Vertex;
         let space = match access.contains(Access::WRITE) {

@@ -4,12 +4,13 @@
 use std::rc::Rc;
 
 use shadekiln_ir::{
-    Const, Decorations, Fingerprint, FingerprintMap, Global, Result, Type, TypeKind, layout,
+    Const, Decorations, Fingerprint, FingerprintMap, Global, Result, Root, Type, TypeKind, layout,
 };
 use spirv::{Decoration, StorageClass};
 
 use super::Writer;
 use super::descriptors::single;
+use crate::legalize::{self, Context, Pass};
 use crate::text::{Ident, struct_title};
 
 pub struct Stored {
@@ -48,7 +49,35 @@ enum Space {
 #[derive(Default)]
 pub struct Layouts(FingerprintMap<Fingerprint, Option<Rc<Stored>>>);
 
+pub fn buffers_as_words(context: Context) -> Result<Option<Pass>> {
+    let mut layouts = Layouts::default();
+    Ok(legalize::buffers_as_words(context, |global| {
+        let atomics = context.entries.iter().flat_map(|entry| &entry.summary.atomics);
+        let atomics = atomics.filter(|(root, _)| matches!(root, Root::Global(it) if it == global));
+        layouts.of_global(global, &atomics.map(|it| &it.1[..]).collect::<Vec<_>>()).is_some()
+            // Words would not give a uniform buffer a size either.
+            || global.class != StorageClass::StorageBuffer && is_open(global)
+    }))
+}
+
+/// Whether a buffer ends in an array whose length is not fixed.
+pub fn is_open(buffer: &Global) -> bool {
+    single(buffer)
+        .members()
+        .last()
+        .is_some_and(|it| it.ty.is_array() && it.ty.part_count().is_none())
+}
+
 impl Layouts {
+    fn of_global(&mut self, global: &Global, atomics: &[&[u32]]) -> Option<Rc<Stored>> {
+        let space = match global.class {
+            StorageClass::StorageBuffer => Space::Storage,
+            StorageClass::Workgroup => Space::Workgroup,
+            _ => Space::Uniform,
+        };
+        self.of(single(global), &global.decorations, space, atomics)
+    }
+
     /// `atomics` holds the members on the way to each atomic.
     fn of(
         &mut self,
@@ -193,16 +222,11 @@ impl Stored {
 }
 
 impl Writer<'_, '_> {
-    /// How a buffer, a loose uniform or a workgroup variable is declared, unless as plain words.
+    /// How a buffer, a loose uniform or a workgroup variable is declared.
     pub(super) fn stored(&mut self, global: &Global) -> Option<Rc<Stored>> {
-        let space = match global.class {
-            StorageClass::StorageBuffer => Space::Storage,
-            StorageClass::Workgroup => Space::Workgroup,
-            _ => Space::Uniform,
-        };
         let atomics = self.plan().atomics.iter().filter(|it| it.0 == *global);
         let atomics: Vec<_> = atomics.map(|it| &it.1[..]).collect();
-        self.language.layouts.of(single(global), &global.decorations, space, &atomics)
+        self.language.layouts.of_global(global, &atomics)
     }
 
     pub(super) fn stored_type(&mut self, stored: &Stored) -> Result<String> {

@@ -2,50 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use shadekiln_ir::{Declaration, Decorations, Global, Result, Stage, Type, limits};
+use shadekiln_ir::{Declaration, Decorations, Global, Result, Stage, Type};
 use spirv::{BuiltIn, Decoration};
 
 use super::barrier::is_group_builtin;
-use super::{Wgsl, Writer, at};
-use crate::DepthRange;
-use crate::text::{Expr, Index, Language, Pointer};
+use super::{Writer, at};
+use crate::layout::{Key, Leaf, Signatures, elements, leaves};
+use crate::text::{Expr, Index, Pointer};
 
-/// Far more than any device has.
-const MOST: usize = 4096;
-
-/// A built-in, or a scalar or a vector of the author's.
-pub struct Leaf {
-    pointer: Pointer,
-    decorations: Decorations,
-    location: u32,
-    is_used: bool,
-}
-
-impl Leaf {
-    fn global(&self) -> &Global {
-        self.pointer.global().expect("leaves start at globals")
-    }
-
-    fn component(&self) -> u32 {
-        self.decorations.word(Decoration::Component).unwrap_or(0)
-    }
-
-    pub fn builtin(&self) -> Option<BuiltIn> {
-        self.decorations.builtin()
-    }
-
-    fn interpolation(&self) -> String {
-        let has = |decoration| self.decorations.has(decoration);
-        let kind = if has(Decoration::NoPerspective) { "linear" } else { "perspective" };
-        match () {
-            () if has(Decoration::Flat) || !self.pointer.ty.is_float() => {
-                " @interpolate(flat)".into()
-            }
-            () if has(Decoration::Sample) => format!(" @interpolate({kind}, sample)"),
-            () if has(Decoration::Centroid) => format!(" @interpolate({kind}, centroid)"),
-            () if has(Decoration::NoPerspective) => " @interpolate(linear)".into(),
-            () => String::new(),
-        }
+fn interpolation(decorations: &Decorations, ty: &Type) -> String {
+    let has = |decoration| decorations.has(decoration);
+    let kind = if has(Decoration::NoPerspective) { "linear" } else { "perspective" };
+    match () {
+        () if has(Decoration::Flat) || !ty.is_float() => " @interpolate(flat)".into(),
+        () if has(Decoration::Sample) => format!(" @interpolate({kind}, sample)"),
+        () if has(Decoration::Centroid) => format!(" @interpolate({kind}, centroid)"),
+        () if has(Decoration::NoPerspective) => " @interpolate(linear)".into(),
+        () => String::new(),
     }
 }
 
@@ -53,8 +26,7 @@ impl Leaf {
 fn by_location(leaves: &[Leaf]) -> BTreeMap<(u32, u32), Vec<&Leaf>> {
     let mut shared = BTreeMap::<_, Vec<_>>::new();
     for leaf in leaves.iter().filter(|leaf| leaf.builtin().is_none()) {
-        let source = leaf.decorations.word(Decoration::Index).unwrap_or(0);
-        shared.entry((leaf.location, source)).or_default().push(leaf);
+        shared.entry((leaf.location, leaf.blend_source())).or_default().push(leaf);
     }
     shared
 }
@@ -79,42 +51,18 @@ fn builtin_input(builtin: BuiltIn, stage: Stage) -> Option<(&'static str, Type)>
 }
 
 /// A sample mask is the first element of an array.
-fn first_element(pointer: &Pointer) -> Pointer {
-    if pointer.ty.is_array() { pointer.step(Index::Constant(0)) } else { pointer.clone() }
+fn first_element(leaf: &Leaf) -> Pointer {
+    let pointer = Pointer::to_leaf(leaf, None);
+    if leaf.ty.is_array() { pointer.step(Index::Constant(0)) } else { pointer }
 }
 
 impl Writer<'_, '_> {
     /// `members` has a bit for each member that is used. Unused built-ins are left out.
     pub(super) fn leaves(&mut self, declaration: &Declaration, members: u64) -> Result<Vec<Leaf>> {
-        let global = &declaration.global;
-        let (mut leaves, mut location) = (Vec::new(), declaration.placement.location.unwrap_or(0));
-        let mut work = vec![(Pointer::of(global), global.decorations.clone(), members != 0)];
-        while let Some((pointer, decorations, is_used)) = work.pop() {
-            let member = pointer.steps.last().and_then(|step| step.member());
-            location =
-                member.and_then(|it| it.decorations.word(Decoration::Location)).unwrap_or(location);
-            let is_builtin = decorations.has(Decoration::BuiltIn);
-            if is_used && decorations.has(Decoration::PerVertexKHR) {
-                return Err(self.unsupported("an input for each vertex"));
-            } else if is_builtin || pointer.ty.is_scalar() || pointer.ty.is_vector() {
-                let leaf = Leaf { pointer, decorations, location, is_used };
-                leaves.extend((is_used || !is_builtin).then_some(leaf));
-                location = location.saturating_add(1);
-                continue;
-            }
-            let count = pointer.ty.part_count();
-            let count =
-                count.ok_or_else(|| self.unsupported("a varying whose length is not fixed"))?;
-            if leaves.len() + work.len() + count as usize > MOST {
-                return Err(limits::exceeded("the number of varyings", MOST));
-            }
-            for at in (0..count).rev() {
-                let member = pointer.ty.members().get(at as usize);
-                let own = member.map_or(&Decorations::NONE, |it| &it.decorations);
-                let is_used = is_used
-                    && (!own.has(Decoration::BuiltIn) || members.unbounded_shr(at) & 1 == 1);
-                work.push((pointer.step(Index::Constant(at)), decorations.union(own), is_used));
-            }
+        let mut leaves = leaves(declaration, self.plan().stage, members)?;
+        leaves.retain(|leaf| leaf.is_used || leaf.builtin().is_none());
+        if leaves.iter().any(|leaf| leaf.is_used && leaf.has(Decoration::PerVertexKHR)) {
+            return Err(self.unsupported("an input for each vertex"));
         }
         Ok(leaves)
     }
@@ -124,11 +72,16 @@ impl Writer<'_, '_> {
         &mut self,
         sharing: &[&Leaf],
         attribute: &str,
-        is_varying: bool,
+        signatures: &Signatures,
     ) -> Result<(String, Type, String)> {
         let first = sharing[0];
-        let lanes = sharing.iter().map(|it| it.component().saturating_add(it.pointer.ty.lanes()));
-        let ty = first.pointer.ty.scalar().vector(lanes.fold(1, u32::max));
+        let side = (self.plan().stage, first.global.class);
+        // WebGPU links two stages only if they agree on the type and the interpolation.
+        let shared =
+            signatures.get(&side).and_then(|all| all.iter().find(|it| it.key == Key::of(first)));
+        let element =
+            shared.cloned().unwrap_or_else(|| elements(sharing.iter().copied()).remove(0));
+        let ty = element.ty;
         if ty.is_bool() {
             return Err(self.unsupported("a boolean varying"));
         }
@@ -136,7 +89,9 @@ impl Writer<'_, '_> {
             Some(1..) => "second_source".into(),
             _ => format!("location{}", first.location),
         };
-        let interpolation = if is_varying { first.interpolation() } else { String::new() };
+        let is_varying = (side.0 == Stage::Vertex) == (side.1 == spirv::StorageClass::Output);
+        let interpolation =
+            if is_varying { interpolation(&element.decorations, &ty) } else { String::new() };
         let (location, type_name) = (first.location, self.value_type(&ty)?);
         let text = format!("@location({location}){attribute}{interpolation} {name}: {type_name}");
         Ok((name, ty, text))
@@ -162,33 +117,34 @@ impl Writer<'_, '_> {
     pub(super) fn read_inputs(
         &mut self,
         leaves: &[Leaf],
+        signatures: &Signatures,
         input: &Expr,
         parameters: &mut Vec<String>,
     ) -> Result<Vec<String>> {
         let (mut fields, stage) = (Vec::new(), self.plan().stage);
         for sharing in by_location(leaves).values().filter(|it| it.iter().any(|leaf| leaf.is_used))
         {
-            let field = self.field(sharing, "", stage == Stage::Fragment);
-            let (name, ty, text) = field.map_err(at(sharing[0].global()))?;
+            let field = self.field(sharing, "", signatures);
+            let (name, ty, text) = field.map_err(at(&sharing[0].global))?;
             fields.push(text);
             for leaf in sharing.iter().filter(|leaf| leaf.is_used) {
-                let (own, mut value) = (&leaf.pointer.ty, input.clone().dot(&name));
+                let (own, mut value) = (&leaf.ty, input.clone().dot(&name));
                 if own.lanes() != ty.lanes() {
                     value = value.swizzle(leaf.component()..leaf.component() + own.lanes());
                 }
                 let value = self.reinterpret(value, &own.with_scalar(ty.scalar()), own)?;
-                self.store_memory(&leaf.pointer, value)?;
+                self.store_memory(&Pointer::to_leaf(leaf, None), value)?;
             }
         }
         for (leaf, builtin) in leaves.iter().filter_map(|leaf| Some((leaf, leaf.builtin()?))) {
-            if is_group_builtin(leaf.global()) {
-                let value = self.group_builtin(leaf.global(), parameters)?;
-                self.store_memory(&leaf.pointer, value)?;
+            if is_group_builtin(&leaf.global) {
+                let value = self.group_builtin(&leaf.global, parameters)?;
+                self.store_memory(&Pointer::to_leaf(leaf, None), value)?;
                 continue;
             }
             let missing = || self.unsupported(format_args!("the built-in input {builtin:?}"));
             let (name, ty) =
-                builtin_input(builtin, stage).ok_or_else(missing).map_err(at(leaf.global()))?;
+                builtin_input(builtin, stage).ok_or_else(missing).map_err(at(&leaf.global))?;
             if builtin == BuiltIn::PrimitiveId {
                 self.writer.need("primitive_index");
             }
@@ -196,7 +152,7 @@ impl Writer<'_, '_> {
             if !fields.contains(&field) {
                 fields.push(field);
             }
-            let target = first_element(&leaf.pointer);
+            let target = first_element(leaf);
             let value = self.fit(input.clone().dot(name), &ty, &target.ty)?;
             self.store_memory(&target, value)?;
         }
@@ -204,12 +160,17 @@ impl Writer<'_, '_> {
     }
 
     /// Copies the output variables into `output`, and gives the fields that it must have.
-    pub(super) fn write_outputs(&mut self, leaves: &[Leaf], output: &Expr) -> Result<Vec<String>> {
+    pub(super) fn write_outputs(
+        &mut self,
+        leaves: &[Leaf],
+        signatures: &Signatures,
+        output: &Expr,
+    ) -> Result<Vec<String>> {
         let (mut fields, is_vertex) = (Vec::new(), self.plan().stage == Stage::Vertex);
         let shared = by_location(leaves);
         let blends = shared.keys().any(|(_, source)| *source != 0);
         if blends {
-            let types: Vec<_> = shared.values().map(|it| &it[0].pointer.ty).collect();
+            let types: Vec<_> = shared.values().map(|it| &it[0].ty).collect();
             if !shared.keys().eq(&[(0, 0), (0, 1)]) || types[0] != types[1] {
                 return Err(
                     self.unsupported("blending from two sources that differ or have company")
@@ -219,12 +180,12 @@ impl Writer<'_, '_> {
         }
         for ((_, source), sharing) in &shared {
             let attribute = if blends { format!(" @blend_src({source})") } else { String::new() };
-            let field = self.field(sharing, &attribute, is_vertex);
-            let (name, ty, text) = field.map_err(at(sharing[0].global()))?;
+            let field = self.field(sharing, &attribute, signatures);
+            let (name, ty, text) = field.map_err(at(&sharing[0].global))?;
             fields.push(text);
             for leaf in sharing {
-                let (own, target) = (&leaf.pointer.ty, output.clone().dot(&name));
-                let value = self.load_memory(&leaf.pointer)?;
+                let (own, target) = (&leaf.ty, output.clone().dot(&name));
+                let value = self.load_memory(&Pointer::to_leaf(leaf, None))?;
                 if *own == ty {
                     self.assign(target, value);
                     continue;
@@ -232,33 +193,31 @@ impl Writer<'_, '_> {
                 // WGSL cannot assign to several lanes at once.
                 for lane in 0..own.lanes() {
                     let part =
-                        Wgsl::bitcast(self, value.lane(own, lane), own.scalar(), ty.scalar())?;
+                        self.reinterpret(value.lane(own, lane), own.scalar(), ty.scalar())?;
                     self.assign(target.lane(&ty, leaf.component() + lane), part);
                 }
             }
         }
         for leaf in leaves.iter().filter(|leaf| leaf.builtin().is_some()) {
-            fields.extend(self.write_builtin(leaf, output).map_err(at(leaf.global()))?);
+            fields.extend(self.write_builtin(leaf, output).map_err(at(&leaf.global))?);
         }
-        if leaves.iter().any(|leaf| leaf.builtin() == Some(BuiltIn::Position)) {
-            self.adjust_position(&output.clone().dot("position"));
-        } else if is_vertex {
+        if is_vertex && !leaves.iter().any(|leaf| leaf.builtin() == Some(BuiltIn::Position)) {
             fields.push("@builtin(position) position: vec4f".into());
         }
         Ok(fields)
     }
 
     fn write_builtin(&mut self, leaf: &Leaf, output: &Expr) -> Result<Option<String>> {
-        let mut source = first_element(&leaf.pointer);
+        let mut source = first_element(leaf);
         let (name, ty) = match leaf.builtin().expect("it is a built-in") {
             // Only 1 can be stored in it, which is what WebGPU draws.
             BuiltIn::PointSize => return Ok(None),
             BuiltIn::Position => ("position", Type::f32().vector(4)),
             BuiltIn::FragDepth => ("frag_depth", Type::f32()),
             BuiltIn::SampleMask => ("sample_mask", Type::u32()),
-            BuiltIn::ClipDistance if leaf.pointer.ty.part_count().is_some_and(|it| it <= 8) => {
+            BuiltIn::ClipDistance if leaf.ty.part_count().is_some_and(|it| it <= 8) => {
                 self.writer.need("clip_distances");
-                source = leaf.pointer.clone();
+                source = Pointer::to_leaf(leaf, None);
                 ("clip_distances", source.ty.clone())
             }
             other => return Err(self.unsupported(format_args!("the built-in output {other:?}"))),
@@ -269,22 +228,5 @@ impl Writer<'_, '_> {
         let is_invariant = name == "position" && leaf.decorations.has(Decoration::Invariant);
         let invariant = if is_invariant { " @invariant" } else { "" };
         Ok(Some(format!("@builtin({name}){invariant} {name}: {}", self.value_type(&ty)?)))
-    }
-
-    fn adjust_position(&mut self, position: &Expr) {
-        let [y, z, w] = [1, 2, 3].map(|lane| position.clone().swizzle([lane]));
-        if self.plan().options.flip_y {
-            self.assign(y.clone(), Expr::prefix("-", y));
-        }
-        let depth = match self.plan().options.depth {
-            DepthRange::Keep => return,
-            DepthRange::ToZeroOne => {
-                Expr::binary(Expr::binary(z.clone(), "+", w), "*", Expr::atom("0.5f"))
-            }
-            DepthRange::ToMinusOneOne => {
-                Expr::binary(Expr::binary(z.clone(), "*", Expr::atom("2.0f")), "-", w)
-            }
-        };
-        self.assign(z, depth);
     }
 }

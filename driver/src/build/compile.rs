@@ -100,6 +100,7 @@ impl<'db> Pass<'db> {
                 unit.module(db);
                 if unit.shader(db).group.is_some() {
                     declarations(db, unit);
+                    shadekiln_queries::usage(db, unit);
                 }
             });
             meter.advance();

@@ -23,6 +23,8 @@ struct Claim<'a, T> {
     set: u32,
     /// Some variant leaves it open.
     open: bool,
+    /// It is the name of blocks at different bindings, which are several resources.
+    is_ambiguous: bool,
     size: u32,
     alignment: u32,
 }
@@ -47,6 +49,7 @@ impl<'a, T> Claims<'a, T> {
                 slot: None,
                 set: 0,
                 open: false,
+                is_ambiguous: false,
                 size: 0,
                 alignment: 1,
             });
@@ -80,7 +83,7 @@ pub fn layouts(
     let shared = Layout {
         bindings: assigner.bindings(pins().flat_map(|pins| &pins.bindings)),
         offsets: assigner.offsets(pins().flat_map(|pins| &pins.offsets)),
-        locations: BTreeMap::new(),
+        ..Layout::default()
     };
     let mut layouts = BTreeMap::new();
     members
@@ -131,20 +134,27 @@ impl<'a> Assigner<'a> {
     ) -> BTreeMap<Name, (u32, u32)> {
         let show = |(set, binding): (u32, u32)| format!("set {set}, binding {binding}");
         let mut claims = Claims::<(u32, u32)>::new();
+        // The bindings of each name in each family.
+        let mut by_family = FxHashMap::default();
         let mut taken = BTreeSet::new();
         for (index, member, declaration) in self.declarations().filter(|d| d.2.global.is_resource())
         {
             let Declaration { global, placement } = declaration;
             let name = binding_name(global, member.language);
-            let slot = (placement.set.unwrap_or(0), placement.binding.unwrap_or(0));
+            let slot = placement.slot().unwrap_or((placement.set.unwrap_or(0), 0));
             let claim = claims.claim(name.clone(), (index, global));
-            if is_open(declaration, placement.binding) {
+            if placement.is_open() {
                 claim.set = claim.set.max(slot.0);
                 continue;
             }
             taken.insert(slot);
+            let in_family = *by_family.entry((member.family, name.clone())).or_insert(slot);
+            let is_block = global.content.innermost().is_block() && !global.loose;
             match claim.slot {
                 None => (claim.slot, claim.by) = (Some(slot), (index, global)),
+                Some(first) if first != slot && is_block && in_family == slot => {
+                    claim.is_ambiguous = true
+                }
                 Some(first) if first != slot && !name.is_empty() => self.report(
                     Problem::new(
                         Code::BindingClash,
@@ -161,6 +171,18 @@ impl<'a> Assigner<'a> {
         let mut bindings = BTreeMap::new();
         for (name, pin) in pins {
             let slot = *pin.get_ref();
+            if let Some(claim) = claims.pinned(name).filter(|claim| claim.is_ambiguous) {
+                let message =
+                    format!("`{name}` is the name of two resources, so it cannot be pinned");
+                let problem =
+                    Problem::new(Code::BindingClash, message).at_pin(pin.span(), "pinned here");
+                self.report(
+                    problem
+                        .at(claim.by.0, claim.by.1, "this is one of them")
+                        .help("give them different names"),
+                );
+                continue;
+            }
             let own = claims.pinned(name).map(|claim| (claim.name.clone(), claim.by, claim.slot));
             let name = own.as_ref().map_or(name, |own| &own.0);
             let rival = claims.list.iter().find(|c| c.slot == Some(slot) && c.name != *name);

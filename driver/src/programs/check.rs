@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_backends::reflect::type_name;
-use shadekiln_backends::register_letter;
-use shadekiln_ir::{Code, Declaration, Global, Interface, Name, Type, TypeKind, layout};
+use shadekiln_backends::{same_shape, share_a_member};
+use shadekiln_ir::{Code, Declaration, Global, Interface, Name, Placement, Shared, Type};
 use spirv::{Decoration, StorageClass};
 
 use super::{Member, Problem, Program, Side};
-use crate::{Language, Layout, binding_name, nearest};
+use crate::{Layout, binding_name, nearest};
 
 /// A member with its layout applied.
 struct Placed<'a> {
@@ -18,12 +18,15 @@ struct Placed<'a> {
     interface: &'a Interface,
 }
 
-pub fn programs(
-    members: &[Member],
+/// For each family and interface, its first member and the interface with its layout applied.
+pub type Placements<'a> = FxHashMap<(usize, &'a Shared<Interface>), (usize, Interface)>;
+
+pub fn programs<'a>(
+    members: &[Member<'a>],
     programs: &[Program],
     boundaries: &[(Side, Side)],
     layouts: &BTreeMap<usize, Layout>,
-) -> Vec<Problem> {
+) -> Result<Placements<'a>, Vec<Problem>> {
     let mut problems: Vec<Problem> = Vec::new();
     // Members with equal interfaces are checked once, as the first of them.
     let mut placed = FxHashMap::default();
@@ -71,7 +74,7 @@ pub fn programs(
         problem.affected.sort();
         problem.affected.dedup();
     }
-    problems
+    if problems.is_empty() { Ok(placed) } else { Err(problems) }
 }
 
 /// The position of `problem` among `problems`, to which it is added if it is new.
@@ -126,21 +129,6 @@ fn check_pair(x: &Placed, y: &Placed, boundaries: &[(Side, Side)]) -> Vec<Proble
     problems
 }
 
-/// Whether two types hold the same values, whatever their parts are called.
-fn same_shape(a: &Type, b: &Type) -> bool {
-    a == b
-        || match (&a.kind, &b.kind) {
-            (TypeKind::Array { element: x, .. }, TypeKind::Array { element: y, .. }) => {
-                layout::default_length(a) == layout::default_length(b) && same_shape(x, y)
-            }
-            (TypeKind::Struct { members: x, .. }, TypeKind::Struct { members: y, .. }) => {
-                x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same_shape(&x.ty, &y.ty))
-            }
-            (TypeKind::Pointer { .. }, TypeKind::Pointer { .. }) => true,
-            _ => a.kind == b.kind,
-        }
-}
-
 /// How two declarations of one resource differ. A stage may leave out members of a block.
 fn difference(a: &Global, b: &Global) -> Option<(String, String)> {
     let (x, y) = (a.content.innermost(), b.content.innermost());
@@ -166,64 +154,100 @@ fn difference(a: &Global, b: &Global) -> Option<(String, String)> {
     })
 }
 
-/// Whether HLSL's registers of one number differ in kind, and no target then gives them one binding.
-fn are_registers_apart((x, a): (&Member, &Global), (y, b): (&Member, &Global)) -> bool {
-    let meet = x.targets.iter().filter(|here| here.target.has_descriptor_sets()).any(|here| {
-        let mut same = y.targets.iter().filter(|there| there.target == here.target);
-        same.any(|there| here.shifts.of(a) == there.shifts.of(b))
-    });
-    [x.language, y.language] == [Language::Hlsl; 2]
-        && register_letter(a) != register_letter(b)
-        && !meet
+/// A resource or a block of push constants.
+struct Bound<'a> {
+    name: Name,
+    /// The name that it is bound under, which loose uniforms share.
+    binding_name: Name,
+    global: &'a Global,
+    placement: Placement,
+}
+
+impl Bound<'_> {
+    /// A register is no binding yet. Each target checks the one that it gives.
+    fn binding(&self) -> Option<(u32, u32)> {
+        self.placement.slot().filter(|_| self.placement.binding.is_some())
+    }
+
+    fn is_block(&self) -> bool {
+        self.global.content.innermost().is_block() && !self.global.loose
+    }
+
+    /// Blocks of one name at different bindings are two resources.
+    fn is_same_as(&self, other: &Bound) -> bool {
+        let places = [self, other].map(|it| (it.placement.slot(), it.placement.only_register()));
+        self.name == other.name && (places[0] == places[1] || !self.is_block() || !other.is_block())
+    }
+}
+
+fn bound<'a>(placed: &Placed<'a>) -> Vec<Bound<'a>> {
+    let mut all = Vec::new();
+    for Declaration { global, placement } in &placed.interface.globals {
+        if global.is_resource() || global.class == StorageClass::PushConstant {
+            let (name, binding_name) =
+                (placed.member.name(global), binding_name(global, placed.member.language));
+            all.push(Bound { name, binding_name, global, placement: *placement });
+        }
+    }
+    all
 }
 
 fn resources(x: &Placed, y: &Placed, problems: &mut Vec<Problem>) {
-    let shared = |placed: &Placed| -> Vec<_> {
-        let is_shared = |d: &&Declaration| {
-            d.global.is_resource() || d.global.class == StorageClass::PushConstant
-        };
-        let describe = |Declaration { global, placement }: &Declaration| {
-            let bound = binding_name(global, placed.member.language);
-            (
-                placed.member.name(global),
-                bound,
-                placement.set.zip(placement.binding),
-                global.clone(),
-            )
-        };
-        placed.interface.globals.iter().filter(is_shared).map(describe).collect()
-    };
-    let (left, right) = (shared(x), shared(y));
-    for (name, bound, slot, a) in left.iter().filter(|(name, ..)| !name.is_empty()) {
-        if let Some((.., b)) = right.iter().find(|other| other.0 == *name) {
-            let Some((here, there)) = difference(a, b) else { continue };
-            let message = format!("the stages of a program disagree about the type of `{name}`");
-            problems.push(
-                Problem::new(Code::Mismatch, message).at(y.index, b, there).at(x.index, a, here),
-            );
+    let (left, right) = (bound(x), bound(y));
+    for this in left.iter().filter(|it| !it.name.is_empty()) {
+        let Bound { name, global, .. } = this;
+        if let Some(same) = right.iter().find(|other| this.is_same_as(other)) {
+            // Each stage may read its own range of the push constants under any names.
+            let is_own_range =
+                global.class == StorageClass::PushConstant && !share_a_member(global, same.global);
+            if let Some((here, there)) = difference(global, same.global).filter(|_| !is_own_range) {
+                let message =
+                    format!("the stages of a program disagree about the type of `{name}`");
+                problems.push(
+                    Problem::new(Code::Mismatch, message)
+                        .at(y.index, same.global, there)
+                        .at(x.index, global, here),
+                );
+            }
             continue;
         }
-        // Two names that one stage puts at one binding are aliases on purpose.
-        let is_rival =
-            |(other, other_bound, other_slot, b): &&(Name, Name, Option<(u32, u32)>, Global)| {
-                other_slot == slot
-                    && other_bound != bound
-                    && !other.is_empty()
-                    && !are_registers_apart((x.member, a), (y.member, b))
-                    && left.iter().all(|own| own.0 != *other)
+        let Some((set, binding)) = this.binding() else { continue };
+        let is_rival = |other: &&Bound| {
+            // Two names that one stage puts at one binding are aliases on purpose.
+            let is_alias =
+                left.iter().any(|own| own.name == other.name && own.binding() == other.binding());
+            let is_renamed =
+                share_a_member(global, other.global) && difference(global, other.global).is_none();
+            other.binding() == this.binding()
+                && other.binding_name != this.binding_name
+                && !other.name.is_empty()
+                && !is_alias
+                && !is_renamed
+        };
+        if let Some(rival) = right.iter().find(is_rival) {
+            let is_free = |n: &u32| {
+                left.iter().chain(&right).all(|own| own.placement.slot() != Some((set, *n)))
             };
-        if let Some(((other, .., b), (set, binding))) = right.iter().find(is_rival).zip(*slot) {
-            let is_free = |n: &u32| left.iter().chain(&right).all(|own| own.2 != Some((set, *n)));
             let free = (0..).find(is_free).unwrap_or(0);
-            let message = format!("`{other}` and `{name}` share set {set}, binding {binding}");
+            let message =
+                format!("`{}` and `{name}` share set {set}, binding {binding}", rival.name);
             problems.push(
                 Problem::new(Code::BindingClash, message)
-                    .at(y.index, b, "this asks for a binding that is taken")
-                    .at(x.index, a, format!("`{name}` has it here"))
+                    .at(y.index, rival.global, "this asks for a binding that is taken")
+                    .at(x.index, global, format!("`{name}` has it here"))
                     .help(format!("binding {free} is free in both stages; if they are one resource, give them one name")),
             );
         }
     }
+}
+
+/// A stage may read the first lanes of a vector.
+fn can_read(given: &Type, wanted: &Type) -> bool {
+    let is_narrower = given.is_vector()
+        && !wanted.is_matrix()
+        && wanted.scalar() == given.scalar()
+        && wanted.lanes() < given.lanes();
+    is_narrower || same_shape(given, wanted)
 }
 
 fn varyings(producer: (&Placed, Side), consumer: (&Placed, Side), problems: &mut Vec<Problem>) {
@@ -269,7 +293,7 @@ fn varyings(producer: (&Placed, Side), consumer: (&Placed, Side), problems: &mut
             continue;
         };
         let given = output.varying_type(from_stage);
-        if !same_shape(given, wanted) {
+        if !can_read(given, wanted) {
             let (given, wanted) = (type_name(given), type_name(wanted));
             let message =
                 format!("`{reader}` takes `{shown}` as `{wanted}`, but `{writer}` gives `{given}`");

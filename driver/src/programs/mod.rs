@@ -2,17 +2,18 @@
 
 mod assign;
 mod check;
+mod targets;
 
 use std::ops::Range;
 
-use shadekiln_backends::Options;
+use shadekiln_backends::{Options, Side};
 use shadekiln_ir::{
     Code, Declaration, Diagnostic, EntryPoint, Global, Interface, Label, Name, Place, Shared, Stage,
 };
 use spirv::StorageClass;
 
 use crate::config::Pins;
-use crate::{Language, Layout, Variant, link_name};
+use crate::{Language, Layout, Usage, Variant, link_name};
 
 /// One listed variant of one stage.
 pub struct Member<'a> {
@@ -22,6 +23,8 @@ pub struct Member<'a> {
     pub interface: &'a Shared<Interface>,
     pub language: Language,
     pub targets: &'a [Options],
+    /// Only if its targets [need](Usage::is_needed) it.
+    pub usage: Option<&'a Shared<Usage>>,
 }
 
 /// A `[[program]]`, with its stages as families.
@@ -38,9 +41,6 @@ pub struct Problem {
     pub owners: Vec<Option<usize>>,
     pub affected: Vec<usize>,
 }
-
-/// The one side of one stage of one family.
-type Side = (usize, Stage, StorageClass);
 
 impl Member<'_> {
     fn name(&self, global: &Global) -> Name {
@@ -119,12 +119,11 @@ pub fn link(
     programs: &[Program],
 ) -> Result<Vec<(usize, Shared<Layout>)>, Vec<Problem>> {
     let boundaries: Vec<_> = programs.iter().flat_map(|p| boundaries(members, p)).collect();
-    let (layouts, mut problems) = assign::layouts(members, programs, &boundaries);
-    if problems.is_empty() {
-        problems = check::programs(members, programs, &boundaries, &layouts);
-    }
+    let (mut layouts, problems) = assign::layouts(members, programs, &boundaries);
     if !problems.is_empty() {
         return Err(problems);
     }
+    let placed = check::programs(members, programs, &boundaries, &layouts)?;
+    targets::lay_out(members, &placed, &boundaries, &mut layouts)?;
     Ok(layouts.into_iter().map(|(family, layout)| (family, Shared::new(layout))).collect())
 }

@@ -20,6 +20,12 @@ const KEYS: &[&str] = &[
     "shifts.textures",
     "shifts.samplers",
     "shifts.images",
+    "shifts.t",
+    "shifts.s",
+    "shifts.b",
+    "shifts.u",
+    "draw_offsets",
+    "legalize",
 ];
 
 /// Which half of `key = value` is wrong, with a message and a hint.
@@ -103,6 +109,22 @@ pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mi
         "shifts.textures" => options.shifts.textures = number()?,
         "shifts.samplers" => options.shifts.samplers = number()?,
         "shifts.images" => options.shifts.images = number()?,
+        "shifts.t" => options.shifts.t = number()?,
+        "shifts.s" => options.shifts.s = number()?,
+        "shifts.b" => options.shifts.b = number()?,
+        "shifts.u" => options.shifts.u = number()?,
+        "draw_offsets" => options.draw_offsets = flag()?,
+        "legalize" if Target::of(options.target) != Target::Ir => {
+            return Err(Mistake::Key(
+                "only `ir` can be legalized for another target".into(),
+                "remove this".into(),
+            ));
+        }
+        "legalize" => {
+            use shadekiln_backends::Target::{Essl, Gl, Glsl, Hlsl, Msl, Spirv, Wgsl};
+            let all = [Spirv, Glsl, Gl, Essl, Hlsl, Msl, Wgsl].map(|it| (it.name(), it));
+            options.legalize = Some(choose(key, text, &all)?);
+        }
         _ => return Err(Mistake::Key(format!("a target has no key `{key}`"), suggest(key, KEYS))),
     }
     Ok(())

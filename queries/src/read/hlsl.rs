@@ -1,12 +1,13 @@
 //! What HLSL allows and Vulkan does not, for the units that have Vulkan among their targets.
 
-use shadekiln_ir::{Code, Diagnostic, Result};
+use shadekiln_backends::register_letter;
+use shadekiln_ir::{Code, Declaration, Diagnostic, Placement, Register, Result};
 
 use super::{Body, Pieces, Reading, glsl, name_the_file};
 use crate::Language;
 
 pub(super) fn read(reading: &mut Reading) -> Result<Pieces> {
-    let (interface, functions) = glsl::read(reading, Language::Hlsl)?;
+    let (mut interface, functions) = glsl::read(reading, Language::Hlsl)?;
     let locate = |reading: &mut Reading, diagnostic, body: Option<&Body>| {
         let function = body.map(Body::symbol);
         let located = glsl::locate(reading, Language::Hlsl, diagnostic, function);
@@ -15,6 +16,18 @@ pub(super) fn read(reading: &mut Reading) -> Result<Pieces> {
     if reading.source.forms.constant_offsets {
         for body in &functions {
             check_offsets(body).map_err(|error| locate(reading, error, Some(body)))?;
+        }
+    }
+    // glslang gives a register's number as the binding, and drops its letter.
+    for Declaration { global, placement } in &mut interface.globals {
+        if let Some((space, index)) =
+            placement.slot().filter(|_| global.is_resource() && !placement.automatic)
+        {
+            let letter = register_letter(global).parse().expect("it is one letter");
+            *placement = Placement {
+                register: Some(Register { letter, index, space }),
+                ..Placement::default()
+            };
         }
     }
     Ok((interface, functions))

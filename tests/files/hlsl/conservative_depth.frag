@@ -6,7 +6,8 @@ void main() { gl_FragDepth = DEPTH; }
 // For shader model 5.0.
 
 struct Input {
-    float _SPECIALIZATION_CONSTANT_0 : TEXCOORD0;
+    noperspective centroid float4 FragCoord : SV_Position;
+    float4 _SPECIALIZATION_CONSTANT_0 : TEXCOORD0;
 };
 
 struct Output {
@@ -21,7 +22,7 @@ void shader_main() {
 }
 
 Output main(Input input) {
-    _SPECIALIZATION_CONSTANT_0 = input._SPECIALIZATION_CONSTANT_0;
+    _SPECIALIZATION_CONSTANT_0 = input._SPECIALIZATION_CONSTANT_0.x;
     shader_main();
     Output output = (Output)0;
     output.FragDepth = gl_FragDepth;
@@ -31,8 +32,8 @@ Output main(Input input) {
 // For shader model 5.0.
 
 struct Input {
-    float _SPECIALIZATION_CONSTANT_0 : TEXCOORD0;
     float4 FragCoord : SV_Position;
+    float4 _SPECIALIZATION_CONSTANT_0 : TEXCOORD0;
 };
 
 struct Output {
@@ -48,9 +49,9 @@ void shader_main() {
 }
 
 Output main(Input input) {
-    _SPECIALIZATION_CONSTANT_0 = input._SPECIALIZATION_CONSTANT_0;
     gl_FragCoord = input.FragCoord;
     gl_FragCoord.w = 1.0f / gl_FragCoord.w;
+    _SPECIALIZATION_CONSTANT_0 = input._SPECIALIZATION_CONSTANT_0.x;
     shader_main();
     Output output = (Output)0;
     output.FragDepth = gl_FragDepth;

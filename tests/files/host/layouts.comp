@@ -108,12 +108,15 @@ KILN_ASSERT(offsetof(Push, enabled) == 8);
 
 #define CAMERA_SET 1u
 #define CAMERA_BINDING 3u
+#define CAMERA_SPIRV_BINDING 3u
 #define TIGHT_SET 0u
 #define TIGHT_BINDING 0u
+#define TIGHT_SPIRV_BINDING 0u
 #define TIGHT_POINTS_OFFSET 16u
 #define TIGHT_POINTS_STRIDE 12u
 #define TARGETS_SET 0u
 #define TARGETS_BINDING 1u
+#define TARGETS_SPIRV_BINDING 1u
 #define GAIN_FACTOR_CONSTANT_ID 7u
 --- rust prefix=Sky
 // Written by shadekiln from a shader's buffers and bindings.
@@ -270,9 +273,13 @@ pub const SKY_CAMERA_SET: u32 = 1;
 #[allow(dead_code)]
 pub const SKY_CAMERA_BINDING: u32 = 3;
 #[allow(dead_code)]
+pub const SKY_CAMERA_SPIRV_BINDING: u32 = 3;
+#[allow(dead_code)]
 pub const SKY_TIGHT_SET: u32 = 0;
 #[allow(dead_code)]
 pub const SKY_TIGHT_BINDING: u32 = 0;
+#[allow(dead_code)]
+pub const SKY_TIGHT_SPIRV_BINDING: u32 = 0;
 #[allow(dead_code)]
 pub const SKY_TIGHT_POINTS_OFFSET: u32 = 16;
 #[allow(dead_code)]
@@ -281,6 +288,8 @@ pub const SKY_TIGHT_POINTS_STRIDE: u32 = 12;
 pub const SKY_TARGETS_SET: u32 = 0;
 #[allow(dead_code)]
 pub const SKY_TARGETS_BINDING: u32 = 1;
+#[allow(dead_code)]
+pub const SKY_TARGETS_SPIRV_BINDING: u32 = 1;
 #[allow(dead_code)]
 pub const SKY_GAIN_FACTOR_CONSTANT_ID: u32 = 7;
 --- reflect

@@ -58,30 +58,22 @@ RWByteAddressBuffer second : register(u1);
 ByteAddressBuffer third : register(t2);
 RWByteAddressBuffer words : register(u3);
 
-uint in_bytes(uint size) {
-#if defined(GL_core_profile) && !defined(__KILN__)
-    return size * 4u; // glslang's GetDimensions counts words.
-#else
-    return size;
-#endif
-}
-
 void _main() {
     uint size;
     first.GetDimensions(size);
-    uint _1 = in_bytes(size) / 4u;
+    uint _1 = size / 4u;
     uint _2 = _1 + _1;
     uint size_2;
     second.GetDimensions(size_2);
-    uint _3 = in_bytes(size_2) / 4u;
+    uint _3 = size_2 / 4u;
     uint _4 = _3 + _3;
     uint size_3;
     third.GetDimensions(size_3);
-    uint _5 = in_bytes(size_3) / 4u;
+    uint _5 = size_3 / 4u;
     uint _6 = _5 + _5;
     uint size_4;
     words.GetDimensions(size_4);
-    words.Store(0u, (_2 + _2) ^ (_4 + _4) ^ (_6 + _6) ^ (in_bytes(size_4) / 4u));
+    words.Store(0u, (_2 + _2) ^ (_4 + _4) ^ (_6 + _6) ^ (size_4 / 4u));
 }
 
 void shader_main() {
@@ -113,26 +105,22 @@ layout(set = 0, binding = 3, std430) buffer first_g4 {
     uint _data[];
 } words;
 
-uint in_bytes(uint size) {
-    return size;
-}
-
 void _main() {
     uint _1 = uint(first_g2._data.length());
     uint _2 = _1 + _1;
-    uint _3 = in_bytes(_2 + _2) / 4u;
+    uint _3 = (_2 + _2) / 4u;
     uint _4 = _3 + _3;
     uint _5 = uint(second._data.length());
     uint _6 = _5 + _5;
-    uint _7 = in_bytes(_6 + _6) / 4u;
+    uint _7 = (_6 + _6) / 4u;
     uint _8 = _7 + _7;
     uint _9 = uint(third_g2._data.length());
     uint _10 = _9 + _9;
-    uint _11 = in_bytes(_10 + _10) / 4u;
+    uint _11 = (_10 + _10) / 4u;
     uint _12 = _11 + _11;
     uint _13 = uint(words._data.length());
     uint _14 = _13 + _13;
-    words._data[0] = (_4 + _4) ^ (_8 + _8) ^ (_12 + _12) ^ (in_bytes(_14 + _14) / 4u);
+    words._data[0] = (_4 + _4) ^ (_8 + _8) ^ (_12 + _12) ^ ((_14 + _14) / 4u);
 }
 
 void shader_main() {

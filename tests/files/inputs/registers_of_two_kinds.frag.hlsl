@@ -21,7 +21,8 @@ void main() {
 // For shader model 5.0.
 
 struct Input {
-    float2 uv : TEXCOORD0;
+    float4 FragCoord : SV_Position;
+    float4 uv : TEXCOORD0;
 };
 
 struct Output {
@@ -43,7 +44,7 @@ void shader_main() {
 }
 
 Output main(Input input) {
-    uv = input.uv;
+    uv = input.uv.xy;
     shader_main();
     Output output = (Output)0;
     output._entryPointOutput = _entryPointOutput;

@@ -40,7 +40,8 @@ void main() {
 // For shader model 5.0.
 
 struct Input {
-    float fade : TEXCOORD0;
+    float4 FragCoord : SV_Position;
+    float4 fade : TEXCOORD0;
 };
 
 struct Output {
@@ -67,7 +68,7 @@ void shader_main() {
 }
 
 Output main(Input input) {
-    fade = input.fade;
+    fade = input.fade.x;
     shader_main();
     Output output = (Output)0;
     output.color = color;

@@ -53,8 +53,8 @@ layout(binding = 2, std140) uniform Scene {
 } scene;
 
 layout(binding = 3, std140) uniform Tight {
-    uvec4 words[2];
-} Tight_data;
+    uvec4 Tight_words[2];
+};
 
 layout(binding = 4, std430) readonly buffer Grid {
     layout(row_major) mat2 cells[];
@@ -64,7 +64,7 @@ layout(location = 0) flat in int which;
 layout(location = 0) out vec4 color;
 
 void main() {
-    color = vec4(scene.turn * scene.lights[which].color, cells[which][1]) + vec4(uintBitsToFloat(Tight_data.words[1u].x));
+    color = vec4(scene.turn * scene.lights[which].color, cells[which][1]) + vec4(uintBitsToFloat(Tight_words[1].x));
 }
 --- hlsl
 // For shader model 5.1.
@@ -76,7 +76,8 @@ struct Light_layout {
 };
 
 struct Input {
-    nointerpolation int which : TEXCOORD0;
+    float4 FragCoord : SV_Position;
+    nointerpolation int4 which : TEXCOORD0;
 };
 
 struct Output {
@@ -89,7 +90,7 @@ cbuffer Scene : register(b2, space1) {
 };
 
 cbuffer Tight : register(b3) {
-    uint4 Tight_data[2];
+    uint4 Tight_words[2] : packoffset(c0);
 };
 
 ByteAddressBuffer Grid_data : register(t4);
@@ -97,11 +98,11 @@ static int which;
 static float4 color;
 
 void shader_main() {
-    color = float4(mul(scene_lights[which].color, scene_turn), float2(asfloat(Grid_data.Load(uint(which) * 16u + 4u)), asfloat(Grid_data.Load(uint(which) * 16u + 12u)))) + (float4)asfloat(Tight_data[1u].x);
+    color = float4(mul(scene_lights[which].color, scene_turn), float2(asfloat(Grid_data.Load(uint(which) * 16u + 4u)), asfloat(Grid_data.Load(uint(which) * 16u + 12u)))) + (float4)asfloat(Tight_words[1].x);
 }
 
 Output main(Input input) {
-    which = input.which;
+    which = input.which.x;
     shader_main();
     Output output = (Output)0;
     output.color = color;

@@ -18,13 +18,9 @@ const float SCALE = SPECIALIZATION_CONSTANT_7;
 layout(location = 0) in mat2 basis;
 layout(location = 0) out float weight;
 
-void main_g2() {
+void main() {
     weight = SCALE;
     gl_Position = vec4(basis[0], basis[1]);
-}
-
-void main() {
-    main_g2();
     gl_Position.y = -gl_Position.y;
 }
 --- hlsl flip_y=true
@@ -41,8 +37,8 @@ struct Input {
 };
 
 struct Output {
-    float weight : TEXCOORD0;
     float4 Position : SV_Position;
+    float4 weight : TEXCOORD0;
 };
 
 static float2x2 basis;
@@ -52,6 +48,7 @@ static float4 gl_Position;
 void shader_main() {
     weight = SCALE;
     gl_Position = float4(basis[0], basis[1]);
+    gl_Position.y = -gl_Position.y;
 }
 
 Output main(Input input) {
@@ -59,8 +56,7 @@ Output main(Input input) {
     basis[1] = input.basis_1;
     shader_main();
     Output output = (Output)0;
-    output.weight = weight;
     output.Position = gl_Position;
-    output.Position.y = -output.Position.y;
+    output.weight.x = weight;
     return output;
 }

@@ -22,15 +22,15 @@ precision highp int;
 uniform highp sampler2D albedo;
 uniform highp sampler2D albedo_sharply;
 uniform highp sampler2DShadow shadow;
-in mediump vec3 at;
+in mediump vec3 location0;
 layout(location = 0) out vec4 color;
 
 vec4 look(highp sampler2D image) {
-    return texture(image, at.xy);
+    return texture(image, location0.xy);
 }
 
 float lit(highp sampler2DShadow map) {
-    return textureLod(map, vec3(at.xy, at.z), 0.0);
+    return textureLod(map, vec3(location0.xy, location0.z), 0.0);
 }
 
 void main() {
@@ -40,7 +40,8 @@ void main() {
 // For shader model 5.0.
 
 struct Input {
-    float3 at : TEXCOORD0;
+    float4 FragCoord : SV_Position;
+    float4 at : TEXCOORD0;
 };
 
 struct Output {
@@ -68,7 +69,7 @@ void shader_main() {
 }
 
 Output main(Input input) {
-    at = input.at;
+    at = input.at.xyz;
     shader_main();
     Output output = (Output)0;
     output.color = color;

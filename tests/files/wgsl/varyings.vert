@@ -54,6 +54,7 @@ fn shader_main() {
     uv = turn[1];
     fog = 0.5f;
     gl_PerVertex_block.gl_Position = vec4f(uv, 0.0f, 1.0f);
+    gl_PerVertex_block.gl_Position.y = -gl_PerVertex_block.gl_Position.y;
 }
 
 @vertex
@@ -70,6 +71,5 @@ fn main(input: Input) -> Output {
     output.location3.y = uv.y;
     output.location3.z = fog;
     output.position = gl_PerVertex_block.gl_Position;
-    output.position.y = -output.position.y;
     return output;
 }

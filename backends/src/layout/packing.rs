@@ -1,8 +1,8 @@
-//! GLSL's rules for laying out a block. Strides and the offsets inside structs cannot be stated,
-//! so a layout can be written only if one of the rules gives it.
+//! The standard rules for laying out a block. GLSL cannot state strides or the offsets inside
+//! structs, so it has a layout only if one of these gives it. Every Vulkan device takes those too.
 
 use shadekiln_ir::{Decorations, FingerprintMap, Member, Type, TypeKind, layout};
-use spirv::Decoration;
+use spirv::{Decoration, Op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Packing {
@@ -110,9 +110,7 @@ impl Packing {
     }
 
     fn vector(self, scalar: &Type, lanes: u32) -> Shape {
-        let size = super::vendor::float_bytes(scalar)
-            .unwrap_or(layout::size(scalar, &Decorations::NONE))
-            .max(1);
+        let size = float_bytes(scalar).unwrap_or(layout::size(scalar, &Decorations::NONE)).max(1);
         let aligned_lanes = if self == Packing::Scalar { 1 } else { lanes.next_power_of_two() };
         Shape { size: size * lanes, alignment: size * aligned_lanes, row_major: None }
     }
@@ -124,4 +122,10 @@ impl Packing {
         let size = stride.checked_mul(length.saturating_sub(1))?.checked_add(last)?;
         stated.is_none_or(|stated| stated == stride).then_some(Shape { size, alignment, ..element })
     }
+}
+
+/// The size of a float that only SPIR-V has a type for.
+fn float_bytes(ty: &Type) -> Option<u32> {
+    let TypeKind::Opaque { opcode: Op::TypeFloat, operands } = &ty.kind else { return None };
+    Some(operands.first()?.imm()? / 8)
 }
