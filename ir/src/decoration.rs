@@ -51,6 +51,13 @@ impl Decorations {
         self.owned().filter(|entry| entry.0 != kind).chain([new]).collect()
     }
 
+    /// Sets `kind` to have this string as its operand.
+    #[must_use]
+    pub fn with_text(&self, kind: Decoration, text: &str) -> Decorations {
+        let new = (kind, vec![Operand::Str(Shared::new(text.into()))]);
+        self.owned().filter(|entry| entry.0 != kind).chain([new]).collect()
+    }
+
     #[must_use]
     pub fn retain(&self, keep: impl Fn(Decoration) -> bool) -> Decorations {
         if self.iter().all(|entry| keep(entry.0)) {

@@ -106,6 +106,10 @@ impl Backend for Glsl<'_> {
         legalize::program_forms,
         legalize::missing_builtins,
         legalize::adjust_position,
+        |context| match context.options.target {
+            Target::Glsl => Ok(None),
+            _ => legalize::discard_at_the_end(context),
+        },
         block::buffers_as_words,
     ];
 

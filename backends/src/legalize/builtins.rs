@@ -119,7 +119,16 @@ impl Sums<'_> {
             && !matches!(self.options.env, Some(Env::Vulkan(_)))
             && self.interface.glsl_version.is_none()
             && !global.decorations.has(Decoration::UserSemantic);
+        // Direct3D bytecode has its ids as an index minus a base, which cancel where they must.
+        let cancels = match global.decorations.text(Decoration::UserSemantic) {
+            Some("SV_VertexID") => target == Target::Hlsl,
+            Some("SV_InstanceID") => counts_from_zero,
+            _ => false,
+        };
         let (own, base) = match builtin {
+            BaseVertex | BaseInstance if cancels => return Some(Vec::new()),
+            VertexIndex if cancels => (VertexId, None),
+            InstanceIndex if cancels => (InstanceId, None),
             BuiltIn::NumWorkgroups if target == Target::Hlsl => {
                 return Some(vec![Term {
                     global: GROUP_COUNT.clone(),

@@ -4,6 +4,7 @@
 //! interface and the summaries follow from that without a second look at any body.
 
 mod builtins;
+mod demotion;
 mod forms;
 mod lanes;
 mod math;
@@ -20,6 +21,7 @@ use shadekiln_ir::{
 };
 
 pub use self::builtins::{added_uniforms, is_added, missing_builtins};
+pub use self::demotion::discard_at_the_end;
 pub use self::forms::program_forms;
 pub use self::position::adjust_position;
 pub use self::words::buffers_as_words;
@@ -44,6 +46,7 @@ pub enum Pass {
     Forms(Vec<crate::layout::Form>),
     Builtins(builtins::Builtins),
     Position(position::Position),
+    Demotion(demotion::Demotion),
     Words(words::Words),
 }
 
@@ -106,6 +109,7 @@ impl Pass {
             Pass::Forms(forms) => forms::run(forms, function),
             Pass::Builtins(builtins) => builtins.run(function),
             Pass::Position(position) => position.run(function),
+            Pass::Demotion(demotion) => demotion.run(function),
             Pass::Words(words) => words.run(function),
         }
     }
@@ -118,6 +122,9 @@ impl Pass {
 
     /// None if the interface stays as it is.
     pub fn interface(&self, interface: &Interface) -> Option<Interface> {
+        if let Pass::Demotion(demotion) = self {
+            return Some(demotion.interface(interface));
+        }
         let is_replaced = |it: &Declaration| self.replacement(&it.global).is_some();
         if !self.replaces_globals() || !interface.globals.iter().any(is_replaced) {
             return None;
@@ -164,8 +171,10 @@ impl Pass {
 
     /// None if the summary of this function stays as it is.
     pub fn summary(&self, symbol: &Symbol, summary: &Summary) -> Option<Summary> {
-        if let Pass::Position(position) = self {
-            return position.summary(symbol, summary);
+        match self {
+            Pass::Position(position) => return position.summary(symbol, summary),
+            Pass::Demotion(demotion) => return demotion.summary(summary),
+            _ => {}
         }
         let is_replaced = |used: &GlobalUse| self.replacement(&used.global).is_some();
         if !self.replaces_globals() || !summary.globals.iter().any(is_replaced) {

@@ -3,23 +3,18 @@
 use std::ops::Range;
 
 use naga::back::spv::{DebugInfo, SourceLanguage};
-use shadekiln_ir::{Diagnostic, Env, Place, Span, Symbol};
+use shadekiln_ir::{Diagnostic, Place, Span, Symbol};
 
 use super::Source;
 use crate::words::line_of;
 
 /// Turns each label of `diagnostic` into a span. `function` is the one that was worked on.
-pub fn locate(
-    path: &str,
-    text: &str,
-    env: Env,
-    mut diagnostic: Diagnostic,
-    function: Option<&Symbol>,
-) -> Diagnostic {
+pub fn locate(source: Source, mut diagnostic: Diagnostic, function: Option<&Symbol>) -> Diagnostic {
+    let Source { path, text, .. } = source;
     let with_lines = std::cell::LazyCell::new(|| {
         let lines =
             DebugInfo { source_code: text, file_name: "unit", language: SourceLanguage::WGSL };
-        Source { path, text }.compile(env, Some(lines)).ok()
+        source.compile(Some(lines)).ok()
     });
     for label in &mut diagnostic.labels {
         let range = match &label.place {

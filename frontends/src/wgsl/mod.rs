@@ -1,9 +1,9 @@
 //! WGSL, through naga's parser, validator and SPIR-V writer.
 
-mod layouts;
 mod limits;
 mod locate;
 mod overrides;
+mod repairs;
 #[cfg(test)]
 mod tests;
 
@@ -12,41 +12,56 @@ use std::error::Error;
 use naga::back::{pipeline_constants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
-use shadekiln_ir::{Code, Diagnostic, Env, Result, Span};
+use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Span};
 
 pub use locate::locate;
 
-/// Writes one module with all the entry points. `path` only names the file in diagnostics.
-pub fn compile(path: &str, text: &str, env: Env) -> Result<Vec<u32>> {
-    Source { path, text }.compile(env, None)
+/// A WGSL file, and how it is to be compiled.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// Only names the file in diagnostics.
+    pub path: &'a str,
+    pub text: &'a str,
+    pub env: Env,
+    /// Values for overrides, by name or by id. Only those that cannot stay open are set here.
+    pub specialize: &'a [(Name, Name)],
 }
 
-struct Source<'a> {
-    path: &'a str,
-    text: &'a str,
+/// Writes one module with all the entry points.
+pub fn compile(source: Source) -> Result<Vec<u32>> {
+    source.compile(None)
+}
+
+/// With 8-bit integers, naga would pack and unpack bytes through them, which few targets have.
+fn capabilities() -> naga::FastHashSet<spirv::Capability> {
+    let all = (0..8192).filter_map(spirv::Capability::from_u32);
+    all.filter(|it| *it != spirv::Capability::Int8).collect()
 }
 
 impl Source<'_> {
-    fn compile(&self, env: Env, debug_info: Option<spv::DebugInfo>) -> Result<Vec<u32>> {
+    fn compile(&self, debug_info: Option<spv::DebugInfo>) -> Result<Vec<u32>> {
         limits::check(self.path, self.text)?;
         let (mut module, mut info) = self.parse(self.text)?;
-        let constants = overrides::specializable(&module, self)?;
+        let (constants, mut values) = overrides::specializable(&module, self)?;
         let parsed = overrides::as_variables(self.text, &constants);
         if !constants.is_empty() {
             (module, info) = self.parse(&parsed)?;
         }
-        let values = constants.iter().map(|constant| (constant.key(), 0.0)).collect();
+        values.extend(constants.iter().map(|constant| (constant.key(), 0.0)));
         let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &values)
             .map_err(|error| self.error(Code::Source, &error))?;
         let options = spv::Options {
-            lang_version: (1, env.spirv().0),
+            lang_version: (1, self.env.spirv().0),
+            capabilities: Some(capabilities()),
             flags: spv::WriterFlags::DEBUG
                 | spv::WriterFlags::LABEL_VARYINGS
                 | spv::WriterFlags::CLAMP_FRAG_DEPTH,
-            // Buffers and images are left to the device's robust access.
+            // WGSL keeps every access within its variable, which no other target promises.
             bounds_check_policies: BoundsCheckPolicies {
                 index: BoundsCheckPolicy::Restrict,
-                ..BoundsCheckPolicies::default()
+                buffer: BoundsCheckPolicy::Restrict,
+                image_load: BoundsCheckPolicy::Restrict,
+                binding_array: BoundsCheckPolicy::Restrict,
             },
             force_loop_bounding: false,
             // The spans are offsets into what was parsed.
@@ -55,8 +70,7 @@ impl Source<'_> {
         };
         let words = spv::write_vec(&module, &info, &options, None)
             .map_err(|error| self.error(Code::Unsupported, &error))?;
-        layouts::confine(&overrides::specialize(words, &constants))
-            .map_err(|error| self.label(error, None))
+        Ok(repairs::repair(&overrides::specialize(words, &constants)))
     }
 
     fn parse(&self, text: &str) -> Result<(naga::Module, ModuleInfo)> {

@@ -4,10 +4,11 @@
 
 use std::ops::Range;
 
+use naga::back::PipelineConstants;
 use naga::{ArraySize, Expression, Handle, Literal, Module, Override, TypeInner};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::{Code, Diagnostic, Result};
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, LinkageType, Op, StorageClass};
 
 use super::Source;
 use crate::words::{HEADER, instructions, string};
@@ -18,7 +19,7 @@ pub(super) struct Constant {
     ty: String,
     id: u32,
     has_own_id: bool,
-    default: u64,
+    default: Option<u64>,
 }
 
 impl Constant {
@@ -33,8 +34,12 @@ impl Constant {
     }
 }
 
-/// The overrides that only functions use, and whose default, if any, is a plain value.
-pub(super) fn specializable(module: &Module, source: &Source) -> Result<Vec<Constant>> {
+/// The overrides that only functions use, and whose default, if any, is a plain value. The others
+/// are fixed now, and the second result holds the values that were given for those.
+pub(super) fn specializable(
+    module: &Module,
+    source: &Source,
+) -> Result<(Vec<Constant>, PipelineConstants)> {
     let mut fixed: FxHashSet<Handle<Override>> = FxHashSet::default();
     for (_, expression) in module.global_expressions.iter() {
         if let Expression::Override(handle) = expression {
@@ -50,17 +55,11 @@ pub(super) fn specializable(module: &Module, source: &Source) -> Result<Vec<Cons
     }
     let taken: FxHashSet<_> = module.overrides.iter().filter_map(|(_, it)| it.id).collect();
     let mut free_ids = (0..=u16::MAX).filter(|id| !taken.contains(id));
-    let mut constants = Vec::new();
+    let (mut constants, mut values) = (Vec::new(), PipelineConstants::default());
     for (handle, declaration) in module.overrides.iter() {
         let span = module.overrides.get_span(handle);
         let Some(name) = declaration.name.clone() else { continue };
-        if fixed.contains(&handle) && declaration.init.is_none() {
-            let message = format!("the override `{name}` needs a default value");
-            let help = "a size or another declaration uses it, so it is fixed when compiling";
-            let error = Diagnostic::error(Code::Unsupported, message).help(help);
-            return Err(source.label(error, [(span, "declared here")]));
-        }
-        let default = declaration.init.map_or(Some(0), |init| bits(module, init));
+        let default = declaration.init.map_or(Some(None), |init| bits(module, init).map(Some));
         if !fixed.contains(&handle)
             && let Some(default) = default
             && let Some(ty) = type_name(&module.types[declaration.ty].inner)
@@ -69,9 +68,40 @@ pub(super) fn specializable(module: &Module, source: &Source) -> Result<Vec<Cons
         {
             let has_own_id = declaration.id.is_some();
             constants.push(Constant { name, name_at, ty, id: id.into(), has_own_id, default });
+            continue;
+        }
+        let is_meant =
+            |key: &str| key == name || declaration.id.is_some_and(|id| key.parse() == Ok(id));
+        if let Some((_, text)) = source.specialize.iter().rev().find(|(key, _)| is_meant(key)) {
+            let ty = type_name(&module.types[declaration.ty].inner).unwrap_or_default();
+            let Some(value) = parse(text, &ty) else {
+                let message = format!("the constant `{name}` is a `{ty}`, which `{text}` is not");
+                return Err(source
+                    .label(Diagnostic::error(Code::Config, message), [(span, "declared here")]));
+            };
+            values.insert(declaration.id.map_or(name, |id| id.to_string()), value);
+        } else if declaration.init.is_none() {
+            let message = format!("the override `{name}` needs a value");
+            let help = format!(
+                "a size or another declaration uses it: give it a default, or use `--specialize {name}=VALUE`"
+            );
+            let error = Diagnostic::error(Code::Unsupported, message).help(help);
+            return Err(source.label(error, [(span, "declared here")]));
         }
     }
-    Ok(constants)
+    Ok((constants, values))
+}
+
+/// naga takes every value as a float.
+fn parse(text: &str, ty: &str) -> Option<f64> {
+    match (ty, text) {
+        ("bool", "true" | "1") => Some(1.0),
+        ("bool", "false" | "0") => Some(0.0),
+        ("bool", _) => None,
+        ("u32", _) => text.parse::<u32>().ok().map(f64::from),
+        ("i32", _) => text.parse::<i32>().ok().map(f64::from),
+        _ => text.parse().ok(),
+    }
 }
 
 fn bits(module: &Module, expression: Handle<Expression>) -> Option<u64> {
@@ -139,7 +169,7 @@ pub(super) fn specialize(words: Vec<u32>, constants: &[Constant]) -> Vec<u32> {
             (Some(Op::Variable), &[_, _, id, class, ..])
                 if class == StorageClass::Private as u32 =>
             {
-                variables.extend(named.get(&id).map(|constant| (id, constant.id)));
+                variables.extend(named.get(&id).map(|constant| (id, *constant)));
             }
             _ => {}
         }
@@ -151,18 +181,27 @@ pub(super) fn specialize(words: Vec<u32>, constants: &[Constant]) -> Vec<u32> {
         patched.push((operands.len() as u32 + 1) << 16 | op as u32);
         patched.extend_from_slice(operands);
     };
+    if constants.iter().any(|constant| constant.default.is_none()) {
+        push(Op::Capability, &[Capability::Linkage as u32]);
+    }
     for (op, instruction) in instructions(&words) {
         let op = op.expect("naga takes its opcodes from the same crate");
         // Decorations end where types begin.
         if op.is_type() {
-            for (variable, id) in variables.drain(..) {
-                push(Op::Decorate, &[variable, Decoration::SpecId as u32, id]);
+            for (variable, constant) in variables.drain(..) {
+                push(Op::Decorate, &[variable, Decoration::SpecId as u32, constant.id]);
+                if constant.default.is_none() {
+                    // Its value has to come from outside. The name is the empty string.
+                    let kind = Decoration::LinkageAttributes as u32;
+                    push(Op::Decorate, &[variable, kind, 0, LinkageType::Import as u32]);
+                }
             }
         }
         match (op, &instruction[1..]) {
             (Op::Variable, &[pointer, id, ..]) if named.contains_key(&id) => {
                 let (ty, Constant { default, ty: name, .. }) = (pointees[&pointer], named[&id]);
-                let (low, high) = (*default as u32, (default >> 32) as u32);
+                let (low, high) =
+                    (default.unwrap_or(0) as u32, (default.unwrap_or(0) >> 32) as u32);
                 match name.as_str() {
                     "bool" if low == 0 => push(Op::SpecConstantFalse, &[ty, id]),
                     "bool" => push(Op::SpecConstantTrue, &[ty, id]),

@@ -3,6 +3,10 @@ use shadekiln_ir::{ConstKind, Place, Stage};
 use super::*;
 use crate::spirv::split;
 
+fn compile(path: &str, text: &str, env: Env) -> Result<Vec<u32>> {
+    super::compile(Source { path, text, env, specialize: &[] })
+}
+
 fn error_and_text(text: &str) -> (Diagnostic, &str) {
     let error = compile("a.wgsl", text, Env::Vulkan(1)).unwrap_err();
     let Place::Source(span) = error.labels[0].place.clone() else { panic!("{error:?}") };
@@ -42,7 +46,7 @@ fn overrides_become_specialization_constants() {
 fn errors_point_at_the_text() {
     assert_eq!(error_and_text("fn f() { let a = missing; }").1, "missing");
     let (error, text) = error_and_text("override n: u32; @compute @workgroup_size(n) fn main() {}");
-    assert_eq!(error.message, "the override `n` needs a default value");
+    assert_eq!(error.message, "the override `n` needs a value");
     assert!(text.starts_with("override n"));
     let (error, text) = error_and_text("var<uniform> unbound: f32;");
     assert!(error.message.contains("unbound") && text.contains("unbound"), "{error}");
@@ -79,24 +83,11 @@ fn places_in_the_ir_lead_back_to_the_source() {
     let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
     let derivative = insts.find(|inst| inst.op == shadekiln_ir::Op::DPdx).unwrap();
     let refusal = Diagnostic::error(Code::Unsupported, "no").label(derivative.origin, "here");
-    let located = locate("a.wgsl", text, Env::Vulkan(0), refusal, Some(&function.symbol));
+    let located = locate(
+        Source { path: "a.wgsl", text, env: Env::Vulkan(0), specialize: &[] },
+        refusal,
+        Some(&function.symbol),
+    );
     let start = text.find("dpdx").unwrap();
     assert_eq!(located.labels[0].place, Span::new("a.wgsl", start..start + 4).into());
-}
-
-#[test]
-fn only_buffers_have_a_layout() {
-    let text = "struct Row { cells: array<f32, 2>, sum: f32 }
-        @group(0) @binding(0) var<storage, read_write> kept: Row; var<workgroup> scratch: Row;
-        @compute @workgroup_size(1) fn main() { scratch = kept; scratch.sum = 1; kept = scratch; }";
-    for env in [Env::Vulkan(0), Env::Vulkan(3)] {
-        let module = split(&compile("a.wgsl", text, env).unwrap()).unwrap();
-        let offset = |name: &str| {
-            let declaration = module.interface.globals.iter().find(|it| *it.global.name == *name);
-            declaration.unwrap().global.content.members()[0].offset()
-        };
-        assert_eq!((offset("kept"), offset("scratch")), (Some(0), None));
-        let function = crate::spirv::decode(&module.functions[0]).unwrap();
-        shadekiln_ir::verify(&shadekiln_ir::structurize(&function).unwrap()).unwrap();
-    }
 }

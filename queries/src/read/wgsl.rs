@@ -8,12 +8,16 @@ use crate::{File, Phase};
 
 const DEFAULT_ENV: Env = Env::Vulkan(1);
 
+fn settings<'a>(reading: &'a Reading, text: &'a str) -> wgsl::Source<'a> {
+    let source = reading.source;
+    let env = source.env.unwrap_or(DEFAULT_ENV);
+    wgsl::Source { path: &source.path, text, env, specialize: &source.specialize }
+}
+
 pub(super) fn read(reading: &Reading, file: File) -> Result<Pieces> {
     let (db, source) = (reading.db, reading.source);
-    let (text, env) = (file.data(db)?.text(), source.env.unwrap_or(DEFAULT_ENV));
-    let split = db.step(Phase::Parse, &source.path, || {
-        spirv::split(&wgsl::compile(&source.path, text, env)?)
-    });
+    let settings = settings(reading, file.data(db)?.text());
+    let split = db.step(Phase::Parse, &source.path, || spirv::split(&wgsl::compile(settings)?));
     split.map(super::spirv::pieces).map_err(|error| name_the_file(source, error, None))
 }
 
@@ -24,6 +28,5 @@ pub(super) fn locate(
     function: Option<&Symbol>,
 ) -> Diagnostic {
     let Ok(data) = file.data(reading.db) else { return diagnostic };
-    let env = reading.source.env.unwrap_or(DEFAULT_ENV);
-    wgsl::locate(&reading.source.path, data.text(), env, diagnostic, function)
+    wgsl::locate(settings(reading, data.text()), diagnostic, function)
 }

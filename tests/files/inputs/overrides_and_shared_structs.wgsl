@@ -27,8 +27,6 @@ layout(set = 0, binding = 0, std430) buffer Block {
 Row scratch = constant;
 
 void main() {
-    Row _1 = kept.m0;
-    float _2[2] = _1.cells;
-    scratch = Row(float[2](_2[0], _2[1]), _1.sum);
+    scratch = kept.m0;
     kept.m0.sum = scratch.cells[1] * gain;
 }

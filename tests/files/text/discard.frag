@@ -75,11 +75,27 @@ Output main(Input input) {
     return output;
 }
 --- essl version=300
-error[unsupported]: GLSL ES 300 cannot express demotion to a helper
-    ╭─[discard.frag:13:9]
- 12 │     if (fade < 0.5) {
- 13 │         demote;
-    ·         ───────
- 14 │         color = 2.0;
-    ╰────
-  help: GLSL ES 310 can: raise the target's `version`, or leave it out
+#version 300 es
+precision highp float;
+precision highp int;
+
+in float location0;
+layout(location = 0) out float color;
+bool is_discarded = false;
+
+void main() {
+    if (location0 < 0.0) {
+        discard;
+    }
+    if (location0 < 0.5) {
+        is_discarded = true;
+        color = 2.0;
+    }
+    while (location0 > 9.0) {
+        discard;
+    }
+    color += dFdx(location0);
+    if (is_discarded) {
+        discard;
+    }
+}

@@ -172,7 +172,16 @@ impl Declarer<'_> {
             BuiltIn::VertexIndex | BuiltIn::InstanceIndex => {
                 let is_vertex = builtin == BuiltIn::VertexIndex;
                 let base = if is_vertex { BuiltIn::BaseVertex } else { BuiltIn::BaseInstance };
-                correction = Some(Correction::Minus(self.builtin(base, StorageClass::Input)));
+                // The semantic on both tells a target that counts from zero to leave the base out.
+                let semantic = if is_vertex { "SV_VertexID" } else { "SV_InstanceID" };
+                let marked = Decorations::NONE.with_text(Decoration::UserSemantic, semantic);
+                decorations = decorations.union(&marked);
+                let data = GlobalData::new(format!("{base:?}"), StorageClass::Input, type_of(base));
+                let data = GlobalData {
+                    decorations: self.decorate(base, StorageClass::Input, &marked),
+                    ..data
+                };
+                correction = Some(Correction::Minus(self.declare(data, Placement::default())));
             }
             _ => {}
         }
