@@ -9,7 +9,7 @@ mod pack;
 // These stand for the two things that the module takes from the rest of the driver.
 extern crate self as shadekiln_queries;
 
-mod out {
+mod replace {
     pub fn temporary_file(
         folder: &std::path::Path,
         prefix: &str,
