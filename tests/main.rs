@@ -15,6 +15,9 @@ mod library;
 mod limits;
 mod outside;
 mod ownership;
+mod packs;
+#[cfg(unix)]
+mod products;
 mod programs;
 #[cfg(unix)]
 mod random_edits;

@@ -98,6 +98,8 @@ pub struct Options {
     pub optimize: bool,
     /// For host structs: goes before the name of each struct and constant.
     pub prefix: String,
+    /// For host structs: the driver appends the bytes of the unit's other outputs.
+    pub embed: bool,
     /// Takes the base vertex, the base instance and the draw index from a uniform where the target
     /// has no built-in for them. Without it they are zero.
     pub draw_offsets: bool,
@@ -119,6 +121,7 @@ impl Options {
             argument_buffers: false,
             optimize: false,
             prefix: String::new(),
+            embed: false,
             draw_offsets: true,
             legalize: None,
             siblings: Vec::new(),

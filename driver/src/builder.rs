@@ -101,6 +101,13 @@ impl Builder {
         self.write_outputs(true)
     }
 
+    /// Also writes them all to one pack, with their reflection, after each build that succeeds.
+    /// A relative path starts at the workspace's root.
+    pub fn pack(mut self, file: impl Into<PathBuf>) -> Builder {
+        self.options.pack = Some(file.into());
+        self.write_outputs(true)
+    }
+
     /// With `false`, outputs hold no bytes, which saves memory where only their files matter.
     pub fn keep_bytes(mut self, keep: bool) -> Builder {
         self.options.keep_bytes = keep;
@@ -141,7 +148,8 @@ impl Builder {
         self
     }
 
-    /// Lets `workspace.toml` run outside compilers. Allow it only for trusted workspaces.
+    /// Lets outside compilers run, for sources and for targets such as `dxil`.
+    /// Allow it only for trusted workspaces.
     pub fn allow_compilers(mut self, allow: bool) -> Builder {
         self.overrides.allow_compilers = allow;
         self
@@ -181,15 +189,27 @@ impl Builder {
             files.source_folders = Some(folders.iter().map(|it| files.normalize(it)).collect());
         }
         if let Some(mut folders) = self.allowed_folders {
-            folders.extend(self.options.out.iter().chain(&self.options.cache_dir).cloned());
+            folders.extend(
+                self.options
+                    .out
+                    .iter()
+                    .chain(&self.options.cache_dir)
+                    .chain(&self.options.pack)
+                    .cloned(),
+            );
             let folders = folders.iter().map(|folder| files.on_disk_path(folder));
             files.confinement =
                 Confinement(Some(folders.chain(files.root().map(Into::into)).collect()));
         }
+        files.may_run_programs = self.overrides.allow_compilers;
         files.workers = self.worker.map(Workers::new);
 
         let (files, interrupted) = (Arc::new(files), Arc::default());
-        let overrides = Overrides { out: self.options.out.clone(), ..self.overrides };
+        let overrides = Overrides {
+            out: self.options.out.clone(),
+            has_pack: self.options.pack.is_some(),
+            ..self.overrides
+        };
         let session = Session::new(
             Definition::Workspace(overrides),
             files.clone(),

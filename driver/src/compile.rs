@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use shadekiln_backends::Options;
 use shadekiln_ir::{Code, Diagnostic, Shared, Stage};
+use shadekiln_project::compilers::BUILT_IN;
 use shadekiln_project::config::targets::{Mistake, set_option};
-use shadekiln_project::{Language, Project, Request, Shader, Source, Target, config, suggest};
+use shadekiln_project::{
+    Language, Preset, Project, Request, Shader, Source, Target, config, suggest,
+};
 use shadekiln_queries::{Definition, Demand};
 
 use crate::change::Buffer;
@@ -34,6 +37,7 @@ use crate::worker::Workers;
 pub struct Compile {
     files: Files,
     source: Source,
+    target: Target,
     options: Options,
     /// Settings that have no meaning. `run` reports them.
     mistakes: Vec<Diagnostic>,
@@ -47,7 +51,14 @@ impl Compile {
         // Slices pay only where there are other units to share them with.
         let source =
             Source { path: files.normalize(path).into(), whole_units: true, ..Source::default() };
-        Compile { files, source, options: target.options(), mistakes: Vec::new(), leaks: false }
+        Compile {
+            files,
+            source,
+            target,
+            options: target.options(),
+            mistakes: Vec::new(),
+            leaks: false,
+        }
     }
 
     fn mistake(&mut self, message: String, hint: Option<String>) {
@@ -156,6 +167,23 @@ impl Compile {
         self
     }
 
+    /// Has `dxc` or `glslang` read the source, in place of the `built-in` front end.
+    /// That needs [`allow_compilers`](Self::allow_compilers).
+    pub fn compiler(mut self, name: &str) -> Compile {
+        self.source.compiler = Preset::compiler(name);
+        if self.source.compiler.is_none() && name != BUILT_IN {
+            let names = [&Preset::ALL.map(Preset::name)[..], &[BUILT_IN]].concat();
+            self.mistake(format!("there is no compiler `{name}`"), Some(suggest(name, &names)));
+        }
+        self
+    }
+
+    /// Lets outside compilers run, for the source and for targets such as `dxil`.
+    pub fn allow_compilers(mut self, allow: bool) -> Compile {
+        self.files.may_run_programs = allow;
+        self
+    }
+
     /// Runs the optimizer.
     pub fn optimize(mut self, optimize: bool) -> Compile {
         self.options.optimize = optimize;
@@ -198,7 +226,7 @@ impl Compile {
         }
         let demand = Demand { path: self.source.path.to_string(), values: Vec::new() };
         let optimize = self.options.optimize;
-        let request = Request::new(vec![self.options], self.source.env, optimize);
+        let request = Request::new(&[self.target], &[self.options], self.source.env, optimize);
         let project = Project::single(Shader::new(self.source, request));
         let mut session = Session::new(
             Definition::Given(Shared::new(project)),

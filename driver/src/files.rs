@@ -112,6 +112,7 @@ pub(crate) struct Files {
     pub source_folders: Option<Vec<String>>,
     /// Holds for all that is read or written.
     pub confinement: Confinement,
+    pub may_run_programs: bool,
     /// Told before each read, so that no change can fall between the read and the watch.
     pub watch_set: Mutex<Weak<WatchSet>>,
     pub workers: Option<Workers>,
@@ -125,6 +126,7 @@ impl Files {
             buffers: Mutex::default(),
             source_folders: None,
             confinement: Confinement::default(),
+            may_run_programs: false,
             watch_set: Mutex::default(),
             workers: None,
         }
@@ -291,7 +293,14 @@ impl Host for Files {
         }
     }
 
+    fn may_run_programs(&self) -> bool {
+        self.may_run_programs
+    }
+
     fn find_program(&self, name: &str) -> Result<Executable, String> {
+        if !self.may_run_programs {
+            return Err("it is an outside program, and this host runs none".into());
+        }
         let root = self.root().ok_or("the files are not on disk")?;
         if name.contains('/') {
             self.watch(|set| set.add_file(&self.normalize(name)));

@@ -37,6 +37,7 @@ mod options;
 mod out;
 mod outcome;
 mod output;
+mod pack;
 mod process;
 mod replace;
 mod report;

@@ -9,6 +9,7 @@ use crate::report::Diagnostic;
 pub struct BuildOptions {
     pub write_outputs: bool,
     pub out: Option<PathBuf>,
+    pub pack: Option<PathBuf>,
     pub keep_bytes: bool,
     pub cache: bool,
     pub cache_dir: Option<PathBuf>,

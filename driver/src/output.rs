@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use shadekiln_backends::reflect::schema::Reflection;
 use shadekiln_project::{Target, Variant};
-use shadekiln_queries::{Digest, Heading};
+use shadekiln_queries::{Digest, OutputInfo};
 
 use crate::out::manifest::Entry;
 
@@ -17,36 +17,34 @@ pub struct Output {
 }
 
 struct Data {
-    path: Arc<str>,
     variant: Variant,
-    info: Heading,
+    info: OutputInfo,
     digest: Digest,
     bytes: Option<Arc<Vec<u8>>>,
 }
 
 impl Output {
     pub(crate) fn new(
-        path: Arc<str>,
         variant: &Variant,
-        info: &Heading,
+        info: &OutputInfo,
         digest: Digest,
         bytes: Option<Arc<Vec<u8>>>,
         previous: Option<&Output>,
     ) -> Output {
         let interface_changed = previous.is_none_or(|old| old.info().interface != info.interface);
-        let data = Data { path, variant: variant.clone(), info: info.clone(), digest, bytes };
+        let data = Data { variant: variant.clone(), info: info.clone(), digest, bytes };
         Output { data: Arc::new(data), interface_changed }
     }
 
     /// Its path in the output folder, such as `spirv/shaders/sky.frag.spv`. It is its name even
     /// where nothing is written.
     pub fn path(&self) -> &str {
-        &self.data.path
+        &self.info().path
     }
 
     /// The language that it is in.
     pub fn target(&self) -> Target {
-        Target::of(self.info().target)
+        self.info().target
     }
 
     /// What it was made from.
@@ -85,7 +83,7 @@ impl Output {
         self
     }
 
-    pub(crate) fn info(&self) -> &Heading {
+    pub(crate) fn info(&self) -> &OutputInfo {
         &self.data.info
     }
 
@@ -94,7 +92,7 @@ impl Output {
     }
 
     pub(crate) fn shared_path(&self) -> Arc<str> {
-        self.data.path.clone()
+        self.info().path.clone()
     }
 
     pub(crate) fn shared_bytes(&self) -> Option<Arc<Vec<u8>>> {

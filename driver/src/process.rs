@@ -11,6 +11,8 @@ use shadekiln_queries::{Executable, Finished, Job, SCRATCH};
 
 /// How much of a program's messages is kept.
 const MAX_MESSAGES: u64 = 64 << 10;
+/// How much of its standard output is, which may be a preprocessed source.
+const MAX_OUTPUT: u64 = 256 << 20;
 
 /// The file that runs for `name`: a path from `root` if it has a `/`, and otherwise one on `PATH`.
 pub fn find(root: &Path, name: &str) -> io::Result<Executable> {
@@ -28,21 +30,22 @@ pub fn run(folder: &Path, job: &Job) -> io::Result<Finished> {
         fs::write(scratch.path().join(name), bytes)?;
     }
     // A file never fills up as a pipe does, and is not held open by a child's children.
-    let mut log = tempfile::tempfile()?;
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let mut child = Command::new(&job.program.path)
         .args(job.arguments.iter().map(|argument| argument.replace(SCRATCH, &scratch_path)))
         .current_dir(folder)
         .stdin(Stdio::null())
-        .stdout(log.try_clone()?)
-        .stderr(log.try_clone()?)
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?)
         .spawn()?;
     let status = wait(&mut child, job.time_limit)?;
 
-    let mut printed = Vec::new();
-    log.rewind()?;
-    File::take(log, MAX_MESSAGES).read_to_end(&mut printed)?;
+    let (stdout, stderr) = (read_back(stdout, MAX_OUTPUT)?, read_back(stderr, MAX_MESSAGES)?);
+    let printed =
+        [&stderr, &b"\n"[..], &stdout[..stdout.len().min(MAX_MESSAGES as usize)]].concat();
     // The folder's name is random, and must not reach a diagnostic.
-    let mut messages = String::from_utf8_lossy(&printed).trim().replace(&*scratch_path, SCRATCH);
+    let printed = String::from_utf8_lossy(&printed).replace(&*scratch_path, SCRATCH);
+    let mut messages = printed.replace('\0', "").trim().to_owned();
     if !status.success() && messages.is_empty() {
         messages = status.to_string();
     }
@@ -52,7 +55,14 @@ pub fn run(folder: &Path, job: &Job) -> io::Result<Finished> {
             files.insert(entry.file_name().to_string_lossy().into_owned(), bytes);
         }
     }
-    Ok(Finished { succeeded: status.success(), messages, files })
+    Ok(Finished { succeeded: status.success(), messages, stdout, files })
+}
+
+fn read_back(mut file: File, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn wait(child: &mut Child, limit: Duration) -> io::Result<ExitStatus> {

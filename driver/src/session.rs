@@ -25,8 +25,8 @@ use crate::files::Files;
 use crate::options::BuildOptions;
 use crate::out::OutputFolder;
 use crate::outcome::{Build, Compiled};
-use crate::report;
 use crate::threads::Threads;
+use crate::{pack, report};
 
 pub struct Session {
     db: Database,
@@ -107,8 +107,17 @@ impl Session {
 
     pub fn build(&mut self, focus: Option<&Focus>, listener: Listener) -> Result<Build, Cancelled> {
         let start = Instant::now();
-        let outcome =
-            self.run(listener, |pass, project, demands| pass.build(project, demands, focus))?;
+        let pack = self.enter(|session| session.pack_path());
+        let mut outcome = self.run(listener, |pass, project, demands| {
+            pass.build(project, demands, pack.is_some(), focus)
+        })?;
+        if let (Some(path), Some(folder)) = (&pack, &self.folder)
+            && outcome.is_complete
+            && let Err(error) =
+                pack::write(path, &outcome.outputs, &folder.root, &self.files.confinement)
+        {
+            outcome.diagnostics.push(report::Diagnostic::plain(&error));
+        }
         self.reads = outcome.reads;
         let ok = self.options.accepts(&outcome.diagnostics);
         let changed: Vec<_> =
@@ -176,6 +185,11 @@ impl Session {
 
     fn config(&self) -> Option<&config::Config> {
         queries::config(&self.db).as_ref()?.as_ref().ok()
+    }
+
+    fn pack_path(&self) -> Option<std::path::PathBuf> {
+        let named = || self.db.contain(|| self.config()?.pack.clone()).ok()?.ok()?.map(Into::into);
+        Some(self.files.on_disk_path(self.options.pack.clone().or_else(named)?))
     }
 
     fn open_cache(&mut self) -> Result<(), Diagnostic> {

@@ -1,10 +1,7 @@
-//! Which language a file is in, and which stage it is for.
+//! The languages that are read, and how a file shows which it is in.
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Code, Diagnostic, Name, Result, Span, Stage};
-
-use crate::Source;
-use crate::paths::split;
+use shadekiln_ir::{Code, Diagnostic, Name, Result, Span};
 
 macro_rules! languages {
     ($($language:ident $name:literal [$($extension:literal),*];)*) => {
@@ -19,7 +16,7 @@ macro_rules! languages {
                 match self { $(Language::$language => $name),* }
             }
 
-            fn of_extension(extension: &str) -> Option<Language> {
+            pub(crate) fn of_extension(extension: &str) -> Option<Language> {
                 match extension {
                     $($($extension)|* => Some(Language::$language),)*
                     _ => None,
@@ -59,7 +56,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// An error about a file as a whole.
-fn wrong_file(path: &Name, message: String) -> Diagnostic {
+pub(crate) fn wrong_file(path: &Name, message: String) -> Diagnostic {
     Diagnostic::error(Code::WrongFile, message).label(Span::new(path.clone(), 0..0), "")
 }
 
@@ -73,53 +70,4 @@ pub fn of_contents(path: &Name, bytes: &[u8]) -> Result<Option<Language>> {
         return Err(wrong_file(path, message).help("run `git lfs pull`"));
     }
     Ok(Language::of_magic(bytes))
-}
-
-impl Source {
-    /// The extensions of the file's name in lower case, the last one first.
-    fn extensions(&self) -> impl Iterator<Item = String> {
-        let (_, extensions) = split(&self.path).1.split_once('.').unwrap_or_default();
-        extensions.rsplit('.').map(str::to_ascii_lowercase)
-    }
-
-    pub fn wrong_file(&self, message: String) -> Diagnostic {
-        wrong_file(&self.path, message)
-    }
-
-    /// The language that was asked for, or else the one that the file's name tells.
-    pub fn named_language(&self) -> Result<Language> {
-        let path = &self.path;
-        let by_name = || {
-            let last = self.extensions().next()?;
-            let is_glsl = self.stage.or_else(|| Stage::named(&last)).is_some();
-            Language::of_extension(&last).or(is_glsl.then_some(Language::Glsl))
-        };
-        self.language.or_else(by_name).ok_or_else(|| {
-            let names: Vec<_> = Language::ALL.iter().map(|language| language.name()).collect();
-            self.wrong_file(format!("cannot tell which language `{path}` is in")).help(format!(
-                "give it an extension such as `.frag`, or set `--from` or `language` to one of: {}",
-                names.join(", ")
-            ))
-        })
-    }
-
-    /// The stage that was asked for, or else the one in the file's name.
-    pub fn stage(&self) -> Result<Stage> {
-        let named = |extension: String| {
-            Stage::named(&extension).or(match &*extension {
-                "vs" => Some(Stage::Vertex),
-                "ps" | "fs" => Some(Stage::Fragment),
-                "cs" => Some(Stage::Compute),
-                "gs" => Some(Stage::Geometry),
-                "hs" => Some(Stage::TessControl),
-                "ds" => Some(Stage::TessEval),
-                _ => None,
-            })
-        };
-        self.stage.or_else(|| self.extensions().take(2).find_map(named)).ok_or_else(|| {
-            self.wrong_file(format!("cannot tell which stage `{}` is for", self.path)).help(
-                "put the stage in its name, as in `sky.frag.glsl`, or set `--stage` or `stage`",
-            )
-        })
-    }
 }

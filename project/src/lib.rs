@@ -7,6 +7,7 @@
 pub mod compilers;
 pub mod config;
 pub mod depfile;
+pub mod embed;
 pub mod glob;
 mod groups;
 pub mod language;
@@ -16,6 +17,7 @@ pub mod names;
 pub mod paths;
 #[path = "../../driver/src/programs/mod.rs"]
 pub mod programs;
+mod request;
 mod shader;
 mod source;
 mod spelling;
@@ -26,8 +28,9 @@ mod workspace;
 pub use groups::connected;
 pub use language::Language;
 pub use layout::*;
+pub use request::Request;
 pub use shader::Shader;
-pub use source::{Compiler, Forms, Request, Source};
+pub use source::{Compiler, Forms, Preset, Source};
 pub use spelling::{nearest, suggest};
 pub use target::Target;
 pub use variant::{Focus, Variant};

@@ -4,8 +4,10 @@ use shadekiln_ir::Fingerprint;
 
 use crate::Target;
 
-/// File systems allow 255 bytes in a name, which a source, a permutation and an entry share.
-const MAX_NAME: usize = 250;
+/// Windows allows 259 characters in a whole path, and this leaves 58 for the output folder.
+const MAX_PATH: usize = 200;
+/// The most of that which a source's folders, or an entry point, may take.
+const MAX_FOLDERS: usize = 96;
 const MAX_ENTRY: usize = 64;
 
 /// Eight hex digits that stand for `text`.
@@ -30,19 +32,40 @@ fn shorten(text: &str, limit: usize) -> String {
     format!("{}~{}", &text[..text.floor_char_boundary(limit - 9)], digest(text))
 }
 
+/// One part of a source's path, as a name that every system allows.
+fn portable(name: &str) -> String {
+    // Windows takes these for devices, whatever extension follows.
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    let is_port =
+        |port| stem.strip_prefix(port).is_some_and(|it| matches!(it.as_bytes(), [b'0'..=b'9']));
+    if matches!(&*stem, "con" | "prn" | "aux" | "nul") || is_port("com") || is_port("lpt") {
+        return portable(&format!("_{name}"));
+    }
+    let name = name.replace(|c: char| c.is_control() || "<>:\"|?*\\".contains(c), "_");
+    // It also drops dots and spaces at the end, and `..` would lead out of the output folder.
+    let kept = name.trim_end_matches(['.', ' ']);
+    kept.to_owned() + &"_".repeat(name.len() - kept.len())
+}
+
 /// `<target>/<source path>[.<permutation>][.<entry>].<ext>`
 pub fn output_path(target: Target, source: &str, permutation: &str, entry: Option<&str>) -> String {
     let (folder, name) = crate::paths::split(source);
-    let mut path = format!("{target}/");
-    for part in folder.split('/').filter(|part| !part.is_empty()) {
-        // A source outside the root must not lead out of the output folder.
-        path += &if part == ".." { "__".into() } else { part.replace(':', "_") };
-        path.push('/');
+    let parts = folder.split('/').filter(|part| !part.is_empty());
+    let mut folders: String = parts.map(|part| portable(part) + "/").collect();
+    let mut name = portable(name);
+    if !permutation.is_empty() {
+        name = format!("{name}.{permutation}");
     }
-    let entry = entry.map(|entry| format!(".{}", shorten(&plain(entry), MAX_ENTRY)));
-    let tail = format!("{}.{}", entry.unwrap_or_default(), target.extension());
-    let dot = if permutation.is_empty() { "" } else { "." };
-    path + &shorten(&format!("{name}{dot}{permutation}"), MAX_NAME - tail.len()) + &tail
+    let mut tail = format!(".{}", target.extension());
+    if let Some(entry) = entry {
+        tail = format!(".{}{tail}", shorten(&plain(entry), MAX_ENTRY));
+    }
+
+    let room = MAX_PATH - target.name().len() - 1 - tail.len();
+    if folders.len() + name.len() > room && folders.len() > MAX_FOLDERS {
+        folders = shorten(&folders, MAX_FOLDERS - 1) + "/";
+    }
+    format!("{target}/{folders}{}{tail}", shorten(&name, room - folders.len()))
 }
 
 /// Whether `path` has the form of an output's. A manifest can have been edited.
@@ -58,6 +81,17 @@ pub fn is_output_path(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_path_is_one_that_windows_allows() {
+        let path =
+            |source: &str| output_path(Target::Metallib, source, &"A+".repeat(99), Some("e"));
+        assert!(
+            path("aux/new. /a<b>/Com1.frag").starts_with("metallib/_aux/new__/a_b_/_Com1.frag.A+")
+        );
+        let deep = ["a", "b"].map(|last| path(&format!("{}{last}/x.frag", "folder/".repeat(40))));
+        assert!(deep[0] != deep[1] && deep.iter().all(|path| path.len() <= MAX_PATH));
+    }
 
     #[test]
     fn no_text_leads_out_of_the_folder() {

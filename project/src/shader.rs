@@ -15,6 +15,8 @@ pub struct Shader {
     /// Its key in `[shader.entries]`.
     pub entry: Option<Name>,
     pub request: Shared<Request>,
+    /// What takes its place if the source turns out to be Direct3D bytecode.
+    pub request_for_bytecode: Shared<Request>,
     pub permutations: Permutations,
     /// The position of its programs among [`Project::groups`](crate::Project::groups).
     pub group: Option<usize>,
@@ -29,6 +31,7 @@ impl Shader {
         Shader {
             source: Source { forms: request.forms(), ..source },
             entry: None,
+            request_for_bytecode: Shared::new(request.for_bytecode()),
             request: Shared::new(request),
             permutations: Permutations::default(),
             group: None,

@@ -1,11 +1,11 @@
-//! What the front ends and the back ends are told about a unit.
+//! What a front end is told about a unit.
 
 use std::time::Duration;
 
-use shadekiln_backends::Options;
-use shadekiln_ir::{Env, Name, Shared, Stage};
+use shadekiln_ir::{Diagnostic, Env, Name, Result, Shared, Stage};
 
-use crate::{Language, Target};
+use crate::language::{Language, wrong_file};
+use crate::paths::split;
 
 /// All that a front end is told, apart from the contents of files.
 #[derive(Clone, Debug, Default, Hash)]
@@ -42,6 +42,53 @@ impl Source {
         self.defines.retain(|(other, _)| other != name);
         self.defines.extend(value.map(|value| (name.clone(), value)));
     }
+
+    /// The extensions of the file's name in lower case, the last one first.
+    fn extensions(&self) -> impl Iterator<Item = String> {
+        let (_, extensions) = split(&self.path).1.split_once('.').unwrap_or_default();
+        extensions.rsplit('.').map(str::to_ascii_lowercase)
+    }
+
+    pub fn wrong_file(&self, message: String) -> Diagnostic {
+        wrong_file(&self.path, message)
+    }
+
+    /// The language that was asked for, or else the one that the file's name tells.
+    pub fn named_language(&self) -> Result<Language> {
+        let path = &self.path;
+        let by_name = || {
+            let last = self.extensions().next()?;
+            let is_glsl = self.stage.or_else(|| Stage::named(&last)).is_some();
+            Language::of_extension(&last).or(is_glsl.then_some(Language::Glsl))
+        };
+        self.language.or_else(by_name).ok_or_else(|| {
+            let names: Vec<_> = Language::ALL.iter().map(|language| language.name()).collect();
+            self.wrong_file(format!("cannot tell which language `{path}` is in")).help(format!(
+                "give it an extension such as `.frag`, or set `--from` or `language` to one of: {}",
+                names.join(", ")
+            ))
+        })
+    }
+
+    /// The stage that was asked for, or else the one in the file's name.
+    pub fn stage(&self) -> Result<Stage> {
+        let named = |extension: String| {
+            Stage::named(&extension).or(match &*extension {
+                "vs" => Some(Stage::Vertex),
+                "ps" | "fs" => Some(Stage::Fragment),
+                "cs" => Some(Stage::Compute),
+                "gs" => Some(Stage::Geometry),
+                "hs" => Some(Stage::TessControl),
+                "ds" => Some(Stage::TessEval),
+                _ => None,
+            })
+        };
+        self.stage.or_else(|| self.extensions().take(2).find_map(named)).ok_or_else(|| {
+            self.wrong_file(format!("cannot tell which stage `{}` is for", self.path)).help(
+                "put the stage in its name, as in `sky.frag.glsl`, or set `--stage` or `stage`",
+            )
+        })
+    }
 }
 
 /// Which forms of a binary input are wanted. This is all that a front end learns of the targets.
@@ -57,41 +104,6 @@ pub struct Forms {
     pub constant_offsets: bool,
 }
 
-/// All that the back ends are told.
-#[derive(Clone, Debug, Default, Hash)]
-pub struct Request {
-    pub targets: Vec<Options>,
-    pub optimize: bool,
-}
-
-impl Request {
-    pub fn new(mut targets: Vec<Options>, env: Option<Env>, optimize: bool) -> Request {
-        for options in &mut targets {
-            (options.env, options.optimize) = (options.env.or(env), optimize);
-        }
-        let code: Vec<_> = targets.iter().filter(|it| !it.target.describes()).cloned().collect();
-        for options in targets.iter_mut().filter(|it| it.target.describes()) {
-            options.siblings = code.clone();
-        }
-        Request { targets, optimize }
-    }
-
-    pub fn forms(&self) -> Forms {
-        let is_bytecode = |options: &Options| options.target.writes_dialect();
-        let holds_kernels = |options: &Options| {
-            Target::of(options.target).holds_kernels()
-                && !matches!(options.env, Some(Env::Vulkan(_)))
-        };
-        let bytecode = self.targets.iter().any(is_bytecode);
-        Forms {
-            bytecode,
-            only_bytecode: bytecode && self.targets.iter().all(is_bytecode),
-            constant_offsets: self.targets.iter().any(|it| Target::of(it.target) == Target::Spirv),
-            kernels: self.targets.iter().all(holds_kernels),
-        }
-    }
-}
-
 /// An outside program that turns a source into SPIR-V.
 #[derive(Clone, Debug, Hash)]
 pub struct Compiler {
@@ -101,4 +113,13 @@ pub struct Compiler {
     /// A command that prints its version, so that an upgrade misses the cache.
     pub version: Vec<String>,
     pub timeout: Duration,
+    /// If it is one, that decides the arguments, and `command` is the program alone.
+    pub preset: Option<Preset>,
+}
+
+/// An outside compiler that needs no table in `workspace.toml`.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub enum Preset {
+    Dxc,
+    Glslang,
 }

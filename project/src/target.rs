@@ -1,4 +1,4 @@
-//! The languages that shadekiln writes.
+//! The kinds of output. This is the one table of them outside the back ends.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,66 +7,93 @@ use serde::{Serialize, Serializer};
 use shadekiln_backends as backends;
 
 macro_rules! targets {
-    ($($(#[$doc:meta])+ $target:ident,)*) => {
+    (
+        written: { $($(#[$doc:meta])+ $target:ident,)* }
+        compiled: { $($(#[$product_doc:meta])+ $product:ident $name:literal from $text:ident,)* }
+    ) => {
         /// A kind of output. It parses from, and displays as, its name in `workspace.toml`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
-        pub enum Target { $($(#[$doc])+ $target),* }
+        pub enum Target { $($(#[$doc])+ $target,)* $($(#[$product_doc])+ $product,)* }
 
         impl Target {
             /// Every target.
-            pub const ALL: &[Target] = &[$(Target::$target),*];
+            pub const ALL: &[Target] = &[$(Target::$target,)* $(Target::$product,)*];
 
-            #[doc(hidden)]
-            pub fn of(target: backends::Target) -> Target {
-                match target { $(backends::Target::$target => Target::$target),* }
+            /// Its name, such as `spirv`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Target::$target => backends::Target::$target.name(),)*
+                    $(Target::$product => $name,)*
+                }
             }
 
-            fn inner(self) -> backends::Target {
-                match self { $(Target::$target => backends::Target::$target),* }
+            /// The extension of its files, without the dot.
+            pub fn extension(self) -> &'static str {
+                match self {
+                    $(Target::$target => backends::Target::$target.extension(),)*
+                    $(Target::$product => $name,)*
+                }
+            }
+
+            /// The back end that writes it, or that writes the text which it is compiled from.
+            pub(crate) fn back_end(self) -> backends::Target {
+                match self {
+                    $(Target::$target => backends::Target::$target,)*
+                    $(Target::$product => backends::Target::$text,)*
+                }
             }
         }
     };
 }
 
 targets! {
-    /// A SPIR-V binary.
-    Spirv,
-    /// GLSL for Vulkan.
-    Glsl,
-    /// GLSL for desktop OpenGL.
-    Gl,
-    /// GLSL for OpenGL ES and WebGL 2.
-    Essl,
-    /// HLSL for Direct3D.
-    Hlsl,
-    /// The Metal Shading Language.
-    Msl,
-    /// WGSL for WebGPU.
-    Wgsl,
-    /// shadekiln's own IR, as text.
-    Ir,
-    /// Direct3D bytecode, as text.
-    Dxsa,
-    /// Direct3D bytecode.
-    Dxbc,
-    /// The shader's interface, as JSON.
-    Reflect,
-    /// A C header with the shader's buffers and bindings.
-    C,
-    /// A Rust module with the shader's buffers and bindings.
-    Rust,
+    written: {
+        /// A SPIR-V binary.
+        Spirv,
+        /// GLSL for Vulkan.
+        Glsl,
+        /// GLSL for desktop OpenGL.
+        Gl,
+        /// GLSL for OpenGL ES and WebGL 2.
+        Essl,
+        /// HLSL for Direct3D.
+        Hlsl,
+        /// The Metal Shading Language.
+        Msl,
+        /// WGSL for WebGPU.
+        Wgsl,
+        /// shadekiln's own IR, as text.
+        Ir,
+        /// Direct3D bytecode, as text.
+        Dxsa,
+        /// The shader's interface, as JSON.
+        Reflect,
+        /// A C header with the shader's buffers and bindings.
+        C,
+        /// A Rust module with the shader's buffers and bindings.
+        Rust,
+    }
+    compiled: {
+        /// Direct3D 11's bytecode: our HLSL compiled by `fxc`, unless the source is bytecode already.
+        Dxbc "dxbc" from Hlsl,
+        /// Direct3D 12's bytecode: our HLSL compiled by `dxc`.
+        Dxil "dxil" from Hlsl,
+        /// A Metal library: our MSL compiled by `metal`.
+        Metallib "metallib" from Msl,
+    }
 }
 
 impl Target {
-    /// Its name, such as `spirv`.
-    pub fn name(self) -> &'static str {
-        self.inner().name()
+    /// The back end that writes it for a source that is Direct3D bytecode.
+    pub(crate) fn back_end_for_bytecode(self) -> backends::Target {
+        if self == Target::Dxbc { backends::Target::Dxbc } else { self.back_end() }
     }
 
-    /// The extension of its files, without the dot.
-    pub fn extension(self) -> &'static str {
-        self.inner().extension()
+    /// Whether its files are not text.
+    #[doc(hidden)]
+    pub fn is_binary(self) -> bool {
+        matches!(self, Target::Spirv | Target::Dxbc | Target::Dxil | Target::Metallib)
     }
 
     /// Whether it can hold OpenCL's SPIR-V as it is.
@@ -74,9 +101,35 @@ impl Target {
         matches!(self, Target::Spirv | Target::Ir)
     }
 
+    /// The versions that `version` may name.
+    pub(crate) fn versions(target: backends::Target) -> &'static [&'static str] {
+        use backends::Target::{Essl, Gl, Glsl, Hlsl, Msl, Spirv};
+        match target {
+            Spirv => &["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"],
+            Glsl => &["450", "460"],
+            Gl => &["330", "400", "410", "420", "430", "440", "450", "460"],
+            Essl => &["300", "310", "320"],
+            Hlsl => &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"],
+            Msl => &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
+            _ => &[],
+        }
+    }
+
+    /// The targets that a key of `[target.NAME]` is for, unless it is for all.
+    pub(crate) fn owners_of_key(key: &str) -> Option<&'static [backends::Target]> {
+        use backends::Target::{C, Ir, Msl, Rust};
+        match key {
+            "argument_buffers" => Some(&[Msl]),
+            "prefix" | "embed" => Some(&[C, Rust]),
+            "legalize" => Some(&[Ir]),
+            _ => None,
+        }
+    }
+
+    /// The default options of its back end.
     #[doc(hidden)]
     pub fn options(self) -> backends::Options {
-        backends::Options::new(self.inner())
+        backends::Options::new(self.back_end())
     }
 }
 
@@ -90,7 +143,7 @@ impl FromStr for Target {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Target, String> {
-        backends::Target::named(name).map(Target::of).ok_or_else(|| {
+        Target::ALL.iter().copied().find(|target| target.name() == name).ok_or_else(|| {
             let names: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
             format!("there is no target `{name}`; {}", crate::suggest(name, &names))
         })

@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use shadekiln_backends::Options;
 use shadekiln_ir::{Code, Diagnostic, Shared};
 use toml::Spanned;
 
@@ -13,7 +12,7 @@ use crate::config::reader::{error, span};
 use crate::config::{self, Config, Pins, Settings, ShaderTable};
 use crate::glob::{Listing, Matches};
 use crate::paths::{extension, split};
-use crate::{Compiler, Request, Shader, Source, Target, connected};
+use crate::{Compiler, Preset, Request, Shader, Source, Target, connected};
 
 /// What the host or the command line chose in place of what `workspace.toml` says.
 #[derive(Clone, Default)]
@@ -21,6 +20,7 @@ pub struct Overrides {
     pub profile: Option<String>,
     pub targets: Option<Vec<Target>>,
     pub out: Option<PathBuf>,
+    pub has_pack: bool,
     pub whole_units: bool,
     pub allow_compilers: bool,
 }
@@ -248,7 +248,7 @@ impl Listed<'_> {
             source.compiler = Some(compiler);
         }
 
-        let mut shader = Shader::new(source, request(settings, overrides));
+        let mut shader = Shader::new(source, request(config, settings, overrides));
         (shader.listed_at, shader.error) = (Some(self.pattern.text.span()), error);
         let Some(table) = self.table else { return vec![shader] };
         shader.permutations = table.permutations.clone();
@@ -274,7 +274,10 @@ fn choose_compiler(
 ) -> Option<(Shared<Compiler>, Range<usize>)> {
     let mut tables = config.compilers.iter();
     let table = match &settings.compiler {
-        Some(name) => tables.find(|table| *table.compiler.name == **name.get_ref())?,
+        Some(name) => match tables.find(|table| *table.compiler.name == **name.get_ref()) {
+            Some(table) => table,
+            None => return Some((Preset::compiler(name.get_ref())?, name.span())),
+        },
         None => {
             let extension = extension(path)?;
             tables.find(|table| table.extensions.contains(&extension))?
@@ -283,12 +286,13 @@ fn choose_compiler(
     Some((table.compiler.clone(), table.at.clone()))
 }
 
-fn request(settings: &Settings, overrides: &Overrides) -> Request {
-    let mut targets: Vec<Options> = Vec::new();
-    for target in overrides.targets.as_ref().unwrap_or(&settings.targets) {
-        targets.push(settings.options.get(target).cloned().unwrap_or_else(|| target.options()));
+fn request(config: &Config, settings: &Settings, overrides: &Overrides) -> Request {
+    let mut targets = overrides.targets.as_ref().unwrap_or(&settings.targets).clone();
+    // A pack holds each shader's reflection.
+    if (config.pack.is_some() || overrides.has_pack) && !targets.contains(&Target::Reflect) {
+        targets.push(Target::Reflect);
     }
-    Request::new(targets, settings.source.env, settings.optimize)
+    Request::new(&targets, &settings.options, settings.source.env, settings.optimize)
 }
 
 /// Gives each stage its programs' permutations, and the group that it is in.

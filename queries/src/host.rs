@@ -26,6 +26,8 @@ pub trait Host: Send + Sync {
     /// The real paths of the files that this workspace wrote, if `folder` is an output folder.
     fn outputs_in(&self, folder: &str) -> BTreeSet<PathBuf>;
 
+    fn may_run_programs(&self) -> bool;
+
     /// The file that runs for this name, or why there is none.
     fn find_program(&self, name: &str) -> Result<Executable, String>;
 
@@ -131,8 +133,9 @@ pub struct Job<'a> {
 
 pub struct Finished {
     pub succeeded: bool,
-    /// Its standard output and standard error.
+    /// The start of its standard error and of its standard output.
     pub messages: String,
+    pub stdout: Vec<u8>,
     /// The files that it left in the scratch folder.
     pub files: BTreeMap<String, Vec<u8>>,
 }

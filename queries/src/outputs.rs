@@ -1,14 +1,19 @@
 //! A unit's outputs: which there are, and their bytes.
 //!
-//! The bytes are no query. They are large, and cheap to link again from pieces that are.
+//! The bytes that we link are no query. They are large, and cheap to make again from pieces that are.
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result};
+use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result, Stage};
 use shadekiln_project::Target;
+use shadekiln_project::compilers::products::Product;
+use shadekiln_project::embed::{self, Embedded};
 use shadekiln_project::names::output_path;
 
 use crate::db::Db;
 use crate::disk_cache::Keep;
+use crate::product;
 use crate::program::program_layout;
 use crate::read::{Fault, located, parsed};
 use crate::recipe::{Compilation, CompileKey, Heading, Recipes, recipes};
@@ -27,14 +32,38 @@ impl Digest {
     }
 }
 
+/// What is known of an output before its bytes are.
+#[derive(Clone)]
+pub struct OutputInfo {
+    /// In the output folder.
+    pub path: Name,
+    pub target: Target,
+    /// Its entry point, if it has exactly one.
+    pub entry: Option<(Name, Stage)>,
+    /// Equal keys give equal bytes.
+    pub key: Fingerprint,
+    /// Stands for all that the host has to know in order to bind it.
+    pub interface: Fingerprint,
+}
+
+/// Where an output's bytes come from.
+enum Origin {
+    /// Holds a position among the unit's recipes.
+    Linked(usize),
+    /// A host header, which is linked and then gets the unit's code, under this prefix.
+    Embedding(usize, String),
+    /// An outside compiler has made them.
+    Compiled(Arc<Vec<u8>>),
+}
+
 pub struct Outputs {
-    /// Each with its path in the output folder.
-    pub list: Vec<(Name, Heading)>,
+    pub list: Vec<OutputInfo>,
+    origins: Vec<Origin>,
     /// The bodies of the functions that they hold.
     pub functions: Vec<Fingerprint>,
 }
 
-/// All that a unit's outputs depend on. There is none while it, or its program, has errors.
+/// All that a unit's code depends on. There is none while it, or its program, has errors.
 #[salsa::tracked]
 fn compile_key<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<CompileKey> {
     let shader = unit.shader(db);
@@ -43,7 +72,7 @@ fn compile_key<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<CompileKey> {
         Some(group) => Some(program_layout(db, group).of(db, unit)?.clone()),
         None => None,
     };
-    Some(CompileKey { module, request: shader.request.clone(), layout, env: shader.source.env })
+    Some(CompileKey { module, request: unit.request(db).clone(), layout, env: shader.source.env })
 }
 
 /// Units whose modules and settings are equal have one compilation.
@@ -65,30 +94,77 @@ fn recipes_of<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<&'db Recipes, Vec
     }
 }
 
+fn link(db: &dyn Db, unit: Unit, recipe: usize, path: &Name) -> Result<Vec<u8>> {
+    recipes_of(db, unit).map_err(|mut errors| errors.remove(0))?.list[recipe].link(db, path)
+}
+
 #[salsa::tracked(no_eq)]
 fn outputs<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<Outputs, Vec<Diagnostic>> {
     let Some(key) = compile_key(db, unit) else { return Err(Vec::new()) };
     let (headings, functions) = db.stored_for(Keep::UntilFirstEdit, "outputs", key, || {
         let recipes = recipes_of(db, unit)?;
-        let headings: Vec<_> = recipes.list.iter().map(|recipe| recipe.heading.clone()).collect();
+        let headings: Vec<Heading> = recipes.list.iter().map(|it| it.heading.clone()).collect();
         Ok::<_, Vec<Diagnostic>>((headings, recipes.functions.clone()))
     })?;
+
     let variant = unit.variant(db);
-    let mut list = Vec::new();
-    for heading in headings {
-        let (target, entry) = (Target::of(heading.target), heading.suffix.as_deref());
-        let path =
-            output_path(target, variant.source(), variant.permutation(), entry.or(variant.entry()));
-        list.push((path.into(), heading));
+    let mut outputs = Outputs { list: Vec::new(), origins: Vec::new(), functions };
+    for &(target, back_end) in &key.request.wanted {
+        let options = key.request.targets.iter().find(|options| options.target == back_end);
+        for (recipe, heading) in headings.iter().enumerate().filter(|it| it.1.target == back_end) {
+            let suffix = heading.suffix.as_deref().or(variant.entry());
+            let path = output_path(target, variant.source(), variant.permutation(), suffix).into();
+            let (entry, key, interface) = (heading.entry.clone(), heading.key, heading.interface);
+            let mut info = OutputInfo { path, target, entry, key, interface };
+            let mut origin = Origin::Linked(recipe);
+            if let Some(product) = Product::of(target, back_end) {
+                let bytes = compile_product(db, unit, recipe, &info, product);
+                let bytes = bytes.map_err(|error| vec![locate_link_error(db, unit, &error)])?;
+                (info.key, origin) = (Fingerprint::of_bytes(&bytes), Origin::Compiled(bytes));
+            } else if let Some(options) = options.filter(|options| options.embed) {
+                origin = Origin::Embedding(recipe, options.prefix.clone());
+            }
+            outputs.list.push(info);
+            outputs.origins.push(origin);
+        }
     }
-    Ok(Outputs { list, functions })
+    let all = Vec::from_iter(outputs.list.iter().map(|it| (it.target, it.entry.clone(), it.key)));
+    for (info, origin) in outputs.list.iter_mut().zip(&outputs.origins) {
+        if let Origin::Embedding(_, prefix) = origin {
+            info.key = Fingerprint::of(&(info.key, prefix, &all));
+        }
+    }
+    Ok(outputs)
+}
+
+/// `info` has the key of the text that the product is compiled from.
+fn compile_product(
+    db: &dyn Db,
+    unit: Unit,
+    recipe: usize,
+    info: &OutputInfo,
+    product: &Product,
+) -> Result<Arc<Vec<u8>>> {
+    let link = || link(db, unit, recipe, &info.path);
+    let text = db.stored_bytes(Keep::UntilFirstEdit, "text", info.key, link)?;
+    let Some((_, stage)) = info.entry else {
+        let message = format!("`{}` needs a shader with an entry point", info.target);
+        return Err(Diagnostic::error(Code::Unsupported, message));
+    };
+    product::compile(db, product, text, stage)
 }
 
 impl<'db> Unit<'db> {
     /// Equal fingerprints give equal outputs. There is none while the unit's front end or its
     /// program's layout has errors.
     pub fn outputs_fingerprint(self, db: &'db dyn Db) -> Option<Fingerprint> {
-        compile_key(db, self).as_ref().map(Fingerprint::of)
+        let key = compile_key(db, self).as_ref()?;
+        let mut compilers = Vec::new();
+        for &(target, back_end) in &key.request.wanted {
+            compilers
+                .extend(Product::of(target, back_end).map(|it| product::compiler_identity(db, it)));
+        }
+        Some(Fingerprint::of(&(key, compilers)))
     }
 
     /// Compiles the unit, up to linking. The errors are those from after the front end.
@@ -101,9 +177,8 @@ impl<'db> Unit<'db> {
 pub struct Linker<'db> {
     db: &'db dyn Db,
     unit: Unit<'db>,
+    outputs: &'db Outputs,
     index: usize,
-    path: &'db Name,
-    key: Fingerprint,
     bytes: Option<Vec<u8>>,
     /// The disk cache did not have it.
     pub has_linked: bool,
@@ -113,21 +188,40 @@ impl<'db> Linker<'db> {
     /// `index` is a position in the list of [`Unit::outputs`].
     pub fn new(db: &'db dyn Db, unit: Unit<'db>, index: usize) -> Self {
         let outputs = outputs(db, unit).as_ref().expect("only a unit that compiled is linked");
-        let (path, heading) = &outputs.list[index];
-        Linker { db, unit, index, path, key: heading.key, bytes: None, has_linked: false }
+        Linker { db, unit, outputs, index, bytes: None, has_linked: false }
     }
 
-    fn link(&mut self) -> Result<Vec<u8>> {
+    fn make(&mut self, index: usize) -> Result<Vec<u8>> {
         self.has_linked = true;
-        let recipes = recipes_of(self.db, self.unit).map_err(|mut errors| errors.remove(0))?;
-        recipes.list[self.index].link(self.db, self.path)
+        let (list, info) = (&self.outputs.list, &self.outputs.list[index]);
+        let (recipe, prefix) = match &self.outputs.origins[index] {
+            Origin::Compiled(bytes) => return Ok(bytes.to_vec()),
+            Origin::Linked(recipe) => return link(self.db, self.unit, *recipe, &info.path),
+            Origin::Embedding(recipe, prefix) => (*recipe, prefix),
+        };
+        let mut code = Vec::new();
+        for (other, info) in list.iter().enumerate() {
+            if !info.target.options().target.describes() {
+                let is_alone = list.iter().filter(|it| it.target == info.target).count() == 1;
+                let entry = info.entry.as_ref().filter(|_| !is_alone).map(|(name, _)| &**name);
+                code.push((info.target, entry, self.make(other)?));
+            }
+        }
+        let code = code.iter().map(|(target, entry, bytes)| Embedded {
+            target: *target,
+            entry: *entry,
+            bytes,
+        });
+        let mut header = link(self.db, self.unit, recipe, &info.path)?;
+        header.extend(embed::constants(info.target, prefix, &code.collect::<Vec<_>>()).bytes());
+        Ok(header)
     }
 
     /// With a warm disk cache this reads no bytes, which is all that an unchanged build needs.
     pub fn digest(&mut self) -> Result<Digest> {
-        let db = self.db;
-        db.stored_for(Keep::UntilFirstEdit, "digest", self.key, || {
-            let bytes = self.link()?;
+        let (db, key) = (self.db, self.outputs.list[self.index].key);
+        db.stored_for(Keep::UntilFirstEdit, "digest", key, || {
+            let bytes = self.make(self.index)?;
             let digest = Digest::of(&bytes);
             let give = || Ok::<_, Diagnostic>(bytes);
             self.bytes = Some(db.stored_bytes(Keep::UntilFirstEdit, "bytes", digest.hash, give)?);
@@ -136,11 +230,11 @@ impl<'db> Linker<'db> {
     }
 
     pub fn bytes(&mut self, digest: Digest) -> Result<Vec<u8>> {
+        let db = self.db;
         match self.bytes.take() {
             Some(bytes) => Ok(bytes),
-            None => {
-                self.db.stored_bytes(Keep::UntilFirstEdit, "bytes", digest.hash, || self.link())
-            }
+            None => db
+                .stored_bytes(Keep::UntilFirstEdit, "bytes", digest.hash, || self.make(self.index)),
         }
     }
 }

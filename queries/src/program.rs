@@ -73,7 +73,7 @@ pub fn declarations<'db>(
 /// What a layout needs to know of a unit's bodies. Few edits change it.
 #[salsa::tracked]
 pub fn usage<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<Shared<Usage>> {
-    let request = &unit.shader(db).request;
+    let request = unit.request(db);
     if !Usage::is_needed(&request.targets) {
         return None;
     }
@@ -111,7 +111,7 @@ fn layout<'db>(db: &'db dyn Db, key: GroupKey<'db>) -> ProgramLayout {
             variant: unit.variant(db),
             interface,
             language: *language,
-            targets: &unit.shader(db).request.targets,
+            targets: &unit.request(db).targets,
             usage: usage(db, unit).as_ref(),
         });
     }

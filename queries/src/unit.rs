@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Shared};
 use shadekiln_project::config::reader::span;
-use shadekiln_project::{Language, Shader, Variant};
+use shadekiln_project::{Language, Request, Shader, Variant};
 
 use crate::REVISIONS;
 use crate::db::Db;
@@ -163,6 +163,14 @@ impl<'db> Unit<'db> {
     /// Runs the front end, unless its result is known. There is no module after an error.
     pub fn module(self, db: &'db dyn Db) -> Option<ModuleDigest> {
         self.checked(db)?.value.module
+    }
+
+    /// What is to be made of the unit.
+    pub fn request(self, db: &'db dyn Db) -> &'db Shared<Request> {
+        match self.module(db).map(|module| module.language) {
+            Some(Language::Dxbc | Language::Dxsa) => &self.shader(db).request_for_bytecode,
+            _ => &self.shader(db).request,
+        }
     }
 
     /// The files that the front end asked for, found or not.

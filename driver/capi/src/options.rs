@@ -64,6 +64,8 @@ fn apply(builder: Builder, key: &str, value: &str) -> Result<Builder, Failure> {
         }
         "write_outputs" => builder.write_outputs(flag()?),
         "out_dir" => builder.out_dir(value),
+        "pack" => builder.pack(value),
+        "confine" => builder.confine(value.lines()),
         "keep_bytes" => builder.keep_bytes(flag()?),
         "cache" => builder.cache(flag()?),
         "cache_dir" => builder.cache_dir(value),
@@ -105,7 +107,7 @@ pub unsafe extern "C" fn kiln_options_free(options: *mut KilnOptions) {
 /// Sets an option, which has the name of a method of the Rust `Builder`.
 ///
 /// "true" or "false": write_outputs, keep_bytes, cache, whole_units, deny_warnings, allow_compilers.
-/// A path: out_dir, cache_dir, glslang_worker. Folders, one a line: confine_includes.
+/// A path: out_dir, pack, cache_dir, glslang_worker. Folders, one a line: confine, confine_includes.
 /// A number: threads. A name: profile. Names between commas: targets.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_options_set(

@@ -122,7 +122,7 @@ impl<'db> Pass<'db> {
                     let outputs = self.last_good.outputs_of(unit.variant(self.db));
                     outputs.iter().map(Output::path).collect()
                 }
-                State::Compiled(_) => self.outputs(*unit).list.iter().map(|it| &*it.0).collect(),
+                State::Compiled(_) => self.outputs(*unit).list.iter().map(|it| &*it.path).collect(),
                 State::Blocked | State::Failed(_) => continue,
             };
             for path in paths {
@@ -163,6 +163,6 @@ impl<'db> Pass<'db> {
         let old = self.last_good.outputs_of(unit.variant(self.db)).iter();
         let new = self.outputs(unit).list.iter();
         old.map(|it| (it.path(), it.info().interface))
-            .eq(new.map(|(path, info)| (&**path, info.interface)))
+            .eq(new.map(|info| (&*info.path, info.interface)))
     }
 }

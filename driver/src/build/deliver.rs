@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shadekiln_ir::{Fingerprint, Name, Result};
+use shadekiln_ir::{Fingerprint, Result};
 use shadekiln_queries::{
-    Cancelled, Db, Digest, Heading, Linker, Phase, Unit, locate_link_error, lock,
+    Cancelled, Db, Digest, Linker, OutputInfo, Phase, Unit, locate_link_error, lock,
 };
 
 use super::Pass;
@@ -25,8 +25,7 @@ struct Wanted<'db> {
     position: usize,
     /// The position of the output among the unit's.
     index: usize,
-    path: &'db Name,
-    info: &'db Heading,
+    info: &'db OutputInfo,
     previous: Option<Output>,
     /// Where its file goes, if it has one.
     folder: Option<&'db OutputFolder>,
@@ -94,7 +93,7 @@ impl<'db> Pass<'db> {
                 continue;
             }
             let is_listed = unit.is_listed(self.db);
-            for (index, (path, info)) in self.outputs(unit).list.iter().enumerate() {
+            for (index, info) in self.outputs(unit).list.iter().enumerate() {
                 let batch = *batch_of_key.entry(info.key).or_insert(batches.len());
                 if batch == batches.len() {
                     batches.push(Vec::new());
@@ -103,9 +102,8 @@ impl<'db> Pass<'db> {
                     unit,
                     position,
                     index,
-                    path,
                     info,
-                    previous: lock(&self.last_good.published).get(path).cloned(),
+                    previous: lock(&self.last_good.published).get(&info.path).cloned(),
                     folder: self.folder.as_deref().filter(|_| is_listed),
                     keeps_bytes: self.options.keep_bytes || !is_listed,
                 });
@@ -135,7 +133,7 @@ impl<'db> Pass<'db> {
 
     fn publish(&mut self, unit: Unit<'db>, made_from: Fingerprint, linked: Vec<Linked>) {
         let (db, variant) = (self.db, unit.variant(self.db));
-        let settings = Fingerprint::of(&(unit.source_fingerprint(db), &unit.shader(db).request));
+        let settings = Fingerprint::of(&(unit.source_fingerprint(db), unit.request(db)));
         let news: Vec<_> =
             linked.iter().filter(|it| it.is_news).map(|it| it.output.clone()).collect();
         if !news.is_empty() && self.folder.is_some() && db.disk_cache().is_some() {
@@ -184,17 +182,19 @@ fn link_batch(db: &dyn Db, batch: &[Wanted]) -> Vec<Result<Linked>> {
         let has_changed = previous.map(|previous| previous.digest() != digest);
         let (mut write, mut is_news) = (None, has_changed.unwrap_or(true));
         if let Some(folder) = wanted.folder {
-            let action = folder.action(wanted.path, digest)?;
+            let action = folder.action(&wanted.info.path, digest)?;
             if action != Action::Nothing {
                 let bytes = get_bytes()?;
                 write =
-                    Some(db.step(Phase::Write, wanted.path, || folder.prepare(&bytes, action))?);
+                    Some(db.step(Phase::Write, &wanted.info.path, || {
+                        folder.prepare(&bytes, action)
+                    })?);
             }
             is_news = write.is_some() || has_changed == Some(true);
         }
         let kept = if wanted.keeps_bytes { Some(get_bytes()?) } else { None };
-        let (path, variant) = (wanted.path.clone(), wanted.unit.variant(db));
-        let output = Output::new(path, variant, wanted.info, digest, kept, previous);
+        let variant = wanted.unit.variant(db);
+        let output = Output::new(variant, wanted.info, digest, kept, previous);
         Ok(Linked { output, write, is_news, is_from_cache: !linker.has_linked })
     };
     batch.iter().map(&mut link).collect()

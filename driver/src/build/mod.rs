@@ -49,9 +49,11 @@ pub struct Outcome {
     pub diagnostics: Vec<report::Diagnostic>,
     /// The files that the units asked for, found or not.
     pub reads: FxHashSet<File>,
+    /// It built every unit and saw every source, so the outputs are the whole set.
+    pub is_complete: bool,
     /// After a build: the paths that are gone.
     pub removed: Vec<String>,
-    /// For one variant: its last good outputs.
+    /// The last good outputs of the units. For a build, only if they are to be packed.
     pub outputs: Vec<Output>,
 }
 
@@ -61,6 +63,7 @@ impl<'db> Pass<'db> {
         mut self,
         project: &Project,
         demands: &[Demand],
+        has_pack: bool,
         focus: Option<&Focus>,
     ) -> Result<Outcome, Cancelled> {
         let listed = listed_units(self.db);
@@ -88,7 +91,11 @@ impl<'db> Pass<'db> {
                 .iter()
                 .flat_map(|it| it.entries())
                 .any(|it| project.is_unseen(&it.source));
-        let closed = if self.options.accepts(&outcome.diagnostics) && !is_blind {
+        outcome.is_complete = self.options.accepts(&outcome.diagnostics) && !is_blind;
+        let closed = if outcome.is_complete {
+            for unit in units.iter().filter(|unit| has_pack && unit.is_listed(self.db)) {
+                outcome.outputs.extend_from_slice(self.last_good.outputs_of(unit.variant(self.db)));
+            }
             self.remove_stale_outputs(&units, &of_other_shards, &mut outcome.removed)
         } else {
             self.close_folder()

@@ -121,6 +121,9 @@ pub struct BuildArgs {
     /// Write the outputs here [default: build]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Also write all outputs to this one file
+    #[arg(long, value_name = "FILE")]
+    pub pack: Option<PathBuf>,
     /// The number of threads [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub jobs: Option<u16>,
@@ -189,6 +192,9 @@ pub struct CompileArgs {
     /// The input's language, where its name does not tell
     #[arg(long, value_name = "LANGUAGE")]
     pub from: Option<String>,
+    /// Have dxc or glslang read the input
+    #[arg(long, value_name = "NAME")]
+    pub compiler: Option<String>,
     /// Allow OpenGL's uniforms outside blocks
     #[arg(long)]
     pub relaxed: bool,

@@ -8,11 +8,12 @@ use super::args::{CompileArgs, Format, Global};
 use super::printer::Printer;
 use super::streams::{about, write_file};
 use super::{Status, depfile, print};
-use crate::{Compile, Target, files};
+use crate::{Compile, files};
 
 fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =
         Compile::new(if args.file == "-" { "<stdin>" } else { &args.file }, args.target)
+            .allow_compilers(true)
             .relaxed(args.relaxed)
             .native_16bit(args.native_16bit)
             .row_major(args.row_major)
@@ -27,6 +28,9 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
     compile = args.entry.iter().fold(compile, |compile, name| compile.entry(name));
     compile = args.env.iter().fold(compile, |compile, name| compile.env(name));
     compile = args.include.iter().fold(compile, |compile, folder| compile.include(folder));
+    if let Some(name) = &args.compiler {
+        compile = compile.compiler(name);
+    }
     if let Some(year) = args.hlsl_version {
         compile = compile.hlsl_version(year);
     }
@@ -50,7 +54,7 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
 
 pub fn run(args: CompileArgs, global: &Global, printer: &Printer) -> io::Result<Status> {
     let file = args.output.as_deref().filter(|path| *path != "-");
-    let is_binary = matches!(args.target, Target::Spirv | Target::Dxbc);
+    let is_binary = args.target.is_binary();
     if file.is_none()
         && (global.message_format == Format::Json || is_binary && io::stdout().is_terminal())
     {

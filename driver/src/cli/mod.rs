@@ -166,6 +166,9 @@ fn open(
     if let Some(folder) = &args.out {
         builder = builder.out_dir(std::path::absolute(folder)?);
     }
+    if let Some(file) = &args.pack {
+        builder = builder.pack(std::path::absolute(file)?);
+    }
     if args.no_compilers {
         let allowed = args.allow.iter().map(std::path::absolute);
         builder = builder.confine(allowed.collect::<io::Result<Vec<_>>>()?);

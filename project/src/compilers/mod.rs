@@ -2,6 +2,9 @@
 
 pub mod includes;
 pub mod messages;
+pub mod presets;
+pub mod products;
+pub mod stated;
 pub mod template;
 
 /// The name under which a shader asks for our own front end.

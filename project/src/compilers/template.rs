@@ -62,7 +62,7 @@ pub fn hlsl_profile(stage: Stage) -> &'static str {
 }
 
 /// A path that starts with `-` would be read as a flag, and one with `@` as a file of flags.
-fn path_argument(path: &str) -> String {
+pub fn path_argument(path: &str) -> String {
     if path.is_empty() || path.starts_with(['-', '@']) { format!("./{path}") } else { path.into() }
 }
 

@@ -5,7 +5,6 @@ pub mod permutations;
 pub mod reader;
 pub mod targets;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use shadekiln_backends::Options;
@@ -22,8 +21,10 @@ pub const DEFAULT_CACHE_DIR: &str = ".kiln/cache";
 pub const DEFAULT_CACHE_SIZE: u64 = 512 << 20;
 
 /// The file with one profile applied.
+#[derive(Default)]
 pub struct Config {
     pub out: String,
+    pub pack: Option<String>,
     pub cache_dir: String,
     pub cache_size: u64,
     /// For the stages of a program that no `[[shader]]` lists.
@@ -37,7 +38,8 @@ pub struct Config {
 #[derive(Clone, Default)]
 pub struct Settings {
     pub targets: Vec<Target>,
-    pub options: BTreeMap<Target, Options>,
+    /// For the targets that have a table.
+    pub options: Vec<Options>,
     /// What the front end is told, but for the path.
     pub source: Source,
     pub optimize: bool,

@@ -1,7 +1,5 @@
 //! The keys of `[target.NAME]`, which `kiln compile --option` takes too.
 
-use std::collections::BTreeMap;
-
 use shadekiln_backends::{DepthRange, Options};
 use shadekiln_ir::Env;
 use toml::de::DeValue;
@@ -15,6 +13,7 @@ const KEYS: &[&str] = &[
     "depth_range",
     "argument_buffers",
     "prefix",
+    "embed",
     "shifts.uniform_buffers",
     "shifts.storage_buffers",
     "shifts.textures",
@@ -46,18 +45,10 @@ fn choose<T: Copy>(key: &str, text: &str, all: &[(&str, T)]) -> Result<T, Mistak
 }
 
 fn set_version(options: &mut Options, text: &str) -> Result<(), Mistake> {
-    let target = Target::of(options.target);
-    let known: &[&str] = match target {
-        Target::Spirv => &["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"],
-        Target::Glsl => &["450", "460"],
-        Target::Gl => &["330", "400", "410", "420", "430", "440", "450", "460"],
-        Target::Essl => &["300", "310", "320"],
-        Target::Hlsl => {
-            &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"]
-        }
-        Target::Msl => &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
-        _ => return Err(Mistake::Key(format!("`{target}` has no versions"), "remove this".into())),
-    };
+    let (target, known) = (options.target, Target::versions(options.target));
+    if known.is_empty() {
+        return Err(Mistake::Key(format!("`{target}` has no versions"), "remove this".into()));
+    }
     // 6.2, 6_2 and 62 are one version, and so are 300 and "300 es".
     let number = |text: &str| text.replace(['.', '_'], "").parse::<u32>().ok();
     let wanted = number(text.trim_end_matches("es").trim_end_matches("core").trim_end());
@@ -65,9 +56,10 @@ fn set_version(options: &mut Options, text: &str) -> Result<(), Mistake> {
         let hint = format!("expected one of: {}", known.join(", "));
         return Err(Mistake::Value(format!("`{target}` has no version `{text}`"), hint));
     };
-    match target {
-        Target::Spirv => options.env = Some(Env::Spirv((version % 10) as u8)),
-        _ => options.version = Some(version),
+    if target == Target::Spirv.back_end() {
+        options.env = Some(Env::Spirv((version % 10) as u8));
+    } else {
+        options.version = Some(version);
     }
     Ok(())
 }
@@ -79,6 +71,11 @@ pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mi
             || Mistake::Value(format!("`{key}` cannot be `{text}`"), "expected 0 to 65535".into());
         text.parse::<u16>().map(u32::from).map_err(|_| mistake())
     };
+    if let Some(owners) = Target::owners_of_key(key).filter(|it| !it.contains(&options.target)) {
+        let owners: Vec<_> = owners.iter().map(|owner| format!("`{owner}`")).collect();
+        let message = format!("`{key}` is a key of {} only", owners.join(" and "));
+        return Err(Mistake::Key(message, "remove this".into()));
+    }
     match key {
         "version" => set_version(options, text)?,
         "flip_y" => options.flip_y = flag()?,
@@ -90,19 +87,8 @@ pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mi
             ];
             options.depth = choose(key, text, &all)?;
         }
-        "argument_buffers" if Target::of(options.target) != Target::Msl => {
-            return Err(Mistake::Key(
-                "only `msl` has argument buffers".into(),
-                "remove this".into(),
-            ));
-        }
         "argument_buffers" => options.argument_buffers = flag()?,
-        "prefix" if !matches!(Target::of(options.target), Target::C | Target::Rust) => {
-            return Err(Mistake::Key(
-                "only `c` and `rust` have a prefix".into(),
-                "remove this".into(),
-            ));
-        }
+        "embed" => options.embed = flag()?,
         "prefix" => options.prefix = text.into(),
         "shifts.uniform_buffers" => options.shifts.uniform_buffers = number()?,
         "shifts.storage_buffers" => options.shifts.storage_buffers = number()?,
@@ -114,12 +100,6 @@ pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mi
         "shifts.b" => options.shifts.b = number()?,
         "shifts.u" => options.shifts.u = number()?,
         "draw_offsets" => options.draw_offsets = flag()?,
-        "legalize" if Target::of(options.target) != Target::Ir => {
-            return Err(Mistake::Key(
-                "only `ir` can be legalized for another target".into(),
-                "remove this".into(),
-            ));
-        }
         "legalize" => {
             use shadekiln_backends::Target::{Essl, Gl, Glsl, Hlsl, Msl, Spirv, Wgsl};
             let all = [Spirv, Glsl, Gl, Essl, Hlsl, Msl, Wgsl].map(|it| (it.name(), it));
@@ -131,7 +111,7 @@ pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mi
 }
 
 impl Reader {
-    pub fn target_tables(&mut self, all: &mut BTreeMap<Target, Options>, value: &Value) {
+    pub fn target_tables(&mut self, all: &mut Vec<Options>, value: &Value) {
         for table in self.table(value) {
             let Ok(target) = table.key.parse::<Target>() else {
                 let names: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
@@ -143,10 +123,21 @@ impl Reader {
                 self.errors.push(unknown.help(suggest(table.key, &names)));
                 continue;
             };
-            let options = all.entry(target).or_insert_with(|| target.options());
-            self.table(table.value)
-                .into_iter()
-                .for_each(|item| self.target_option(options, "", item));
+            let back_end = target.back_end();
+            if back_end.name() != target.name() {
+                let message = format!("`{target}` is compiled from `{back_end}`, and has no keys");
+                let help = format!("set them under `[target.{back_end}]`");
+                self.errors.push(error(message, table.key_span(), "here").help(help));
+                continue;
+            }
+            let position = all.iter().position(|options| options.target == back_end);
+            let position = position.unwrap_or_else(|| {
+                all.push(target.options());
+                all.len() - 1
+            });
+            for item in self.table(table.value) {
+                self.target_option(&mut all[position], "", item);
+            }
         }
     }
 

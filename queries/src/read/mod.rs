@@ -189,6 +189,9 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
             return Err(source.wrong_file(message));
         }
     };
+    // A preset stands in for one of our front ends, so its stages link by that language's rules.
+    let preset = source.compiler.as_ref().and_then(|compiler| compiler.preset);
+    let language = preset.map_or(language, |preset| preset.language(source));
     choose_entry(source, &mut interface)?;
     let given = source.specialize.iter().map(|(key, value)| (&**key, &**value));
     let fixed = Specialization::new(&interface, given)?;

@@ -9,9 +9,11 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Code, Diagnostic, Result, Severity, Span};
 use shadekiln_project::compilers::messages::{self, Message};
+use shadekiln_project::compilers::presets::PREPROCESSED;
+use shadekiln_project::compilers::stated::{self, StatedSlots};
 use shadekiln_project::compilers::{includes, template};
 use shadekiln_project::paths::{extension, join, split};
-use shadekiln_project::{Compiler, Source, depfile};
+use shadekiln_project::{Compiler, Preset, Source, depfile};
 
 use super::SourceKey;
 use crate::db::Db;
@@ -27,6 +29,8 @@ pub(super) struct Compiled {
     pub spirv: Result<Vec<u8>>,
     /// All but the error above.
     pub diagnostics: Vec<Diagnostic>,
+    /// Only a preset finds these out.
+    pub stated: Option<StatedSlots>,
 }
 
 #[salsa::tracked]
@@ -37,22 +41,38 @@ pub(super) fn compiled<'db>(db: &'db dyn Db, key: SourceKey<'db>) -> WithReads<C
     let identity = match identity {
         Ok(identity) => identity,
         Err(reason) => {
-            let help = "install it, or set `version` to a command that prints its version";
+            let help = match compiler.preset {
+                _ if !db.context().host.may_run_programs() => {
+                    "the host must allow outside compilers"
+                }
+                Some(preset) => preset.where_to_get_it(),
+                None => "install it, or set `version` to a command that prints its version",
+            };
             let spirv = Err(Diagnostic::error(Code::Io, reason).help(help));
-            return WithReads { value: Compiled { spirv, diagnostics: vec![] }, reads: vec![] };
+            return WithReads {
+                value: Compiled { spirv, diagnostics: vec![], stated: None },
+                reads: vec![],
+            };
         }
     };
     db.stored_with_reads(Keep::Always, "outside", (source, identity), || {
         let reads = Reads::new(db);
-        let mut run =
-            Run { db, source, compiler, reads, diagnostics: Vec::new(), is_certain: true };
+        let mut run = Run {
+            db,
+            source,
+            compiler,
+            reads,
+            diagnostics: Vec::new(),
+            stated: None,
+            is_certain: true,
+        };
         let spirv = run.compile();
         // A failure may come from a full disk or a lack of memory as well as from the source.
         let may_keep = spirv.is_ok() && run.is_certain;
         if !may_keep {
             db.forget_after_build();
         }
-        let value = Compiled { spirv, diagnostics: run.diagnostics };
+        let value = Compiled { spirv, diagnostics: run.diagnostics, stated: run.stated };
         (WithReads { value, reads: run.reads.files }, may_keep)
     })
 }
@@ -63,6 +83,7 @@ struct Run<'db> {
     compiler: &'db Compiler,
     reads: Reads<'db>,
     diagnostics: Vec<Diagnostic>,
+    stated: Option<StatedSlots>,
     /// `reads` holds every file that the result depends on, as the compiler saw it.
     is_certain: bool,
 }
@@ -75,11 +96,15 @@ impl Run<'_> {
         }
         let (folders, has_found_all) = self.follow_includes();
         let start = SystemTime::now();
-        let command = template::fill(&compiler.command, source, SCRATCH)?;
-        let mut finished = self.execute(&command)?;
-
-        match finished.files.get(template::DEPFILE) {
-            Some(text) => self.follow_depfile(&String::from_utf8_lossy(text), &folders),
+        let (mut finished, listed) = match compiler.preset {
+            Some(preset) => self.run_preset(preset)?,
+            None => {
+                (self.execute(&template::fill(&compiler.command, source, SCRATCH)?, &[])?, None)
+            }
+        };
+        let depfile = finished.files.get(template::DEPFILE);
+        match depfile.map(|text| depfile::parse(&String::from_utf8_lossy(text))).or(listed) {
+            Some(paths) => self.follow_listed(&paths, &folders),
             None => self.is_certain = has_found_all,
         }
         let error = self.report(&finished);
@@ -88,8 +113,33 @@ impl Run<'_> {
         finished.files.remove(template::OUTPUT).ok_or_else(|| self.failure("it wrote no file"))
     }
 
-    fn execute(&self, command: &[String]) -> Result<Finished> {
-        let run = || tools::run(self.db, command, &[], self.compiler.timeout);
+    /// Also returns the files that were read, if the preprocessed text tells.
+    fn run_preset(&mut self, preset: Preset) -> Result<(Finished, Option<Vec<String>>)> {
+        let preprocess = preset.preprocess(self.source, SCRATCH)?;
+        let run = tools::run(self.db, &preprocess, &[], self.compiler.timeout);
+        let mut first = run.map_err(|error| self.failure(error))?;
+        if !first.succeeded {
+            return Ok((first, None));
+        }
+        let text = match first.files.remove(PREPROCESSED) {
+            Some(text) => {
+                // The second run reads this text, so it cannot repeat the preprocessor's warnings.
+                self.report(&first);
+                text
+            }
+            None => first.stdout,
+        };
+        let readable = String::from_utf8_lossy(&text);
+        self.stated = Some(StatedSlots::read(&readable));
+        // A `#line` that the author wrote need not name a file that exists.
+        let mut listed = Vec::from_iter(stated::files_in(&readable));
+        listed.retain(|path| self.reads.file(path).data(self.db).is_ok());
+        let compile = preset.compile(self.source, SCRATCH)?;
+        Ok((self.execute(&compile, &[(PREPROCESSED, &text)])?, Some(listed)))
+    }
+
+    fn execute(&self, command: &[String], files: &[(&str, &[u8])]) -> Result<Finished> {
+        let run = || tools::run(self.db, command, files, self.compiler.timeout);
         let finished = self.db.context().log.time(Phase::Outside, (&self.source.path).into(), run);
         finished.map_err(|error| self.failure(error))
     }
@@ -160,8 +210,8 @@ impl Run<'_> {
     }
 
     /// Adds the files that the compiler lists, and the places where one could come to shadow them.
-    fn follow_depfile(&mut self, text: &str, folders: &[String]) {
-        for path in depfile::parse(text).iter().filter(|path| !path.contains(SCRATCH)) {
+    fn follow_listed(&mut self, paths: &[String], folders: &[String]) {
+        for path in paths.iter().filter(|path| !path.contains(SCRATCH)) {
             let file = self.reads.file(path);
             // If it is not there, the depfile was misread, or is stale already.
             self.is_certain &= file.data(self.db).is_ok();
@@ -246,7 +296,9 @@ impl Run<'_> {
     fn span(&self, file: File, message: &Message) -> Option<Span> {
         let text = file.data(self.db).ok()?.text();
         let mut code = text.lines().nth(message.line.checked_sub(1)?)?;
-        if let Some(rest) = message.column.and_then(|column| code.get(column.checked_sub(1)?..)) {
+        // DXC's columns are those of the preprocessed text.
+        let column = message.column.filter(|_| self.compiler.preset.is_none());
+        if let Some(rest) = column.and_then(|column| code.get(column.checked_sub(1)?..)) {
             let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
             code = &rest[..rest.ceil_char_boundary(word.max(1))];
         }

@@ -120,6 +120,11 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
     let words = words.map_err(|error| place(&Words::Binary(Vec::new()), reading, error))?;
     let split = db.step(Phase::Parse, &source.path, || spirv::split(words.words()));
     let mut split = split.map_err(|error| place(&words, reading, error))?;
+    if source.compiler.is_some()
+        && let Some(stated) = &super::outside::compiled(db, reading.key).value.stated
+    {
+        stated.apply(&mut split.interface);
+    }
     if !split.interface.features.is_opencl() || source.forms.kernels {
         return Ok(pieces(split));
     }

@@ -15,7 +15,8 @@ impl Reader {
             name: table.key.into(),
             command: Vec::new(),
             version: Vec::new(),
-            timeout: Duration::from_secs(60),
+            timeout: crate::compilers::presets::DEFAULT_TIMEOUT,
+            preset: None,
         };
         let before = self.errors.len();
         for item in self.table(table.value) {

@@ -18,7 +18,7 @@ const VERSION: u32 = 1;
 
 const TOP: &[&str] =
     &["version", "workspace", "target", "profile", "compilers", "shader", "program"];
-const FOLDERS: &[&str] = &["out", "cache_dir", "cache_size_mb"];
+const FOLDERS: &[&str] = &["out", "pack", "cache_dir", "cache_size_mb"];
 const SETTINGS: &[&str] = &[
     "targets",
     "target",
@@ -103,6 +103,7 @@ impl Reader {
     fn config(&mut self, top: &[Item], profile: Option<&str>) -> Config {
         let mut config = Config {
             out: "build".into(),
+            pack: None,
             cache_dir: super::DEFAULT_CACHE_DIR.into(),
             cache_size: super::DEFAULT_CACHE_SIZE,
             defaults: Settings { targets: vec![Target::Spirv], ..Settings::default() },
@@ -138,12 +139,9 @@ impl Reader {
         let profiles = get("profile").map(|value| self.table(value)).unwrap_or_default();
         for item in &profiles {
             // A profile that is not chosen is still checked.
-            let Config { out, cache_dir, cache_size, defaults, .. } = &config;
-            let before = (out.clone(), cache_dir.clone(), *cache_size, defaults.clone());
-            self.layer(&mut config, item.value, "a profile");
-            if profile != Some(item.key) {
-                (config.out, config.cache_dir, config.cache_size, config.defaults) = before;
-            }
+            let mut unused = Config::default();
+            let changed = if profile == Some(item.key) { &mut config } else { &mut unused };
+            self.layer(changed, item.value, "a profile");
         }
         let names: Vec<_> = profiles.iter().map(|item| item.key).collect();
         if let Some(name) = profile.filter(|name| !names.contains(name)) {
@@ -167,6 +165,7 @@ impl Reader {
         let mut names: Vec<_> =
             config.compilers.iter().map(|table| &*table.compiler.name).collect();
         names.push(crate::compilers::BUILT_IN);
+        names.extend(crate::Preset::ALL.map(crate::Preset::name));
         let settings = config.shaders.iter().map(|shader| &shader.settings);
         for name in settings.chain([&config.defaults]).flat_map(|settings| &settings.compiler) {
             if !names.contains(&name.get_ref().as_str()) {
@@ -181,12 +180,13 @@ impl Reader {
         for item in self.table(value) {
             let mut folder = |slot: &mut String| match self.string(item.value) {
                 Some("") => {
-                    self.errors.push(error("a folder needs a name", item.value.span(), "empty"))
+                    self.errors.push(error("a path cannot be empty", item.value.span(), "empty"))
                 }
                 name => *slot = name.unwrap_or_default().replace('\\', "/"),
             };
             match item.key {
                 "out" => folder(&mut config.out),
+                "pack" => folder(config.pack.get_or_insert_default()),
                 "cache_dir" => folder(&mut config.cache_dir),
                 "cache_size_mb" => {
                     config.cache_size = u64::from(self.number(item.value).unwrap_or(0)) << 20;
