@@ -9,6 +9,7 @@ mod execution;
 mod faults;
 mod files;
 mod host;
+mod imports;
 mod incremental;
 mod library;
 #[cfg(target_os = "linux")]

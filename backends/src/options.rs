@@ -68,6 +68,21 @@ impl Target {
         matches!(self, Target::Spirv | Target::Glsl | Target::Wgsl)
     }
 
+    /// Whether it is what Vulkan takes, where a pipeline's layout goes by what is declared.
+    pub fn is_for_vulkan(self) -> bool {
+        matches!(self, Target::Spirv | Target::Glsl)
+    }
+
+    /// Whether all stages of a program must have one version of the language, as in OpenGL.
+    pub fn links_equal_versions_only(self) -> bool {
+        matches!(self, Target::Gl | Target::Essl)
+    }
+
+    /// Metal has so few slots that only the resources which are used get one.
+    pub fn binds_only_what_is_used(self) -> bool {
+        self == Target::Msl
+    }
+
     /// Whether an output holds a single entry point, so that a unit with several has several.
     pub fn holds_one_entry(self) -> bool {
         use Target::{Essl, Gl, Glsl, Hlsl, Msl, Wgsl};

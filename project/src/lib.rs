@@ -11,11 +11,9 @@ pub mod embed;
 pub mod glob;
 mod groups;
 pub mod language;
-#[path = "../../queries/src/layout.rs"]
 mod layout;
 pub mod names;
 pub mod paths;
-#[path = "../../driver/src/programs/mod.rs"]
 pub mod programs;
 mod request;
 mod shader;
@@ -25,9 +23,8 @@ mod target;
 mod variant;
 mod workspace;
 
-pub use groups::connected;
 pub use language::Language;
-pub use layout::*;
+pub use layout::{Layout, Usage};
 pub use request::Request;
 pub use shader::Shader;
 pub use source::{Compiler, Forms, Preset, Source};

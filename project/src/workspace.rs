@@ -11,8 +11,9 @@ use toml::Spanned;
 use crate::config::reader::{error, span};
 use crate::config::{self, Config, Pins, Settings, ShaderTable};
 use crate::glob::{Listing, Matches};
+use crate::groups::connected;
 use crate::paths::{extension, split};
-use crate::{Compiler, Preset, Request, Shader, Source, Target, connected};
+use crate::{Compiler, Preset, Request, Shader, Source, Target};
 
 /// What the host or the command line chose in place of what `workspace.toml` says.
 #[derive(Clone, Default)]

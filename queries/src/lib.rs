@@ -6,6 +6,8 @@
 //! - No query recurses along calls: each unit walks its own call graph in a loop.
 //! - Files, programs and the disk cache are reached through [`Host`] and [`Store`] alone.
 
+mod call_graph;
+mod compile;
 mod db;
 mod disk_cache;
 mod function;
@@ -17,7 +19,6 @@ mod product;
 mod program;
 mod read;
 mod reads;
-mod recipe;
 mod refresh;
 mod tools;
 mod unit;

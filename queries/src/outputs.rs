@@ -11,12 +11,12 @@ use shadekiln_project::compilers::products::Product;
 use shadekiln_project::embed::{self, Embedded};
 use shadekiln_project::names::output_path;
 
+use crate::compile::{Compilation, CompileKey, CompiledUnit, LinkInfo, compiled_unit};
 use crate::db::Db;
 use crate::disk_cache::Keep;
 use crate::product;
 use crate::program::program_layout;
 use crate::read::{Fault, located, parsed};
-use crate::recipe::{Compilation, CompileKey, Heading, Recipes, recipes};
 use crate::unit::Unit;
 
 /// The hash and the size of an output's bytes.
@@ -48,7 +48,7 @@ pub struct OutputInfo {
 
 /// Where an output's bytes come from.
 enum Origin {
-    /// Holds a position among the unit's recipes.
+    /// Holds a position among the outputs of the unit's back ends.
     Linked(usize),
     /// A host header, which is linked and then gets the unit's code, under this prefix.
     Embedding(usize, String),
@@ -83,46 +83,46 @@ fn compilation<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<Compilation<'db>
     (module.fingerprint() == key.module).then(|| Compilation::new(db, key, module))
 }
 
-fn recipes_of<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<&'db Recipes, Vec<Diagnostic>> {
+fn compile<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<&'db CompiledUnit, Vec<Diagnostic>> {
     let Some(compilation) = compilation(db, unit) else {
         let message = format!("the disk cache knew `{}` as another module", unit.name(db));
         return Err(vec![Diagnostic::error(Code::Bug, message).help("run `kiln cache clear`")]);
     };
-    match recipes(db, *compilation) {
-        Ok(recipes) => Ok(recipes),
+    match compiled_unit(db, *compilation) {
+        Ok(compiled) => Ok(compiled),
         Err(faults) => Err(faults.iter().map(|fault| located(db, unit.key(db), fault)).collect()),
     }
 }
 
-fn link(db: &dyn Db, unit: Unit, recipe: usize, path: &Name) -> Result<Vec<u8>> {
-    recipes_of(db, unit).map_err(|mut errors| errors.remove(0))?.list[recipe].link(db, path)
+fn link(db: &dyn Db, unit: Unit, position: usize, path: &Name) -> Result<Vec<u8>> {
+    compile(db, unit).map_err(|mut errors| errors.remove(0))?.outputs[position].link(db, path)
 }
 
 #[salsa::tracked(no_eq)]
 fn outputs<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<Outputs, Vec<Diagnostic>> {
     let Some(key) = compile_key(db, unit) else { return Err(Vec::new()) };
-    let (headings, functions) = db.stored_for(Keep::UntilFirstEdit, "outputs", key, || {
-        let recipes = recipes_of(db, unit)?;
-        let headings: Vec<Heading> = recipes.list.iter().map(|it| it.heading.clone()).collect();
-        Ok::<_, Vec<Diagnostic>>((headings, recipes.functions.clone()))
+    let (infos, functions) = db.stored_for(Keep::UntilFirstEdit, "outputs", key, || {
+        let compiled = compile(db, unit)?;
+        let infos: Vec<LinkInfo> = compiled.outputs.iter().map(|it| it.info.clone()).collect();
+        Ok::<_, Vec<Diagnostic>>((infos, compiled.functions.clone()))
     })?;
 
     let variant = unit.variant(db);
     let mut outputs = Outputs { list: Vec::new(), origins: Vec::new(), functions };
     for &(target, back_end) in &key.request.wanted {
         let options = key.request.targets.iter().find(|options| options.target == back_end);
-        for (recipe, heading) in headings.iter().enumerate().filter(|it| it.1.target == back_end) {
-            let suffix = heading.suffix.as_deref().or(variant.entry());
+        for (position, linked) in infos.iter().enumerate().filter(|it| it.1.target == back_end) {
+            let suffix = linked.suffix.as_deref().or(variant.entry());
             let path = output_path(target, variant.source(), variant.permutation(), suffix).into();
-            let (entry, key, interface) = (heading.entry.clone(), heading.key, heading.interface);
+            let (entry, key, interface) = (linked.entry.clone(), linked.key, linked.interface);
             let mut info = OutputInfo { path, target, entry, key, interface };
-            let mut origin = Origin::Linked(recipe);
+            let mut origin = Origin::Linked(position);
             if let Some(product) = Product::of(target, back_end) {
-                let bytes = compile_product(db, unit, recipe, &info, product);
+                let bytes = compile_product(db, unit, position, &info, product);
                 let bytes = bytes.map_err(|error| vec![locate_link_error(db, unit, &error)])?;
                 (info.key, origin) = (Fingerprint::of_bytes(&bytes), Origin::Compiled(bytes));
             } else if let Some(options) = options.filter(|options| options.embed) {
-                origin = Origin::Embedding(recipe, options.prefix.clone());
+                origin = Origin::Embedding(position, options.prefix.clone());
             }
             outputs.list.push(info);
             outputs.origins.push(origin);
@@ -141,11 +141,11 @@ fn outputs<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<Outputs, Vec<Diagnos
 fn compile_product(
     db: &dyn Db,
     unit: Unit,
-    recipe: usize,
+    position: usize,
     info: &OutputInfo,
     product: &Product,
 ) -> Result<Arc<Vec<u8>>> {
-    let link = || link(db, unit, recipe, &info.path);
+    let link = || link(db, unit, position, &info.path);
     let text = db.stored_bytes(Keep::UntilFirstEdit, "text", info.key, link)?;
     let Some((_, stage)) = info.entry else {
         let message = format!("`{}` needs a shader with an entry point", info.target);
@@ -194,10 +194,10 @@ impl<'db> Linker<'db> {
     fn make(&mut self, index: usize) -> Result<Vec<u8>> {
         self.has_linked = true;
         let (list, info) = (&self.outputs.list, &self.outputs.list[index]);
-        let (recipe, prefix) = match &self.outputs.origins[index] {
+        let (position, prefix) = match &self.outputs.origins[index] {
             Origin::Compiled(bytes) => return Ok(bytes.to_vec()),
-            Origin::Linked(recipe) => return link(self.db, self.unit, *recipe, &info.path),
-            Origin::Embedding(recipe, prefix) => (*recipe, prefix),
+            Origin::Linked(position) => return link(self.db, self.unit, *position, &info.path),
+            Origin::Embedding(position, prefix) => (*position, prefix),
         };
         let mut code = Vec::new();
         for (other, info) in list.iter().enumerate() {
@@ -212,7 +212,7 @@ impl<'db> Linker<'db> {
             entry: *entry,
             bytes,
         });
-        let mut header = link(self.db, self.unit, recipe, &info.path)?;
+        let mut header = link(self.db, self.unit, position, &info.path)?;
         header.extend(embed::constants(info.target, prefix, &code.collect::<Vec<_>>()).bytes());
         Ok(header)
     }

@@ -80,7 +80,7 @@ pub fn usage<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<Shared<Usage>> {
     let key = (unit.module(db)?.fingerprint, request);
     let usage = db.stored_for(Keep::UntilFirstEdit, "usage", key, || {
         let module = parsed(db, unit.key(db)).module.as_ref().ok_or(())?;
-        crate::recipe::usage(db, module, request).ok_or(())
+        crate::compile::usage(db, module, request).ok_or(())
     });
     usage.ok()
 }
@@ -107,7 +107,7 @@ fn layout<'db>(db: &'db dyn Db, key: GroupKey<'db>) -> ProgramLayout {
         // The units come in the order of their shaders.
         while shaders.next_if(|&index| project.shaders[index] != *unit.shader(db)).is_some() {}
         members.push(Member {
-            family: *shaders.peek().expect("each unit is of one of the group's shaders"),
+            shader: *shaders.peek().expect("each unit is of one of the group's shaders"),
             variant: unit.variant(db),
             interface,
             language: *language,
@@ -115,7 +115,7 @@ fn layout<'db>(db: &'db dyn Db, key: GroupKey<'db>) -> ProgramLayout {
             usage: usage(db, unit).as_ref(),
         });
     }
-    let programs = group.programs.iter().map(|(families, pins)| Program { families, pins });
+    let programs = group.programs.iter().map(|(shaders, pins)| Program { shaders, pins });
 
     let mut result = ProgramLayout::default();
     match programs::link(&members, &programs.collect::<Vec<_>>()) {

@@ -36,14 +36,18 @@ pub struct Usage {
 impl Usage {
     /// Whether the target's version has to be found from the bodies of all stages.
     pub fn decides_version(options: &Options) -> bool {
-        matches!(options.target, Target::Gl | Target::Essl) && options.version.is_none()
+        options.target.links_equal_versions_only() && options.version.is_none()
     }
 
-    /// Whether a layout in these targets depends on more than declarations. Metal has so few
-    /// slots that only what is used gets one.
+    pub fn matters_to(target: Target) -> bool {
+        target.links_equal_versions_only() || target.binds_only_what_is_used()
+    }
+
+    /// Whether a layout in these targets depends on more than declarations.
     pub fn is_needed(targets: &[Options]) -> bool {
         let mut with_slots = targets.iter().flat_map(Options::with_slots);
-        targets.iter().any(Usage::decides_version) || with_slots.any(|it| it.target == Target::Msl)
+        targets.iter().any(Usage::decides_version)
+            || with_slots.any(|it| it.target.binds_only_what_is_used())
     }
 }
 

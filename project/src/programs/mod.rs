@@ -1,11 +1,15 @@
 //! Programs: stages that are checked together, and that share one layout in all permutations.
 
-mod assign;
+mod bindings;
 mod check;
+mod claims;
+mod ranges;
 mod targets;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use shadekiln_backends::{Options, Side};
 use shadekiln_ir::{
     Code, Declaration, Diagnostic, EntryPoint, Global, Interface, Label, Name, Place, Shared, Stage,
@@ -13,12 +17,14 @@ use shadekiln_ir::{
 use spirv::StorageClass;
 
 use crate::config::Pins;
-use crate::{Language, Layout, Usage, Variant, link_name};
+use crate::language::Language;
+use crate::layout::{Layout, Usage, link_name};
+use crate::variant::Variant;
 
 /// One listed variant of one stage.
 pub struct Member<'a> {
-    /// Which source it is a variant of.
-    pub family: usize,
+    /// The position of its shader in the project.
+    pub shader: usize,
     pub variant: &'a Variant,
     pub interface: &'a Shared<Interface>,
     pub language: Language,
@@ -27,9 +33,9 @@ pub struct Member<'a> {
     pub usage: Option<&'a Shared<Usage>>,
 }
 
-/// A `[[program]]`, with its stages as families.
+/// A `[[program]]`. Its stages are positions among the project's shaders.
 pub struct Program<'a> {
-    pub families: &'a [usize],
+    pub shaders: &'a [usize],
     pub pins: &'a Pins,
 }
 
@@ -85,14 +91,21 @@ impl Problem {
         self.diagnostic = self.diagnostic.help(text);
         self
     }
+
+    /// Many permutations find the same problem, which is reported once.
+    fn add_to(self, problems: &mut Vec<Problem>) {
+        if problems.iter().all(|known| known.diagnostic != self.diagnostic) {
+            problems.push(self);
+        }
+    }
 }
 
 /// The stages of a program that hand varyings on, each pair as an output and an input side.
 fn boundaries(members: &[Member], program: &Program) -> Vec<(Side, Side)> {
     let mut stages: Vec<(Stage, usize)> = Vec::new();
-    for member in members.iter().filter(|member| program.families.contains(&member.family)) {
+    for member in members.iter().filter(|member| program.shaders.contains(&member.shader)) {
         let entries = member.interface.entry_points.iter();
-        stages.extend(entries.map(|entry| (entry.stage(), member.family)));
+        stages.extend(entries.map(|entry| (entry.stage(), member.shader)));
     }
     // A task shader hands on a payload, not varyings.
     stages.retain(|&(stage, _)| stage <= Stage::Fragment && stage != Stage::Task);
@@ -102,28 +115,47 @@ fn boundaries(members: &[Member], program: &Program) -> Vec<(Side, Side)> {
     let mut found = Vec::new();
     for (index, producers) in kinds.iter().enumerate() {
         let next = kinds[index + 1..].iter().find(|kind| kind[0].0 != Stage::Mesh);
-        for &(stage, family) in *producers {
+        for &(stage, shader) in *producers {
             let inputs = next.into_iter().flat_map(|kind| *kind);
-            let output = (family, stage, StorageClass::Output);
+            let output = (shader, stage, StorageClass::Output);
             found.extend(
-                inputs.map(|&(stage, family)| (output, (family, stage, StorageClass::Input))),
+                inputs.map(|&(stage, shader)| (output, (shader, stage, StorageClass::Input))),
             );
         }
     }
     found
 }
 
-/// The layout of each family of programs that share stages, or what is wrong with them.
+/// The layout of each shader of programs that share stages, or what is wrong with them.
 pub fn link(
     members: &[Member],
     programs: &[Program],
 ) -> Result<Vec<(usize, Shared<Layout>)>, Vec<Problem>> {
     let boundaries: Vec<_> = programs.iter().flat_map(|p| boundaries(members, p)).collect();
-    let (mut layouts, problems) = assign::layouts(members, programs, &boundaries);
+    let mut seen = FxHashSet::default();
+    let mut distinct: Vec<_> = members.iter().enumerate().collect();
+    distinct.retain(|(_, member)| seen.insert((member.shader, member.interface)));
+
+    let mut problems = Vec::new();
+    let shared = Layout {
+        bindings: bindings::assign(&distinct, programs, &mut problems),
+        offsets: ranges::offsets(&distinct, programs, &mut problems),
+        ..Layout::default()
+    };
+    let mut layouts = BTreeMap::new();
+    for member in members {
+        layouts.entry(member.shader).or_insert_with(|| shared.clone());
+    }
+    for (side, locations) in ranges::locations(&distinct, programs, &boundaries, &mut problems) {
+        let (shader, stage, class) = side;
+        let layout = layouts.get_mut(&shader).expect("sides come from members");
+        layout.locations.insert((stage, class), locations);
+    }
     if !problems.is_empty() {
         return Err(problems);
     }
+
     let placed = check::programs(members, programs, &boundaries, &layouts)?;
     targets::lay_out(members, &placed, &boundaries, &mut layouts)?;
-    Ok(layouts.into_iter().map(|(family, layout)| (family, Shared::new(layout))).collect())
+    Ok(layouts.into_iter().map(|(shader, layout)| (shader, Shared::new(layout))).collect())
 }

@@ -8,7 +8,8 @@ use shadekiln_ir::Shared;
 
 use super::check::Placements;
 use super::{Member, Problem};
-use crate::{Layout, connected};
+use crate::groups::connected;
+use crate::layout::{Layout, Usage};
 
 pub fn lay_out(
     members: &[Member],
@@ -21,10 +22,8 @@ pub fn lay_out(
     let mut seen = FxHashSet::default();
     for (index, member) in members.iter().enumerate() {
         for options in member.targets.iter().flat_map(Options::with_slots) {
-            let usage = member
-                .usage
-                .filter(|_| matches!(options.target, Target::Msl | Target::Gl | Target::Essl));
-            if seen.insert((options.target, member.family, member.interface, usage)) {
+            let usage = member.usage.filter(|_| Usage::matters_to(options.target));
+            if seen.insert((options.target, member.shader, member.interface, usage)) {
                 by_target.entry(options.target).or_default().push((index, options));
             }
         }
@@ -33,20 +32,22 @@ pub fn lay_out(
     let mut problems: Vec<Problem> = Vec::new();
     for (target, own) in &by_target {
         let stages = own.iter().map(|(index, options)| {
-            let Member { family, interface, usage, .. } = members[*index];
+            let Member { shader, interface, usage, .. } = members[*index];
             backends::Member {
-                family,
-                interface: &placed[&(family, interface)].1,
+                family: shader,
+                interface: &placed[&(shader, interface)].1,
                 options,
-                used: usage.filter(|_| *target == Target::Msl).map(|it| &it.resources[..]),
+                used: usage
+                    .filter(|_| target.binds_only_what_is_used())
+                    .map(|it| &it.resources[..]),
                 version: usage.and_then(|it| it.versions.get(target)).copied().unwrap_or(0),
             }
         });
         let is_built = members.iter().flat_map(|it| it.targets).any(|it| it.target == *target);
         match backends::lay_out(&stages.collect::<Vec<_>>(), &boundaries) {
             Ok(found) => {
-                for (family, layout) in found {
-                    let shared = layouts.get_mut(&family).expect("each family has a layout");
+                for (shader, layout) in found {
+                    let shared = layouts.get_mut(&shader).expect("each shader has a layout");
                     shared.targets.insert(*target, Shared::new(layout));
                 }
             }

@@ -1,6 +1,6 @@
 //! Checks the stages of a program against each other, in each permutation.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_backends::reflect::type_name;
@@ -9,7 +9,8 @@ use shadekiln_ir::{Code, Declaration, Global, Interface, Name, Placement, Shared
 use spirv::{Decoration, StorageClass};
 
 use super::{Member, Problem, Program, Side};
-use crate::{Layout, binding_name, nearest};
+use crate::layout::{Layout, binding_name};
+use crate::spelling::nearest;
 
 /// A member with its layout applied.
 struct Placed<'a> {
@@ -18,7 +19,7 @@ struct Placed<'a> {
     interface: &'a Interface,
 }
 
-/// For each family and interface, its first member and the interface with its layout applied.
+/// For each shader and interface, its first member and the interface with its layout applied.
 pub type Placements<'a> = FxHashMap<(usize, &'a Shared<Interface>), (usize, Interface)>;
 
 pub fn programs<'a>(
@@ -31,9 +32,9 @@ pub fn programs<'a>(
     // Members with equal interfaces are checked once, as the first of them.
     let mut placed = FxHashMap::default();
     for (index, member) in members.iter().enumerate() {
-        placed.entry((member.family, member.interface)).or_insert_with(|| {
+        placed.entry((member.shader, member.interface)).or_insert_with(|| {
             let mut interface = Interface::clone(member.interface);
-            if let Err(diagnostic) = layouts[&member.family].apply(&mut interface, member.language)
+            if let Err(diagnostic) = layouts[&member.shader].apply(&mut interface, member.language)
             {
                 problems.push(Problem {
                     diagnostic,
@@ -46,27 +47,31 @@ pub fn programs<'a>(
     }
     let place = |index: usize| {
         let member = &members[index];
-        let (index, interface) = &placed[&(member.family, member.interface)];
+        let (index, interface) = &placed[&(member.shader, member.interface)];
         Placed { index: *index, member, interface }
     };
 
-    let mut pairs: Vec<(usize, usize)> = Vec::new();
-    for families in programs.iter().map(|program| program.families) {
-        let later = |a: usize| families.iter().filter(move |&&b| b >= a).map(move |&b| (a, b));
-        pairs.extend(families.iter().copied().flat_map(later));
+    let mut pairs = BTreeSet::new();
+    for program in programs {
+        for (position, &a) in program.shaders.iter().enumerate() {
+            pairs.extend(program.shaders[position..].iter().map(|&b| (a, b)));
+        }
     }
-    pairs.sort();
-    pairs.dedup();
     for (a, b) in pairs {
+        // For two interfaces, the positions of their problems.
         let mut verdicts: FxHashMap<(usize, usize), Vec<usize>> = FxHashMap::default();
         for (left, right) in agreeing(members, a, b) {
-            let (left, right) = (by_interface(&left, place), by_interface(&right, place));
-            for ((x, xs), (y, ys)) in left.iter().flat_map(|x| right.iter().map(move |y| (x, y))) {
-                let found = verdicts.entry((x.index, y.index)).or_insert_with(|| {
-                    let found = check_pair(x, y, boundaries).into_iter();
-                    found.map(|problem| merge(&mut problems, problem)).collect()
-                });
-                found.iter().for_each(|&n| problems[n].affected.extend(xs.iter().chain(ys)));
+            let right = by_interface(&right, place);
+            for (x, xs) in by_interface(&left, place) {
+                for (y, ys) in &right {
+                    let found = verdicts.entry((x.index, y.index)).or_insert_with(|| {
+                        let found = check_pair(&x, y, boundaries).into_iter();
+                        found.map(|problem| merge(&mut problems, problem)).collect()
+                    });
+                    for &position in &*found {
+                        problems[position].affected.extend(xs.iter().chain(ys));
+                    }
+                }
             }
         }
     }
@@ -86,42 +91,49 @@ fn merge(problems: &mut Vec<Problem>, problem: Problem) -> usize {
     })
 }
 
+/// Groups members by their interfaces, each with the first member that has it.
 fn by_interface<'a>(
     indices: &[usize],
     place: impl Fn(usize) -> Placed<'a>,
 ) -> Vec<(Placed<'a>, Vec<usize>)> {
     let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    indices.iter().for_each(|&index| groups.entry(place(index).index).or_default().push(index));
+    for &index in indices {
+        groups.entry(place(index).index).or_default().push(index);
+    }
     groups.into_iter().map(|(first, all)| (place(first), all)).collect()
 }
 
-/// The members of two families that can run together: those that agree on the axes of both.
+/// The members of two shaders that can run together: those that agree on the axes of both.
 fn agreeing(members: &[Member], a: usize, b: usize) -> Vec<(Vec<usize>, Vec<usize>)> {
-    let axes = |family| -> FxHashSet<_> {
-        let first = members.iter().find(|member| member.family == family);
+    let axes = |shader| -> FxHashSet<_> {
+        let first = members.iter().find(|member| member.shader == shader);
         first.into_iter().flat_map(|m| m.variant.choices()).map(|(name, _)| name).collect()
     };
     let shared = &axes(a) & &axes(b);
     let mut groups: BTreeMap<Vec<_>, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
-    for (index, member) in members.iter().enumerate().filter(|(_, m)| [a, b].contains(&m.family)) {
+    for (index, member) in members.iter().enumerate().filter(|(_, m)| [a, b].contains(&m.shader)) {
         let choices = member.variant.choices().iter().filter(|(name, _)| shared.contains(name));
         let mut key: Vec<_> = choices.map(|(name, value)| (name, value.definition())).collect();
         key.sort();
         let (left, right) = groups.entry(key).or_default();
-        left.extend((member.family == a).then_some(index));
-        right.extend((member.family == b).then_some(index));
+        if member.shader == a {
+            left.push(index);
+        }
+        if member.shader == b {
+            right.push(index);
+        }
     }
     groups.into_values().collect()
 }
 
 fn check_pair(x: &Placed, y: &Placed, boundaries: &[(Side, Side)]) -> Vec<Problem> {
     let mut problems = Vec::new();
-    if x.member.family != y.member.family {
+    if x.member.shader != y.member.shader {
         resources(x, y, &mut problems);
     }
     for &(output, input) in boundaries {
         for (producer, consumer) in [(x, y), (y, x)] {
-            if (output.0, input.0) == (producer.member.family, consumer.member.family) {
+            if (output.0, input.0) == (producer.member.shader, consumer.member.shader) {
                 varyings((producer, output), (consumer, input), &mut problems);
             }
         }
