@@ -98,6 +98,7 @@ fn statuses_tell_bad_usage_from_bad_input() {
         ("watch", 1, "`kiln init`"),
         ("compile a.frag -t spriv", 2, "spirv"),
         ("compile a.frag -t glsl --env vulkan9", 2, "vulkan1.0"),
+        ("compile a.frag -t glsl --row-major --hlsl-version 2019", 2, "no HLSL version"),
         ("compile a.frag -t glsl -D 1x", 2, "not a name"),
         ("compile a.frag -t glsl -o a.frag", 2, "overwrite the input"),
         ("build --shard 3/2", 2, "I from 1 to N"),

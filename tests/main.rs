@@ -14,6 +14,7 @@ mod incremental;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;
+mod manual;
 mod outside;
 mod ownership;
 mod packs;

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use shadekiln_backends::Options;
-use shadekiln_ir::{Code, Diagnostic, Shared, Stage};
+use shadekiln_ir::{Code, Diagnostic, Shared};
 use shadekiln_project::compilers::BUILT_IN;
+use shadekiln_project::config::settings;
 use shadekiln_project::config::targets::{Mistake, set_option};
-use shadekiln_project::{
-    Language, Preset, Project, Request, Shader, Source, Target, config, suggest,
-};
+use shadekiln_project::{Preset, Project, Request, Shader, Source, Target, config, suggest};
 use shadekiln_queries::{Definition, Demand};
 
 use crate::change::Buffer;
@@ -67,19 +66,14 @@ impl Compile {
         self.mistakes.push(error);
     }
 
-    fn choose<T: Copy>(
-        &mut self,
-        what: &str,
-        name: &str,
-        all: &[T],
-        name_of: fn(T) -> &'static str,
-    ) -> Option<T> {
-        let found = all.iter().copied().find(|&choice| name_of(choice) == name);
-        if found.is_none() {
-            let names: Vec<_> = all.iter().copied().map(name_of).collect();
-            self.mistake(format!("there is no {what} `{name}`"), Some(suggest(name, &names)));
+    /// Sets one of the settings of `workspace.toml` that take a word, a number or a boolean, such
+    /// as `row_major` to `true`. The methods below do the same by name.
+    pub fn setting(mut self, key: &str, value: &str) -> Compile {
+        let set = settings::find(key).and_then(|setting| (setting.set)(&mut self.source, value));
+        if let Err(settings::Mistake { message, help }) = set {
+            self.mistake(message, help);
         }
-        found
+        self
     }
 
     /// Compiles these bytes in place of the file's.
@@ -89,28 +83,23 @@ impl Compile {
     }
 
     /// The language of the input, such as `hlsl`, where its name does not tell.
-    pub fn language(mut self, name: &str) -> Compile {
-        self.source.language = self.choose("language", name, Language::ALL, Language::name);
-        self
+    pub fn language(self, name: &str) -> Compile {
+        self.setting("language", name)
     }
 
     /// The stage, such as `fragment` or `frag`, where the file's name does not tell.
-    pub fn stage(mut self, name: &str) -> Compile {
-        self.source.stage =
-            Stage::named(name).or_else(|| self.choose("stage", name, Stage::ALL, Stage::name));
-        self
+    pub fn stage(self, name: &str) -> Compile {
+        self.setting("stage", name)
     }
 
     /// The entry point to compile, where there are several.
-    pub fn entry(mut self, name: &str) -> Compile {
-        self.source.entry = Some(name.into());
-        self
+    pub fn entry(self, name: &str) -> Compile {
+        self.setting("entry", name)
     }
 
     /// `vulkan1.0` to `vulkan1.4`, or `spv1.0` to `spv1.6`.
-    pub fn env(mut self, name: &str) -> Compile {
-        self.source.env = name.parse().map_err(|reason| self.mistake(reason, None)).ok();
-        self
+    pub fn env(self, name: &str) -> Compile {
+        self.setting("env", name)
     }
 
     /// Defines a macro. The last definition of a name holds.
@@ -135,36 +124,28 @@ impl Compile {
     }
 
     /// Allows OpenGL's uniforms outside blocks.
-    pub fn relaxed(mut self, relaxed: bool) -> Compile {
-        self.source.relaxed = relaxed;
-        self
+    pub fn relaxed(self, relaxed: bool) -> Compile {
+        self.setting("relaxed", &relaxed.to_string())
     }
 
     /// HLSL: gives `half` and the `min16` types 16 bits, as DXC's `-enable-16bit-types` does.
-    pub fn native_16bit(mut self, native: bool) -> Compile {
-        self.source.native_16bit = native;
-        self
+    pub fn native_16bit(self, native: bool) -> Compile {
+        self.setting("native_16bit", &native.to_string())
     }
 
     /// HLSL: makes a matrix with no qualifier `row_major`, as `-Zpr` does.
-    pub fn row_major(mut self, row_major: bool) -> Compile {
-        self.source.row_major = row_major;
-        self
+    pub fn row_major(self, row_major: bool) -> Compile {
+        self.setting("row_major", &row_major.to_string())
     }
 
     /// HLSL: the version of the language, 2018 or 2021. The default is 2021.
-    pub fn hlsl_version(mut self, year: u32) -> Compile {
-        if let Err(reason) = config::check_hlsl_version(year) {
-            self.mistake(reason, None);
-        }
-        self.source.hlsl_version = Some(year);
-        self
+    pub fn hlsl_version(self, year: u32) -> Compile {
+        self.setting("hlsl_version", &year.to_string())
     }
 
     /// Leaves out the warnings that have this name.
-    pub fn silence(mut self, warning: &str) -> Compile {
-        self.source.silence.push(warning.into());
-        self
+    pub fn silence(self, warning: &str) -> Compile {
+        self.setting("silence", warning)
     }
 
     /// Has `dxc` or `glslang` read the source, in place of the `built-in` front end.

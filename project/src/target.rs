@@ -1,4 +1,4 @@
-//! The kinds of output. This is the one table of them outside the back ends.
+//! The kinds of output, and the back end that each comes from.
 
 use std::fmt;
 use std::str::FromStr;
@@ -99,31 +99,6 @@ impl Target {
     /// Whether it can hold OpenCL's SPIR-V as it is.
     pub(crate) fn holds_kernels(self) -> bool {
         matches!(self, Target::Spirv | Target::Ir)
-    }
-
-    /// The versions that `version` may name.
-    pub(crate) fn versions(target: backends::Target) -> &'static [&'static str] {
-        use backends::Target::{Essl, Gl, Glsl, Hlsl, Msl, Spirv};
-        match target {
-            Spirv => &["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"],
-            Glsl => &["450", "460"],
-            Gl => &["330", "400", "410", "420", "430", "440", "450", "460"],
-            Essl => &["300", "310", "320"],
-            Hlsl => &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"],
-            Msl => &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
-            _ => &[],
-        }
-    }
-
-    /// The targets that a key of `[target.NAME]` is for, unless it is for all.
-    pub(crate) fn owners_of_key(key: &str) -> Option<&'static [backends::Target]> {
-        use backends::Target::{C, Ir, Msl, Rust};
-        match key {
-            "argument_buffers" => Some(&[Msl]),
-            "prefix" | "embed" => Some(&[C, Rust]),
-            "legalize" => Some(&[Ir]),
-            _ => None,
-        }
     }
 
     /// The default options of its back end.

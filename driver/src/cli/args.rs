@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use shadekiln_project::config::settings::{Kind, SETTINGS};
 
 use crate::Target;
 
@@ -171,15 +172,8 @@ pub struct CompileArgs {
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
-    /// vulkan1.0 to vulkan1.4, or spv1.0 to spv1.6
-    #[arg(long)]
-    pub env: Option<String>,
-    /// The stage, where the file's name does not tell
-    #[arg(short = 'S', long)]
-    pub stage: Option<String>,
-    /// The entry point, where there are several
-    #[arg(short, long, value_name = "NAME")]
-    pub entry: Option<String>,
+    #[command(flatten)]
+    pub settings: SettingArgs,
     /// Define a macro, as 1 if no value is given
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
@@ -189,27 +183,9 @@ pub struct CompileArgs {
     /// Look for includes here too
     #[arg(short = 'I', value_name = "DIR")]
     pub include: Vec<String>,
-    /// The input's language, where its name does not tell
-    #[arg(long, value_name = "LANGUAGE")]
-    pub from: Option<String>,
     /// Have dxc or glslang read the input
     #[arg(long, value_name = "NAME")]
     pub compiler: Option<String>,
-    /// Allow OpenGL's uniforms outside blocks
-    #[arg(long)]
-    pub relaxed: bool,
-    /// HLSL: give half and the min16 types 16 bits, as DXC's -enable-16bit-types does
-    #[arg(long = "native-16bit")]
-    pub native_16bit: bool,
-    /// HLSL: make matrices row_major by default, as -Zpr does
-    #[arg(long)]
-    pub row_major: bool,
-    /// HLSL: 2018 or 2021 [default: 2021]
-    #[arg(long, value_name = "YEAR")]
-    pub hlsl_version: Option<u32>,
-    /// Leave out the warnings of this name
-    #[arg(long, value_name = "NAME")]
-    pub silence: Vec<String>,
     /// Hand glslang one function at a time, as a build does
     #[arg(long, conflicts_with = "whole_units")]
     pub slices: bool,
@@ -224,6 +200,45 @@ pub struct CompileArgs {
     pub depfile: Option<PathBuf>,
     #[command(flatten)]
     pub glslang: GlslangArgs,
+}
+
+/// A flag for each row of [`SETTINGS`]. Holds the keys that were given, with their values.
+pub struct SettingArgs(pub Vec<(&'static str, String)>);
+
+impl Args for SettingArgs {
+    fn augment_args(mut command: clap::Command) -> clap::Command {
+        for setting in SETTINGS {
+            let arg = Arg::new(setting.key).long(setting.flag).short(setting.short_flag);
+            let arg = match setting.kind {
+                Kind::Switch => {
+                    arg.action(ArgAction::Set).num_args(0).default_missing_value("true")
+                }
+                Kind::Number(name) | Kind::Word(name) => arg.value_name(name),
+                Kind::Words(name) => arg.value_name(name).action(ArgAction::Append),
+            };
+            command = command.arg(arg.help(setting.help));
+        }
+        command
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        SettingArgs::augment_args(command)
+    }
+}
+
+impl FromArgMatches for SettingArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut given = Vec::new();
+        for setting in SETTINGS {
+            let values = matches.get_many::<String>(setting.key).into_iter().flatten();
+            given.extend(values.map(|value| (setting.key, value.clone())));
+        }
+        Ok(SettingArgs(given))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        SettingArgs::from_arg_matches(matches).map(|given| *self = given)
+    }
 }
 
 fn target() -> impl TypedValueParser<Value = Target> {

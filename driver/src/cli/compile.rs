@@ -14,28 +14,20 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =
         Compile::new(if args.file == "-" { "<stdin>" } else { &args.file }, args.target)
             .allow_compilers(true)
-            .relaxed(args.relaxed)
-            .native_16bit(args.native_16bit)
-            .row_major(args.row_major)
             .optimize(args.optimize)
             .whole_units(args.glslang.whole_units || !args.slices);
     if args.file == "-" {
         let bytes = files::read_within_limit(io::stdin().lock(), 0);
         compile = compile.contents(bytes.map_err(|error| about("<stdin>", "read", error))?);
     }
-    compile = args.from.iter().fold(compile, |compile, name| compile.language(name));
-    compile = args.stage.iter().fold(compile, |compile, name| compile.stage(name));
-    compile = args.entry.iter().fold(compile, |compile, name| compile.entry(name));
-    compile = args.env.iter().fold(compile, |compile, name| compile.env(name));
-    compile = args.include.iter().fold(compile, |compile, folder| compile.include(folder));
+    for (key, value) in &args.settings.0 {
+        compile = compile.setting(key, value);
+    }
+    for folder in &args.include {
+        compile = compile.include(folder);
+    }
     if let Some(name) = &args.compiler {
         compile = compile.compiler(name);
-    }
-    if let Some(year) = args.hlsl_version {
-        compile = compile.hlsl_version(year);
-    }
-    for warning in &args.silence {
-        compile = compile.silence(warning);
     }
     for define in &args.defines {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));

@@ -3,6 +3,7 @@
 mod parse;
 pub mod permutations;
 pub mod reader;
+pub mod settings;
 pub mod targets;
 
 use std::ops::Range;
@@ -11,7 +12,7 @@ use shadekiln_backends::Options;
 use shadekiln_ir::{Name, Shared, Stage};
 use toml::Spanned;
 
-pub use self::parse::{check_define, check_hlsl_version, parse};
+pub use self::parse::{check_define, parse};
 use self::permutations::Permutations;
 use crate::{Compiler, Source, Target};
 

@@ -99,15 +99,4 @@ impl Reader {
             self.fail(error("the number is out of range", value.span(), "must be 0 to 4294967295"))
         })
     }
-
-    /// The one of `all` that `value` names.
-    pub fn choice<T: Copy>(&mut self, value: &Value, what: &str, all: &[(&str, T)]) -> Option<T> {
-        let word = self.string(value)?;
-        let found = all.iter().find(|(name, _)| *name == word).map(|&(_, choice)| choice);
-        found.or_else(|| {
-            let names: Vec<_> = all.iter().map(|&(name, _)| name).collect();
-            let unknown = error(format!("there is no {what} `{word}`"), value.span(), "unknown");
-            self.fail(unknown.help(suggest(word, &names)))
-        })
-    }
 }

@@ -1,5 +1,8 @@
 //! The keys of `[target.NAME]`, which `kiln compile --option` takes too.
 
+use shadekiln_backends::Target::{
+    self as BackEnd, C, Essl, Gl, Glsl, Hlsl, Ir, Msl, Rust, Spirv, Wgsl,
+};
 use shadekiln_backends::{DepthRange, Options};
 use shadekiln_ir::Env;
 use toml::de::DeValue;
@@ -7,25 +10,56 @@ use toml::de::DeValue;
 use super::reader::{Item, Reader, Value, error, suggest};
 use crate::Target;
 
-const KEYS: &[&str] = &[
-    "version",
-    "flip_y",
-    "depth_range",
-    "argument_buffers",
-    "prefix",
-    "embed",
-    "shifts.uniform_buffers",
-    "shifts.storage_buffers",
-    "shifts.textures",
-    "shifts.samplers",
-    "shifts.images",
-    "shifts.t",
-    "shifts.s",
-    "shifts.b",
-    "shifts.u",
-    "draw_offsets",
-    "legalize",
+type Setter = fn(&mut Options, Text) -> Result<(), Mistake>;
+
+/// Each key, the targets that have it unless all do, and what it sets.
+const KEYS: &[(&str, &[BackEnd], Setter)] = &[
+    ("version", &[], set_version),
+    ("flip_y", &[], |options, text| text.switch().map(|on| options.flip_y = on)),
+    ("depth_range", &[], |options, text| {
+        let all = [
+            ("keep", DepthRange::Keep),
+            ("zero_to_one", DepthRange::ToZeroOne),
+            ("minus_one_to_one", DepthRange::ToMinusOneOne),
+        ];
+        text.choose(&all).map(|range| options.depth = range)
+    }),
+    ("draw_offsets", &[], |options, text| text.switch().map(|on| options.draw_offsets = on)),
+    ("argument_buffers", &[Msl], |options, text| {
+        text.switch().map(|on| options.argument_buffers = on)
+    }),
+    ("embed", &[C, Rust], |options, text| text.switch().map(|on| options.embed = on)),
+    ("prefix", &[C, Rust], |options, text| {
+        options.prefix = text.value.into();
+        Ok(())
+    }),
+    ("legalize", &[Ir], |options, text| {
+        let all = [Spirv, Glsl, Gl, Essl, Hlsl, Msl, Wgsl].map(|it| (it.name(), it));
+        text.choose(&all).map(|target| options.legalize = Some(target))
+    }),
+    ("shifts.uniform_buffers", &[], |it, text| text.shift(&mut it.shifts.uniform_buffers)),
+    ("shifts.storage_buffers", &[], |it, text| text.shift(&mut it.shifts.storage_buffers)),
+    ("shifts.textures", &[], |it, text| text.shift(&mut it.shifts.textures)),
+    ("shifts.samplers", &[], |it, text| text.shift(&mut it.shifts.samplers)),
+    ("shifts.images", &[], |it, text| text.shift(&mut it.shifts.images)),
+    ("shifts.t", &[], |it, text| text.shift(&mut it.shifts.t)),
+    ("shifts.s", &[], |it, text| text.shift(&mut it.shifts.s)),
+    ("shifts.b", &[], |it, text| text.shift(&mut it.shifts.b)),
+    ("shifts.u", &[], |it, text| text.shift(&mut it.shifts.u)),
 ];
+
+/// The versions that `version` may name.
+fn versions(target: BackEnd) -> &'static [&'static str] {
+    match target {
+        Spirv => &["1.0", "1.1", "1.2", "1.3", "1.4", "1.5", "1.6"],
+        Glsl => &["450", "460"],
+        Gl => &["330", "400", "410", "420", "430", "440", "450", "460"],
+        Essl => &["300", "310", "320"],
+        Hlsl => &["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"],
+        Msl => &["2.0", "2.1", "2.2", "2.3", "2.4", "3.0", "3.1", "3.2"],
+        _ => &[],
+    }
+}
 
 /// Which half of `key = value` is wrong, with a message and a hint.
 pub enum Mistake {
@@ -33,19 +67,40 @@ pub enum Mistake {
     Value(String, String),
 }
 
-fn choose<T: Copy>(key: &str, text: &str, all: &[(&str, T)]) -> Result<T, Mistake> {
-    let found = all.iter().find(|(name, _)| *name == text).map(|&(_, choice)| choice);
-    found.ok_or_else(|| {
-        let names: Vec<_> = all.iter().map(|&(name, _)| name).collect();
-        Mistake::Value(
-            format!("`{key}` cannot be `{text}`"),
-            format!("expected one of: {}", names.join(", ")),
-        )
-    })
+/// A value as it was written, with its key.
+#[derive(Clone, Copy)]
+struct Text<'a> {
+    key: &'a str,
+    value: &'a str,
 }
 
-fn set_version(options: &mut Options, text: &str) -> Result<(), Mistake> {
-    let (target, known) = (options.target, Target::versions(options.target));
+impl Text<'_> {
+    fn mistake(self, hint: String) -> Mistake {
+        Mistake::Value(format!("`{}` cannot be `{}`", self.key, self.value), hint)
+    }
+
+    fn choose<T: Copy>(self, all: &[(&str, T)]) -> Result<T, Mistake> {
+        if let Some(&(_, choice)) = all.iter().find(|(name, _)| *name == self.value) {
+            return Ok(choice);
+        }
+        let names: Vec<_> = all.iter().map(|&(name, _)| name).collect();
+        Err(self.mistake(format!("expected one of: {}", names.join(", "))))
+    }
+
+    fn switch(self) -> Result<bool, Mistake> {
+        self.choose(&[("true", true), ("false", false)])
+    }
+
+    fn shift(self, shift: &mut u32) -> Result<(), Mistake> {
+        let number: u16 =
+            self.value.parse().map_err(|_| self.mistake("expected 0 to 65535".into()))?;
+        *shift = number.into();
+        Ok(())
+    }
+}
+
+fn set_version(options: &mut Options, Text { value: text, .. }: Text) -> Result<(), Mistake> {
+    let (target, known) = (options.target, versions(options.target));
     if known.is_empty() {
         return Err(Mistake::Key(format!("`{target}` has no versions"), "remove this".into()));
     }
@@ -56,7 +111,7 @@ fn set_version(options: &mut Options, text: &str) -> Result<(), Mistake> {
         let hint = format!("expected one of: {}", known.join(", "));
         return Err(Mistake::Value(format!("`{target}` has no version `{text}`"), hint));
     };
-    if target == Target::Spirv.back_end() {
+    if target == Spirv {
         options.env = Some(Env::Spirv((version % 10) as u8));
     } else {
         options.version = Some(version);
@@ -64,50 +119,17 @@ fn set_version(options: &mut Options, text: &str) -> Result<(), Mistake> {
     Ok(())
 }
 
-pub fn set_option(options: &mut Options, key: &str, text: &str) -> Result<(), Mistake> {
-    let flag = || choose(key, text, &[("true", true), ("false", false)]);
-    let number = || {
-        let mistake =
-            || Mistake::Value(format!("`{key}` cannot be `{text}`"), "expected 0 to 65535".into());
-        text.parse::<u16>().map(u32::from).map_err(|_| mistake())
+pub fn set_option(options: &mut Options, key: &str, value: &str) -> Result<(), Mistake> {
+    let Some((_, owners, set)) = KEYS.iter().find(|(name, ..)| *name == key) else {
+        let names: Vec<_> = KEYS.iter().map(|&(name, ..)| name).collect();
+        return Err(Mistake::Key(format!("a target has no key `{key}`"), suggest(key, &names)));
     };
-    if let Some(owners) = Target::owners_of_key(key).filter(|it| !it.contains(&options.target)) {
+    if !owners.is_empty() && !owners.contains(&options.target) {
         let owners: Vec<_> = owners.iter().map(|owner| format!("`{owner}`")).collect();
         let message = format!("`{key}` is a key of {} only", owners.join(" and "));
         return Err(Mistake::Key(message, "remove this".into()));
     }
-    match key {
-        "version" => set_version(options, text)?,
-        "flip_y" => options.flip_y = flag()?,
-        "depth_range" => {
-            let all = [
-                ("keep", DepthRange::Keep),
-                ("zero_to_one", DepthRange::ToZeroOne),
-                ("minus_one_to_one", DepthRange::ToMinusOneOne),
-            ];
-            options.depth = choose(key, text, &all)?;
-        }
-        "argument_buffers" => options.argument_buffers = flag()?,
-        "embed" => options.embed = flag()?,
-        "prefix" => options.prefix = text.into(),
-        "shifts.uniform_buffers" => options.shifts.uniform_buffers = number()?,
-        "shifts.storage_buffers" => options.shifts.storage_buffers = number()?,
-        "shifts.textures" => options.shifts.textures = number()?,
-        "shifts.samplers" => options.shifts.samplers = number()?,
-        "shifts.images" => options.shifts.images = number()?,
-        "shifts.t" => options.shifts.t = number()?,
-        "shifts.s" => options.shifts.s = number()?,
-        "shifts.b" => options.shifts.b = number()?,
-        "shifts.u" => options.shifts.u = number()?,
-        "draw_offsets" => options.draw_offsets = flag()?,
-        "legalize" => {
-            use shadekiln_backends::Target::{Essl, Gl, Glsl, Hlsl, Msl, Spirv, Wgsl};
-            let all = [Spirv, Glsl, Gl, Essl, Hlsl, Msl, Wgsl].map(|it| (it.name(), it));
-            options.legalize = Some(choose(key, text, &all)?);
-        }
-        _ => return Err(Mistake::Key(format!("a target has no key `{key}`"), suggest(key, KEYS))),
-    }
-    Ok(())
+    set(options, Text { key, value })
 }
 
 impl Reader {
@@ -145,10 +167,10 @@ impl Reader {
         let key = format!("{prefix}{}", item.key);
         let text = match item.value.get_ref() {
             DeValue::Table(_) => {
-                let (items, prefix) = (self.table(item.value), key + ".");
-                return items
-                    .into_iter()
-                    .for_each(|item| self.target_option(options, &prefix, item));
+                for item in self.table(item.value) {
+                    self.target_option(options, &format!("{key}."), item);
+                }
+                return;
             }
             DeValue::String(text) => Some(text.to_string()),
             DeValue::Float(number) => Some(number.as_str().to_owned()),
@@ -156,13 +178,12 @@ impl Reader {
             DeValue::Boolean(flag) => Some(flag.to_string()),
             _ => self.expected("a string, a number or a boolean", item.value),
         };
-        self.errors.extend(text.and_then(|text| set_option(options, &key, &text).err()).map(
-            |mistake| match mistake {
-                Mistake::Key(message, hint) => error(message, item.key_span(), "here").help(hint),
-                Mistake::Value(message, hint) => {
-                    error(message, item.value.span(), "here").help(hint)
-                }
-            },
-        ));
+        let Some(text) = text else { return };
+        let (message, hint, at) = match set_option(options, &key, &text) {
+            Ok(()) => return,
+            Err(Mistake::Key(message, hint)) => (message, hint, item.key_span()),
+            Err(Mistake::Value(message, hint)) => (message, hint, item.value.span()),
+        };
+        self.errors.push(error(message, at, "here").help(hint));
     }
 }

@@ -3,15 +3,15 @@
 mod compilers;
 mod permutations;
 
-use crate::Language;
-use shadekiln_ir::{Code, Diagnostic, Env, Name, Stage};
+use shadekiln_ir::{Code, Diagnostic, Name, Stage};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::permutations::Value;
 use super::reader::{self, Item, Reader, error, suggest};
+use super::settings::{self, Kind, Mistake, SETTINGS, Setting};
 use super::{Config, Pins, ProgramTable, Settings, ShaderTable};
-use crate::Target;
+use crate::{Source, Target};
 
 /// The newest `version` that this release reads.
 const VERSION: u32 = 1;
@@ -19,24 +19,9 @@ const VERSION: u32 = 1;
 const TOP: &[&str] =
     &["version", "workspace", "target", "profile", "compilers", "shader", "program"];
 const FOLDERS: &[&str] = &["out", "pack", "cache_dir", "cache_size_mb"];
-const SETTINGS: &[&str] = &[
-    "targets",
-    "target",
-    "include",
-    "defines",
-    "specialize",
-    "relaxed",
-    "native_16bit",
-    "row_major",
-    "hlsl_version",
-    "silence",
-    "optimize",
-    "env",
-    "language",
-    "stage",
-    "entry",
-    "compiler",
-];
+/// The settings that are no row of [`SETTINGS`], since they are tables or are not for a front end.
+const OTHER_SETTINGS: &[&str] =
+    &["targets", "target", "include", "defines", "specialize", "optimize", "compiler"];
 const PERMUTATIONS: &[&str] = &["permutations", "exclude", "variants"];
 
 type Toml<'a> = &'a reader::Value<'a>;
@@ -88,11 +73,8 @@ pub fn check_define(name: &str, text: &str) -> Result<(), String> {
     }
 }
 
-pub fn check_hlsl_version(year: u32) -> Result<(), String> {
-    match year {
-        2018 | 2021 => Ok(()),
-        _ => Err(format!("there is no HLSL version {year}; expected 2018 or 2021")),
-    }
+fn setting_keys() -> Vec<&'static str> {
+    OTHER_SETTINGS.iter().copied().chain(SETTINGS.iter().map(|setting| setting.key)).collect()
 }
 
 fn owned(text: Spanned<&str>) -> Spanned<String> {
@@ -121,7 +103,7 @@ impl Reader {
         }
         for &item in top.iter().filter(|item| !TOP.contains(&item.key)) {
             self.unknown_key(item, "the top level", &[TOP]);
-            if FOLDERS.contains(&item.key) || SETTINGS.contains(&item.key) {
+            if FOLDERS.contains(&item.key) || setting_keys().contains(&item.key) {
                 let misplaced = self.errors.last_mut().expect("one was just added");
                 misplaced.help = Some("it belongs under `[workspace]`".into());
             }
@@ -192,18 +174,21 @@ impl Reader {
                     config.cache_size = u64::from(self.number(item.value).unwrap_or(0)) << 20;
                 }
                 _ if self.setting(&mut config.defaults, item) => {}
-                _ => self.unknown_key(item, place, &[FOLDERS, SETTINGS]),
+                _ => self.unknown_key(item, place, &[FOLDERS, &setting_keys()]),
             }
         }
     }
 
-    /// Applies `item` if it is one of [`SETTINGS`].
+    /// Applies `item` if it is a setting.
     fn setting(&mut self, settings: &mut Settings, Item { key, value, .. }: Item) -> bool {
         match key {
             "targets" => {
-                let all: Vec<_> = Target::ALL.iter().map(|&t| (t.name(), t)).collect();
-                let list = self.list(value).iter();
-                settings.targets = list.filter_map(|v| self.choice(v, "target", &all)).collect();
+                settings.targets.clear();
+                for value in self.list(value) {
+                    let Some(name) = self.string(value) else { continue };
+                    let target = settings::choose("target", name, Target::ALL, Target::name);
+                    settings.targets.extend(self.accept(target, value));
+                }
                 settings.targets.sort();
                 settings.targets.dedup();
             }
@@ -230,49 +215,50 @@ impl Reader {
                 }
                 constants.sort();
             }
-            "relaxed" => settings.source.relaxed = self.boolean(value).unwrap_or_default(),
-            "native_16bit" => {
-                settings.source.native_16bit = self.boolean(value).unwrap_or_default()
-            }
-            "row_major" => settings.source.row_major = self.boolean(value).unwrap_or_default(),
-            "hlsl_version" => {
-                settings.source.hlsl_version = self.number(value);
-                if let Some(Err(reason)) = settings.source.hlsl_version.map(check_hlsl_version) {
-                    self.errors.push(error(reason, value.span(), "unknown"));
-                }
-            }
-            "silence" => {
-                for name in self.strings(value) {
-                    settings.source.silence.push(name.into_inner().into());
-                }
-            }
             "optimize" => settings.optimize = self.boolean(value).unwrap_or_default(),
-            "env" => {
-                settings.source.env =
-                    self.string(value).and_then(|text| match text.parse::<Env>() {
-                        Ok(env) => Some(env),
-                        Err(reason) => self.fail(error(reason, value.span(), "unknown")),
-                    });
-            }
-            "language" => {
-                let all: Vec<_> = Language::ALL.iter().map(|&l| (l.name(), l)).collect();
-                settings.source.language = self.choice(value, "language", &all);
-            }
-            "stage" => settings.source.stage = self.stage(value),
-            "entry" => settings.source.entry = self.string(value).map(Name::from),
             "compiler" => {
                 settings.compiler =
                     self.string(value).map(|s| Spanned::new(value.span(), s.into()));
             }
-            _ => return false,
+            _ => {
+                let Ok(setting) = settings::find(key) else { return false };
+                self.source_setting(&mut settings.source, setting, value);
+            }
         }
         true
     }
 
+    fn source_setting(&mut self, source: &mut Source, setting: &Setting, value: Toml) {
+        let values = match setting.kind {
+            Kind::Words(_) => self.list(value),
+            _ => std::slice::from_ref(value),
+        };
+        for value in values {
+            let text = match setting.kind {
+                Kind::Switch => self.boolean(value).map(|on| on.to_string()),
+                Kind::Number(_) => self.number(value).map(|number| number.to_string()),
+                Kind::Word(_) | Kind::Words(_) => self.string(value).map(String::from),
+            };
+            if let Some(text) = text {
+                self.accept((setting.set)(source, &text), value);
+            }
+        }
+    }
+
+    /// Reports a mistake at the value that it is in.
+    fn accept<T>(&mut self, result: Result<T, Mistake>, value: Toml) -> Option<T> {
+        let Mistake { message, help } = match result {
+            Ok(accepted) => return Some(accepted),
+            Err(mistake) => mistake,
+        };
+        let mut unknown = error(message, value.span(), "unknown");
+        unknown.help = help;
+        self.fail(unknown)
+    }
+
     fn stage(&mut self, value: Toml) -> Option<Stage> {
-        let all: Vec<_> = Stage::ALL.iter().map(|&stage| (stage.name(), stage)).collect();
-        let named = value.get_ref().as_str().and_then(Stage::named);
-        named.or_else(|| self.choice(value, "stage", &all))
+        let name = self.string(value)?;
+        self.accept(settings::stage(name), value)
     }
 
     fn define(&mut self, item: Item, value: Toml) -> Option<Value> {
@@ -332,7 +318,8 @@ impl Reader {
                 }
                 key if PERMUTATIONS.contains(&key) || self.setting(&mut shader.settings, item) => {}
                 _ => {
-                    let known = [&["path", "entries"], SETTINGS, PERMUTATIONS];
+                    let settings = setting_keys();
+                    let known = [&["path", "entries"], &settings[..], PERMUTATIONS];
                     self.unknown_key(item, "`[[shader]]`", &known);
                 }
             }
