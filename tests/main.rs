@@ -29,3 +29,5 @@ mod support;
 #[cfg(unix)]
 mod untrusted;
 mod watch;
+#[cfg(feature = "wesl")]
+mod wesl;

@@ -10,6 +10,8 @@ pub mod spvasm;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 pub mod glsl;
 pub mod source;
+#[cfg(feature = "wesl")]
+pub mod wesl;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
 #[cfg(any(feature = "glsl", feature = "hlsl", feature = "wgsl"))]

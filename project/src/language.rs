@@ -30,6 +30,7 @@ languages! {
     Glsl "glsl" ["glsl"];
     Hlsl "hlsl" ["hlsl", "fx"];
     Wgsl "wgsl" ["wgsl"];
+    Wesl "wesl" ["wesl"];
     Spirv "spirv" ["spv", "spirv"];
     Spvasm "spvasm" ["spvasm"];
     Ir "ir" ["ir"];

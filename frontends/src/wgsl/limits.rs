@@ -7,7 +7,7 @@ use shadekiln_ir::{Code, Diagnostic, Result, Span, graph};
 /// Operators or `else if`s in a row, each of which deepens naga's recursion.
 pub(super) const OPERATOR_CHAIN: usize = 4_000;
 
-pub(super) fn check(path: &str, text: &str) -> Result<()> {
+pub(crate) fn check(path: &str, text: &str) -> Result<()> {
     check_chains(path, text).and_then(|()| check_constants(path, text))
 }
 

@@ -14,6 +14,8 @@ use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 use shadekiln_ir::{Code, Diagnostic, Env, Name, Result, Span};
 
+#[cfg(feature = "wesl")]
+pub(crate) use limits::check as check_limits;
 pub use locate::locate;
 
 /// A WGSL file, and how it is to be compiled.

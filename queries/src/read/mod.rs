@@ -13,6 +13,8 @@ mod includes;
 mod ir;
 mod outside;
 mod spirv;
+#[cfg(feature = "wesl")]
+mod wesl;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
@@ -182,8 +184,10 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
         #[cfg(feature = "hlsl")]
         Language::Hlsl => hlsl::read(reading)?,
         #[cfg(feature = "wgsl")]
-        Language::Wgsl => wgsl::read(reading, file)?,
-        #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wgsl")))]
+        Language::Wgsl => wgsl::read(reading, file.data(reading.db)?.text())?,
+        #[cfg(feature = "wesl")]
+        Language::Wesl => wesl::read(reading, file)?,
+        #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wesl")))]
         _ => {
             let message = format!("this build of shadekiln cannot read `{}`", language.name());
             return Err(source.wrong_file(message));
@@ -249,12 +253,17 @@ pub fn located<'db>(db: &'db dyn Db, key: SourceKey<'db>, fault: &Fault) -> Diag
                 glsl::locate(&mut reading, language, diagnostic, function)
             }
             #[cfg(feature = "wgsl")]
-            Language::Wgsl => wgsl::locate(&reading, file, diagnostic, function),
+            Language::Wgsl => match file.data(db) {
+                Ok(data) => wgsl::locate(&reading, data.text(), diagnostic, function),
+                Err(_) => diagnostic,
+            },
+            #[cfg(feature = "wesl")]
+            Language::Wesl => wesl::locate(&mut reading, file, diagnostic, function),
             Language::Ir => ir::locate(&reading, file, diagnostic, function),
             Language::Dxbc | Language::Dxsa => {
                 dxbc::locate(&reading, file, language, diagnostic, function)
             }
-            #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wgsl")))]
+            #[cfg(not(all(feature = "glsl", feature = "hlsl", feature = "wesl")))]
             _ => diagnostic,
         };
     }

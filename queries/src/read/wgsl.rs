@@ -4,7 +4,7 @@ use shadekiln_frontends::{spirv, wgsl};
 use shadekiln_ir::{Diagnostic, Env, Result, Symbol};
 
 use super::{Pieces, Reading, name_the_file};
-use crate::{File, Phase};
+use crate::Phase;
 
 const DEFAULT_ENV: Env = Env::Vulkan(1);
 
@@ -14,19 +14,18 @@ fn settings<'a>(reading: &'a Reading, text: &'a str) -> wgsl::Source<'a> {
     wgsl::Source { path: &source.path, text, env, specialize: &source.specialize }
 }
 
-pub(super) fn read(reading: &Reading, file: File) -> Result<Pieces> {
+pub(super) fn read(reading: &Reading, text: &str) -> Result<Pieces> {
     let (db, source) = (reading.db, reading.source);
-    let settings = settings(reading, file.data(db)?.text());
+    let settings = settings(reading, text);
     let split = db.step(Phase::Parse, &source.path, || spirv::split(&wgsl::compile(settings)?));
     split.map(super::spirv::pieces).map_err(|error| name_the_file(source, error, None))
 }
 
 pub(super) fn locate(
     reading: &Reading,
-    file: File,
+    text: &str,
     diagnostic: Diagnostic,
     function: Option<&Symbol>,
 ) -> Diagnostic {
-    let Ok(data) = file.data(reading.db) else { return diagnostic };
-    wgsl::locate(settings(reading, data.text()), diagnostic, function)
+    wgsl::locate(settings(reading, text), diagnostic, function)
 }
