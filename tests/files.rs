@@ -27,6 +27,9 @@ fn configure(compile: Compile, flag: &str) -> Compile {
         ("--row-major", _) => compile.row_major(true),
         ("--hlsl-version", year) => compile.hlsl_version(year.parse().unwrap()),
         ("--silence", name) => compile.silence(name),
+        ("--specialize", pair) => {
+            pair.split_once('=').map(|(k, v)| compile.specialize(k, v)).unwrap()
+        }
         ("--env", name) => compile.env(name),
         ("--stage", name) => compile.stage(name),
         ("--entry", name) => compile.entry(name),

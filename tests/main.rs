@@ -18,6 +18,7 @@ mod manual;
 mod outside;
 mod ownership;
 mod packs;
+mod pipelines;
 #[cfg(unix)]
 mod products;
 mod programs;
@@ -25,6 +26,7 @@ mod programs;
 mod random_edits;
 mod releases;
 mod saved;
+mod slots;
 mod support;
 #[cfg(unix)]
 mod untrusted;

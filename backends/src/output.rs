@@ -61,6 +61,10 @@ fn entries<'a>(interface: &'a Interface, chosen: &'a [(usize, Summary)]) -> Vec<
     chosen.iter().map(entry).collect()
 }
 
+fn is_es100(interface: &Interface) -> bool {
+    interface.glsl_version.is_some_and(|version| version.number == 100)
+}
+
 impl Request<'_> {
     fn lay_out(&self) -> Result<(Shared<Layout>, Vec<Slot>)> {
         let used: Vec<GlobalUse> =
@@ -143,7 +147,12 @@ impl Output {
                 passes.push(pass);
             }
         }
-        let plan = AnyPlan::new(request.options, &interface, &entries(&interface, &chosen))?;
+        // WebGL 1 gets its own version back, unless another stage of the program needs more.
+        let mut options = request.options.clone();
+        if options.target == Target::Essl && is_es100(&interface) && layout.version <= 100 {
+            options.version.get_or_insert(100);
+        }
+        let plan = AnyPlan::new(&options, &interface, &entries(&interface, &chosen))?;
         let plan = Plan(Shared::new((passes, plan)));
         Ok(Output { plan, interface, entries: chosen, layout, slots, listed })
     }

@@ -120,7 +120,7 @@ impl Writer<'_, '_> {
                     ["gl_ScopeDevice", "gl_StorageSemanticsNone", "gl_SemanticsRelaxed"]
                         .map(Expr::atom),
                 );
-                &site.op.name()["Atomic".len()..]
+                if site.op == Op::AtomicLoad { "Load" } else { "Store" }
             }
             Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement => {
                 let step = u64::from(site.op == Op::AtomicIIncrement)
@@ -133,7 +133,8 @@ impl Writer<'_, '_> {
                 "Add"
             }
             Op::AtomicSMin | Op::AtomicSMax | Op::AtomicUMin | Op::AtomicUMax => {
-                let name = &site.op.name()["AtomicS".len()..];
+                let name =
+                    if matches!(site.op, Op::AtomicSMin | Op::AtomicUMin) { "Min" } else { "Max" };
                 if ty.is_signed() != matches!(site.op, Op::AtomicSMin | Op::AtomicSMax) {
                     return self.extreme_of_other_sign(name, pointer, values.remove(0));
                 }
@@ -142,9 +143,12 @@ impl Writer<'_, '_> {
             Op::AtomicIAdd | Op::AtomicFAddEXT => "Add",
             Op::AtomicFMinEXT => "Min",
             Op::AtomicFMaxEXT => "Max",
-            Op::AtomicStore => "Exchange",
+            Op::AtomicStore | Op::AtomicExchange => "Exchange",
             Op::AtomicCompareExchange => "CompSwap",
-            op => &op.name()["Atomic".len()..],
+            Op::AtomicAnd => "And",
+            Op::AtomicOr => "Or",
+            Op::AtomicXor => "Xor",
+            _ => return Err(self.unsupported(site.name())),
         };
         arguments.extend(values);
         Ok(Expr::call(format!("{}{name}", family(pointer)), arguments))

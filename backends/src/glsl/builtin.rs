@@ -8,7 +8,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 use super::Writer;
 use super::feature::{self, Feature};
 use crate::layout::is_of_vertex;
-use crate::text::{Expr, Index, Pointer, Section};
+use crate::text::{Expr, Index, Pointer, Section, call};
 
 /// The signedness of an integer built-in. SPIR-V allows either.
 #[derive(Clone, Copy, PartialEq)]
@@ -170,7 +170,7 @@ impl Writer<'_, '_> {
             && pointer.global().is_some_and(Global::is_volatile)
         {
             // The variable does not change with a demotion.
-            return self.need(feature::DEMOTE).map(|()| (Expr::atom("helperInvocationEXT()"), 0));
+            return self.need(feature::DEMOTE).map(|()| (call!("helperInvocationEXT"), 0));
         }
         let name = self.builtin_name(reached.builtin, pointer.class)?;
         let Some(element) = reached.element else { return Ok((name, reached.steps)) };
@@ -193,6 +193,9 @@ impl Writer<'_, '_> {
         let refusal = || format!("the built-in {builtin:?}");
         let (mut name, _, mut feature) = row(builtin).ok_or_else(|| self.unsupported(refusal()))?;
         let (stage, is_input) = (self.plan().stage, class == StorageClass::Input);
+        if self.is_es100() {
+            return self.es100_builtin(builtin, name);
+        }
         match (builtin, stage) {
             (BuiltIn::VertexIndex, _) if !self.is_vulkan() => name = "gl_VertexID",
             (BuiltIn::PrimitiveId, Stage::Geometry) if is_input => name = "gl_PrimitiveIDIn",

@@ -159,7 +159,11 @@ impl Writer<'_, '_> {
         match self.plan().dialect {
             Dialect::Vulkan => feature.vulkan,
             Dialect::Desktop => feature.desktop,
-            Dialect::Es => feature.es,
+            // What 300 adds to 100 is told where it is written, and what later versions add is here.
+            Dialect::Es100 if [ALWAYS.name, SAMPLERLESS.name].contains(&feature.name) => {
+                Some((100, &[]))
+            }
+            Dialect::Es | Dialect::Es100 => feature.es,
         }
     }
 

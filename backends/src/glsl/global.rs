@@ -1,5 +1,7 @@
 //! Variables at file scope: how bodies name them, and how the link declares them.
 
+use std::hash::Hash;
+
 use shadekiln_ir::{
     Access, Declaration, Decorations, FingerprintMap, Global, Image, LooseBlock, Result, Stage,
     Type, TypeKind,
@@ -7,9 +9,9 @@ use shadekiln_ir::{
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use super::block::{Body, layout, memory_qualifiers};
-use super::{Writer, feature};
+use super::{Dialect, Writer, feature, reserved};
 use crate::layout::Slot;
-use crate::text::{Base, Expr, Ident, Pointer, Section, call};
+use crate::text::{Base, Expr, Ident, Language, Pointer, Section, call};
 
 /// Which placements the output states. Old versions have none, and the host binds by name.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ pub struct Stated<'a> {
 impl Writer<'_, '_> {
     pub(super) fn global_name(&mut self, global: &Global) -> Ident {
         if !global.name.is_empty() {
-            return self.writer.global(global, &global.name);
+            return self.known_name(global, global, &global.name);
         }
         let name = match global.class {
             _ if !global.display_name().is_empty() => format!("{}_data", global.display_name()),
@@ -45,7 +47,7 @@ impl Writer<'_, '_> {
             && match global.class {
                 Input | Output => !self.is_taken_apart(global),
                 PushConstant => self.is_vulkan(),
-                Uniform => !global.loose,
+                Uniform => !global.loose && !self.is_es100(),
                 StorageBuffer | ShaderRecordBufferKHR | Workgroup => true,
                 _ => false,
             }
@@ -86,7 +88,18 @@ impl Writer<'_, '_> {
                 &if member.name.is_empty() { format!("m{index}") } else { member.name.to_string() };
             ty = &member.ty;
         }
-        self.writer.global(&(global, path), &name)
+        self.known_name(&(global, path), global, &name)
+    }
+
+    /// A name of or in `global`, by which the host of an OpenGL source may look for it.
+    fn known_name(&mut self, key: &impl Hash, global: &Global, name: &str) -> Ident {
+        let is_known = !matches!(global.class, StorageClass::Private | StorageClass::Workgroup);
+        let reserved = match (self.plan().source.filter(|_| is_known), self.plan().dialect) {
+            (Some(_), _) if self.is_from_es100() => &reserved::NOTHING,
+            (Some(_), Dialect::Desktop) => &reserved::ON_DESKTOP,
+            _ => &reserved::RESERVED,
+        };
+        self.writer.spelled(key, || reserved.legal(name, "unnamed"))
     }
 
     /// Whether GLSL can load or store all that the pointer points to at once.
@@ -116,6 +129,8 @@ impl Writer<'_, '_> {
     ) -> Result<(Expr, usize)> {
         if global.is_builtin() {
             return self.builtin_path(pointer);
+        } else if let Some(color) = self.es100_color(pointer)? {
+            return Ok(color);
         }
         if self.has_global_members(global) {
             let depth = if self.is_taken_apart(global) { usize::MAX } else { 1 };
@@ -150,8 +165,12 @@ impl Writer<'_, '_> {
         for step in arrays.clone() {
             let mut index = step.index.expr();
             if step.index.constant().is_none() {
+                // ES 100 takes a loop's counter, and its author's index can be nothing else.
+                let is_counter = self.is_from_es100();
                 let is_buffer = global.class == StorageClass::StorageBuffer;
-                self.need(if is_buffer {
+                self.need(if is_counter {
+                    feature::ALWAYS
+                } else if is_buffer {
                     feature::DYNAMIC_BUFFERS
                 } else {
                     feature::DYNAMIC_RESOURCES
@@ -227,7 +246,7 @@ impl Writer<'_, '_> {
             }
             // ES has no place for it. Reflection tells the host.
             Some(_) if global.loose && self.is_es() => {}
-            Some(first) if global.loose || starts_constant(global) => {
+            Some(first) if global.loose || self.starts_constant(global) => {
                 text = format!("{text} = {}", self.value(first)?)
             }
             _ => {}
@@ -381,12 +400,12 @@ impl Writer<'_, '_> {
         }
         Ok(Some(name))
     }
-}
 
-/// Whether its first value can stand in its declaration. Any other is stored by `main`.
-pub fn starts_constant(global: &Global) -> bool {
-    let first = global.initializer.as_ref().and_then(|first| first.constant());
-    global.class == StorageClass::Private
-        && first.is_some_and(|first| !first.is_spec && first.ty.innermost().class().is_none())
-        && <super::Glsl as crate::text::Language>::can_assign(&global.content)
+    /// Whether its first value can stand in its declaration. Any other is stored by `main`.
+    pub(super) fn starts_constant(&self, global: &Global) -> bool {
+        let first = global.initializer.as_ref().and_then(|first| first.constant());
+        global.class == StorageClass::Private
+            && first.is_some_and(|first| !first.is_spec && first.ty.innermost().class().is_none())
+            && self.language.can_assign(&global.content)
+    }
 }

@@ -4,7 +4,7 @@ use shadekiln_ir::{Image, ImageOperands, Op, Operand, Result, Type};
 use spirv::Dim;
 
 use super::{Writer, feature};
-use crate::text::{Expr, Sampling, Site, call};
+use crate::text::{Expr, Ident, Sampling, Section, Site, call};
 
 /// A call of a texture function, whose name grows with its arguments.
 struct Call {
@@ -153,7 +153,38 @@ impl Writer<'_, '_> {
         if let Some(bias) = bias {
             optional = Some(self.value_as(bias, &Type::f32())?);
         }
+        if self.is_es100() {
+            name = self.es100_sampling(site, image, sampling)?;
+        } else if self.plan().hides_texture && name == "texture" {
+            arguments.extend(optional.take());
+            name = self.unhidden_texture(image, sampling, arguments.len())?.to_string();
+        }
         Ok(Call { name, arguments, optional, vendor })
+    }
+
+    /// A function that calls `texture`, and is defined before the variable that hides it.
+    fn unhidden_texture(
+        &mut self,
+        image: &Image,
+        sampling: Sampling,
+        count: usize,
+    ) -> Result<Ident> {
+        let lanes = image.dimensions() + u32::from(image.arrayed);
+        let lanes = if sampling.compares { (lanes + 1).clamp(3, 4) } else { lanes };
+        let sampler = self.image_name(image, true, sampling.compares)?;
+        let at = self.type_name(&Type::f32().vector(lanes))?;
+        let texel = self.type_name(&image.texel.vector(if sampling.compares { 1 } else { 4 }))?;
+        let (param, argument) = if count > 2 { (", float _c", ", _c") } else { ("", "") };
+        let name = self.writer.global(&("texture", &sampler, count), "sample_texture");
+        if self.writer.is_new(name) {
+            let head = format!("{texel} {name}({sampler} _a, {at} _b{param})");
+            self.writer.define(
+                name,
+                Section::Types,
+                &format!("{head} {{\n    return texture(_a, _b{argument});\n}}"),
+            );
+        }
+        Ok(name)
     }
 
     /// The coordinates, with the reference value in the lane or the argument where GLSL wants it.

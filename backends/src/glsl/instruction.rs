@@ -5,7 +5,7 @@ use spirv::Scope;
 
 use super::feature::{self, Feature};
 use super::{Glsl, Writer};
-use crate::text::{Expr, Index, Language, Site, call};
+use crate::text::{Expr, Index, Language, Site, Subgroup, call};
 
 /// The ops that are one call with the same operands.
 fn function(op: Op) -> Option<(&'static str, &'static Feature)> {
@@ -101,8 +101,8 @@ impl Writer<'_, '_> {
             let unsigned = |ty: &Type| if ty.is_int() { ty.with_sign(false) } else { ty.clone() };
             let argument = self.value_as(&operands[0], &unsigned(&self.type_of(&operands[0])))?;
             return self.convert(call!(name, argument), &unsigned(site.ty), site.ty);
-        } else if let Some(value) = self.subgroup_instruction(site)? {
-            return Ok(value);
+        } else if let Some(group) = Subgroup::of(site) {
+            return self.subgroup_instruction(site, group);
         }
         let is_word = operands
             .first()
@@ -132,10 +132,6 @@ impl Writer<'_, '_> {
                 self.line(call!("saturatedConvertEXT", result, value));
                 Ok(result)
             }
-            Op::Bitcast => {
-                let value = self.value(&operands[0])?;
-                self.bitcast(value, &self.type_of(&operands[0]), site.ty)
-            }
             Op::ConvertPtrToU | Op::ConvertUToPtr => {
                 let address = self.value_as(&operands[0], &Type::int(64, false))?;
                 self.convert(address, &Type::int(64, false), site.ty)
@@ -144,10 +140,8 @@ impl Writer<'_, '_> {
                 self.need_for(feature::PACK_HALF, "QuantizeToF16")?;
                 self.through_helper("quantize_to_half", site, |e, p| {
                     e.by_parts(site.ty, |_, at| {
-                        Ok(Expr::atom(format!(
-                            "unpackHalf2x16(packHalf2x16(vec2({}))).x",
-                            p[0].lane(site.ty, at)
-                        )))
+                        let packed = call!("packHalf2x16", call!("vec2", p[0].lane(site.ty, at)));
+                        Ok(call!("unpackHalf2x16", packed).dot("x"))
                     })
                 })
             }
@@ -216,11 +210,8 @@ impl Writer<'_, '_> {
             Op::ReadClockKHR => {
                 let is_subgroup = operands[0].number() == Some(Scope::Subgroup as u64);
                 self.need(if is_subgroup { feature::CLOCK } else { feature::REALTIME })?;
-                let clock = Expr::atom(if is_subgroup {
-                    "clock2x32ARB()"
-                } else {
-                    "clockRealtime2x32EXT()"
-                });
+                let clock =
+                    call!(if is_subgroup { "clock2x32ARB" } else { "clockRealtime2x32EXT" });
                 self.bitcast(clock, &Type::u32().vector(2), site.ty)
             }
             Op::CooperativeMatrixLoadKHR => self.cooperative_access(site),

@@ -7,6 +7,7 @@ use shadekiln_ir::{
 };
 use spirv::Decoration;
 
+use super::es100::holds_array;
 use super::{Dialect, Glsl, feature, reserved};
 use crate::text::{
     Base, Declared, Emitter, Expr, Hint, Ident, Language, Pointer, Reserved, Site, Syntax, call,
@@ -22,17 +23,28 @@ impl Language for Glsl<'_> {
         short_circuits: true,
         promotes_integers: false,
         copies_arguments: true,
+        assumes_finite: false,
     };
 
     fn reserved() -> &'static Reserved {
         &reserved::RESERVED
     }
 
+    fn reserved_in_members(&self) -> &'static Reserved {
+        match self.plan.source {
+            Some(source) if source.number == 100 && self.plan.dialect == Dialect::Es100 => {
+                &reserved::NOTHING
+            }
+            Some(_) => &reserved::IN_MEMBERS,
+            None => &reserved::RESERVED,
+        }
+    }
+
     fn name(&self, version: Option<u32>) -> String {
         let name = match self.plan.dialect {
             Dialect::Vulkan => "GLSL",
             Dialect::Desktop => "OpenGL's GLSL",
-            Dialect::Es => "GLSL ES",
+            Dialect::Es | Dialect::Es100 => "GLSL ES",
         };
         version.map_or(name.into(), |version| format!("{name} {version}"))
     }
@@ -103,7 +115,7 @@ impl Language for Glsl<'_> {
         match &ty.kind {
             TypeKind::Pointer { .. } => {
                 e.need(feature::REFERENCE_PAIRS)?;
-                Ok(Some(call!(e.type_name(ty)?, "uvec2(0u)")))
+                Ok(Some(call!(e.type_name(ty)?, call!("uvec2", "0u"))))
             }
             // Its length can change, so no list of zeros will do.
             TypeKind::Array { element, length: Some(length) }
@@ -126,7 +138,9 @@ impl Language for Glsl<'_> {
     }
 
     fn construct(e: &mut Emitter<Self>, ty: &Type, mut parts: Vec<Expr>) -> Result<Expr> {
-        if parts.is_empty() {
+        if e.is_es100() && holds_array(ty) {
+            return e.construct_unrolled(ty, parts);
+        } else if parts.is_empty() {
             parts.push(Expr::atom(0));
         }
         Ok(Expr::call(e.type_name(ty)?, parts))
@@ -135,7 +149,7 @@ impl Language for Glsl<'_> {
     fn compare(e: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
         let name = match operator {
             _ if ty.is_scalar() && ty.is_float() => return Ok(Expr::binary(a, operator, b)),
-            _ if ty.is_scalar() => return Ok(Expr::total_comparison(a, operator, b)),
+            _ if ty.is_scalar() => return Ok(Expr::comparison(a, operator, b, true)),
             _ if e.language.is_in_constant => {
                 let lane = |_: &mut Emitter<Self>, at| {
                     Ok(Expr::binary(a.lane(ty, at), operator, b.lane(ty, at)))
@@ -152,17 +166,25 @@ impl Language for Glsl<'_> {
         Ok(call!(name, a, b))
     }
 
-    fn can_assign(ty: &Type) -> bool {
+    fn can_name(&self, constant: &Const) -> bool {
+        self.plan.dialect != Dialect::Es100 || !holds_array(&constant.ty)
+    }
+
+    fn can_assign(&self, ty: &Type) -> bool {
         match &ty.kind {
             TypeKind::Array { length: Some(length), element } => {
-                !length.is_spec && Self::can_assign(element)
+                !length.is_spec && self.plan.dialect != Dialect::Es100 && self.can_assign(element)
             }
-            _ => ty.members().iter().all(|member| Self::can_assign(&member.ty)),
+            _ => ty.members().iter().all(|member| self.can_assign(&member.ty)),
         }
     }
 
     fn not(_: &mut Emitter<Self>, lanes: Expr) -> Expr {
         call!("not", lanes)
+    }
+
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        e.bitcast(value, from, to)
     }
 
     fn select(e: &mut Emitter<Self>, operands: [Expr; 3], by: &Type, ty: &Type) -> Result<Expr> {
@@ -184,7 +206,7 @@ impl Language for Glsl<'_> {
             Ok(Expr::conditional(condition, then, otherwise))
         } else if e.language.is_in_constant {
             by_lanes(e, &[condition, then, otherwise])
-        } else if ty.is_float() || e.is_free(feature::MIX_ANY) {
+        } else if ty.is_float() && !e.is_es100() || e.is_free(feature::MIX_ANY) {
             Ok(call!("mix", otherwise, then, condition))
         } else {
             let params = [("condition", by), ("a", ty), ("b", ty)];
@@ -215,7 +237,9 @@ impl Language for Glsl<'_> {
     }
 
     fn store(e: &mut Emitter<Self>, pointer: &Pointer, mut value: Expr) -> Result<()> {
-        if !e.has_name(pointer) || !Self::can_assign(&pointer.ty) {
+        if e.is_es100() && holds_array(&pointer.ty) {
+            return e.store_unrolled(pointer, value);
+        } else if !e.has_name(pointer) || !e.language.can_assign(&pointer.ty) {
             return e.store_parts(pointer, value);
         }
         if let Some(declared) = e.builtin_type(pointer) {
@@ -274,11 +298,11 @@ impl Emitter<'_, Glsl<'_>> {
 
     fn not_finite(&mut self, ty: &Type, bits: u64) -> Result<Expr> {
         let single = (shadekiln_ir::float::to_f64(bits, ty.bits()) as f32).to_bits();
-        let value = match (self.language.is_in_constant, single) {
+        let value = match (self.language.is_in_constant || self.is_es100(), single) {
             // glslang does not fold a cast of bits.
-            (true, 0x7f80_0000) => Expr::atom("(1.0 / 0.0)"),
-            (true, 0xff80_0000) => Expr::atom("(-1.0 / 0.0)"),
-            (true, _) => Expr::atom("(0.0 / 0.0)"),
+            (true, 0x7f80_0000) => (Expr::atom("1.0") / "0.0").grouped(),
+            (true, 0xff80_0000) => (Expr::atom("-1.0") / "0.0").grouped(),
+            (true, _) => (Expr::atom("0.0") / "0.0").grouped(),
             (false, _) => call!("uintBitsToFloat", format!("{single:#x}u")),
         };
         self.convert(value, &Type::f32(), ty)

@@ -35,10 +35,14 @@ pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragmen
     let mut header =
         format!("#version {version}{}\n", if plan.dialect == Dialect::Es { " es" } else { "" });
     for extension in &own.needs.features {
-        let _ = writeln!(header, "#extension {extension} : require");
+        // glslang does not know this one. Without it a second color is an error anyway.
+        let behavior = if &**extension == "GL_EXT_draw_buffers" { "enable" } else { "require" };
+        let _ = writeln!(header, "#extension {extension} : {behavior}");
     }
     if plan.dialect == Dialect::Es {
         header += "precision highp float;\nprecision highp int;\n";
+    } else if plan.dialect == Dialect::Es100 && plan.stage == Stage::Fragment {
+        header += super::es100::PRECISIONS;
     }
     Ok(own.under(header))
 }
@@ -197,7 +201,7 @@ impl Writer<'_, '_> {
             first.is_some_and(|first| !first.constant().is_some_and(Const::is_undef))
                 && it.global.class != StorageClass::Workgroup
                 && !it.global.loose
-                && !super::global::starts_constant(&it.global)
+                && !self.starts_constant(&it.global)
         };
         let initialized: Vec<_> =
             declared.iter().map(|(it, _)| *it).filter(has_first_value).collect();

@@ -1,9 +1,10 @@
-//! GLSL in three dialects: for Vulkan, for desktop OpenGL, and for OpenGL ES and WebGL 2.
+//! GLSL for Vulkan, for desktop OpenGL, and for OpenGL ES and WebGL.
 
 mod atomic;
 mod block;
 mod builtin;
 mod call;
+mod es100;
 mod feature;
 mod global;
 mod image;
@@ -21,8 +22,8 @@ mod vendor;
 
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
-    Access, Code, Diagnostic, Fingerprint, FingerprintMap, Global, Interface, Result, Root, Stage,
-    Type,
+    Access, Code, Declaration, Diagnostic, Fingerprint, FingerprintMap, Global, GlslVersion,
+    Interface, Result, Root, Stage, Type,
 };
 use spirv::{Capability, MemoryModel};
 
@@ -36,6 +37,8 @@ enum Dialect {
     Vulkan,
     Desktop,
     Es,
+    /// WebGL 1's, which is a much smaller language.
+    Es100,
 }
 
 impl Dialect {
@@ -45,6 +48,7 @@ impl Dialect {
             Dialect::Vulkan => &[450, 460],
             Dialect::Desktop => &[330, 400, 410, 420, 430, 440, 450, 460],
             Dialect::Es => &[300, 310, 320],
+            Dialect::Es100 => &[100],
         }
     }
 }
@@ -55,6 +59,12 @@ pub struct Plan {
     version: Option<u32>,
     stage: Stage,
     drops_unused: bool,
+    /// That of the source, if both it and the output are for OpenGL.
+    source: Option<GlslVersion>,
+    /// A variable that the host knows is called `texture`.
+    hides_texture: bool,
+    /// In ES 100, the location of each fragment output.
+    colors: Vec<(Global, u32)>,
     /// Ray tracing is that of `GL_NV_ray_tracing`, which cannot be mixed with the later one.
     has_nv_rays: bool,
     /// The source says at each access who must see it. GLSL says so where it declares.
@@ -92,7 +102,11 @@ impl<'p> Writer<'_, 'p> {
     }
 
     fn is_es(&self) -> bool {
-        self.plan().dialect == Dialect::Es
+        matches!(self.plan().dialect, Dialect::Es | Dialect::Es100)
+    }
+
+    fn is_es100(&self) -> bool {
+        self.plan().dialect == Dialect::Es100
     }
 }
 
@@ -118,6 +132,7 @@ impl Backend for Glsl<'_> {
         text::require_defaults(interface, options.target)?;
         let dialect = match options.target {
             Target::Gl => Dialect::Desktop,
+            Target::Essl if options.version == Some(100) => Dialect::Es100,
             Target::Essl => Dialect::Es,
             _ => Dialect::Vulkan,
         };
@@ -140,7 +155,18 @@ impl Backend for Glsl<'_> {
             }
         }
         let has = |capability| interface.features.capabilities.contains(&capability);
+        let source = interface.glsl_version.filter(|_| dialect != Dialect::Vulkan);
+        let is_texture = |it: &Declaration| &*it.global.name == "texture";
         Ok(Plan {
+            source,
+            hides_texture: source.is_some()
+                && dialect == Dialect::Desktop
+                && interface.globals.iter().any(is_texture),
+            colors: if dialect == Dialect::Es100 {
+                es100::colors(interface, entry.point)
+            } else {
+                Vec::new()
+            },
             dialect,
             version: options.version,
             stage: entry.point.stage(),
@@ -155,6 +181,11 @@ impl Backend for Glsl<'_> {
     fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
         let summary = subject.summary;
         let mut e = Emitter::sharing(Glsl::new(plan, &summary.params), subject);
+        if e.is_es100() {
+            e.check_es100_ops()?;
+        }
+        // The other stages of its program must not take a lower version.
+        e.writer.needs.version = plan.dialect.versions()[0];
         let params = e.parameters(&summary.params);
         e.define_function(|e, name| e.function_head(name, &params, summary))?;
         e.finish()

@@ -85,7 +85,7 @@ impl Writer<'_, '_> {
             Op::TraceRayKHR => "traceRay",
             Op::ExecuteCallableKHR => "executeCallable",
             Op::ReportIntersectionKHR => "reportIntersection",
-            op if op.name().starts_with("RayQuery") => {
+            op if op.is_ray_query() => {
                 return self.ray_query(site).map(|it| Some(Some(it)));
             }
             _ => return Ok(None),
@@ -97,7 +97,7 @@ impl Writer<'_, '_> {
     fn ray_query(&mut self, site: &Site) -> Result<Expr> {
         self.need(feature::RAY_QUERIES)?;
         let name = site.op.name().replacen('R', "r", 1).replace("KHR", "EXT");
-        let (true, [query, which]) = (name.starts_with("rayQueryGet"), &site.operands[..]) else {
+        let ([query, which], false) = (&site.operands[..], site.ty.is_void()) else {
             let value = Expr::call(name, self.ray_arguments(&site.operands)?);
             return if site.ty.is_int() {
                 self.convert(value, &Type::u32(), site.ty)
@@ -115,7 +115,11 @@ impl Writer<'_, '_> {
                 return Ok(positions);
             }
             _ if !site.ty.is_int() => return Ok(Expr::call(name, arguments)),
-            op => op.name().contains("Index") || op == Op::RayQueryGetIntersectionInstanceIdKHR,
+            Op::RayQueryGetIntersectionInstanceCustomIndexKHR
+            | Op::RayQueryGetIntersectionInstanceIdKHR
+            | Op::RayQueryGetIntersectionGeometryIndexKHR
+            | Op::RayQueryGetIntersectionPrimitiveIndexKHR => true,
+            _ => false,
         };
         self.convert(Expr::call(name, arguments), &Type::int(32, is_signed), site.ty)
     }

@@ -2,14 +2,29 @@
 
 use crate::text::Reserved;
 
-pub static RESERVED: Reserved = Reserved::new(
-    WORDS,
-    is_in_family,
-    &["gl_", "GL_", "webgl_", "_webgl_", "SPECIALIZATION_CONSTANT_"],
-);
+const PREFIXES: &[&str] = &["gl_", "GL_", "webgl_", "_webgl_", "SPECIALIZATION_CONSTANT_"];
 
-/// Vector, matrix and image types, and the families of built-in functions.
-fn is_in_family(name: &str) -> bool {
+pub static RESERVED: Reserved =
+    Reserved::new(&[KEYWORDS, FUNCTIONS], |name| is_type(name) || is_function(name), PREFIXES);
+
+// OpenGL's hosts find things by name, so these reserve as little as they can.
+
+/// For the members of structs and blocks. glslang takes `.length` for the method.
+pub static IN_MEMBERS: Reserved = Reserved::new(&[KEYWORDS, "length"], is_type, PREFIXES);
+/// Desktop GLSL lets a variable hide a function. These we may call where the source did not.
+pub static ON_DESKTOP: Reserved = Reserved::new(
+    &[
+        KEYWORDS,
+        "textureProj textureLod textureProjLod textureGrad textureProjGrad mix not equal notEqual",
+    ],
+    is_type,
+    PREFIXES,
+);
+/// What was legal in the source is legal in an output of the same version.
+pub static NOTHING: Reserved = Reserved::new(&[], |_| false, &["gl_"]);
+
+/// Vector, matrix and image types.
+fn is_type(name: &str) -> bool {
     #[rustfmt::skip]
     const SCALARS: &[&str] = &[
         "b", "i", "u", "d", "h", "f", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16",
@@ -19,12 +34,7 @@ fn is_in_family(name: &str) -> bool {
     const SHAPES: &[&str] = &[
         "1D", "2D", "3D", "Cube", "Buffer", "External",
     ];
-    #[rustfmt::skip]
-    const SAMPLING: &[&str] = &[
-        "Proj", "Lod", "Grad", "Offset", "Offsets", "Gather", "Clamp", "Size", "Samples",
-        "QueryLod", "QueryLevels", "Fetch",
-    ];
-    let is_type = |name: &str| {
+    let is_plain = |name: &str| {
         let size = ["vec", "mat"].iter().find_map(|kind| name.strip_prefix(kind));
         let shape =
             ["sampler", "texture", "image", "shadow"].iter().find_map(|it| name.strip_prefix(it));
@@ -33,6 +43,16 @@ fn is_in_family(name: &str) -> bool {
         }) || shape.is_some_and(|shape| SHAPES.iter().any(|it| shape.starts_with(it)))
             || name.starts_with("subpassInput")
     };
+    is_plain(name) || SCALARS.iter().any(|it| name.strip_prefix(it).is_some_and(is_plain))
+}
+
+/// The families of built-in functions.
+fn is_function(name: &str) -> bool {
+    #[rustfmt::skip]
+    const SAMPLING: &[&str] = &[
+        "Proj", "Lod", "Grad", "Offset", "Offsets", "Gather", "Clamp", "Size", "Samples",
+        "QueryLod", "QueryLevels", "Fetch",
+    ];
     let is_sampling = |mut rest: &str| {
         while let Some(shorter) = SAMPLING.iter().rev().find_map(|part| rest.strip_prefix(part)) {
             rest = shorter;
@@ -43,11 +63,8 @@ fn is_in_family(name: &str) -> bool {
         name.strip_prefix(family)
             .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
     };
-    is_type(name)
-        || SCALARS.iter().any(|it| name.strip_prefix(it).is_some_and(is_type))
-        || ["texture", "texel"]
-            .iter()
-            .any(|it| name.strip_prefix(it).is_some_and(is_sampling) && name != "texel")
+    name.strip_prefix("texture").is_some_and(is_sampling)
+        || name.starts_with("texelFetch")
         || ["atomic", "imageAtomic", "subgroup", "memoryBarrier", "coopMat", "coopVec"]
             .into_iter()
             .any(is_family)
@@ -56,7 +73,7 @@ fn is_in_family(name: &str) -> bool {
             .any(|it| name.ends_with(it))
 }
 
-const WORDS: &str = "
+const KEYWORDS: &str = "
     active asm atomic_uint attribute bool break buffer case cast centroid class coherent common const
     continue default defined demote devicecoherent discard do double else enum extern external false
     filter fixed flat float for goto half highp if in inline inout input int interface invariant
@@ -69,7 +86,9 @@ const WORDS: &str = "
     bfloat16_t floate4m3_t floate5m2_t spirv_instruction spirv_execution_mode spirv_execution_mode_id
     spirv_decorate spirv_decorate_id spirv_decorate_string spirv_type spirv_storage_class
     spirv_by_reference spirv_literal
+";
 
+const FUNCTIONS: &str = "
     abs acos acosh all allInvocations allInvocationsEqual any anyInvocation asin asinh atan atanh
     barrier bitCount bitfieldExtract bitfieldInsert bitfieldReverse ceil clamp controlBarrier cos cosh
     cross dFdx dFdxCoarse dFdxFine dFdy dFdyCoarse dFdyFine degrees determinant distance dot

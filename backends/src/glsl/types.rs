@@ -55,6 +55,11 @@ impl Writer<'_, '_> {
                 "mediump "
             }
             // Most images have no default.
+            Dialect::Es100
+                if ty.image().is_some_and(|it| it.dim == Dim::Dim3D || it.depth == 1) =>
+            {
+                "mediump "
+            }
             Dialect::Es if is_image => "highp ",
             _ => "",
         }
@@ -66,6 +71,9 @@ impl Writer<'_, '_> {
             TypeKind::Bool => return Ok(("bool", "b")),
             TypeKind::Float { bits: 32 } => return Ok(("float", "")),
             TypeKind::Int { bits: 32, signed: true } => return Ok(("int", "i")),
+            TypeKind::Int { bits: 32, signed: false } if self.is_es100() => {
+                return self.require(300, "unsigned integers").map(|()| ("uint", "u"));
+            }
             TypeKind::Int { bits: 32, signed: false } => return Ok(("uint", "u")),
             TypeKind::Float { bits: 16 } => (("float16_t", "f16"), feature::HALF),
             TypeKind::Float { bits: 64 } => (("double", "d"), feature::DOUBLE),
@@ -91,6 +99,9 @@ impl Writer<'_, '_> {
                 return Err(self.unsupported(format!("vectors of {count}")));
             }
             TypeKind::Matrix { column, count } => {
+                if self.is_es100() && column.lanes() != *count {
+                    self.require(300, "a matrix that is not square")?;
+                }
                 match (self.scalar_names(ty.scalar())?.1, column.lanes()) {
                     (prefix, rows) if rows == *count => format!("{prefix}mat{count}"),
                     (prefix, rows) => format!("{prefix}mat{count}x{rows}"),
@@ -151,6 +162,9 @@ impl Writer<'_, '_> {
                 self.need_vulkan("GL_AMD_gpu_shader_half_float_fetch", "16-bit texels")?
             }
             bits => return Err(self.unsupported(format!("texels of {bits} bits"))),
+        }
+        if self.is_es100() {
+            self.es100_sampler(image, is_shadow)?;
         }
         let samples = if image.multisampled { "MS" } else { "" };
         let (shape, feature) = match (image.dim, image.multisampled, image.arrayed) {

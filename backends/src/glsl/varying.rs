@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use shadekiln_ir::{
-    Declaration, Decorations, Global, Placement, Result, Stage, Type, layout::locations,
+    Declaration, Decorations, Global, GlslVersion, Placement, Result, Stage, Type,
+    layout::locations,
 };
 use spirv::{Decoration, StorageClass};
 
@@ -20,13 +21,21 @@ impl Writer<'_, '_> {
     ) -> Result<()> {
         let Declaration { global, placement: Placement { location, automatic, .. } } = declaration;
         if self.is_taken_apart(global) {
+            // These versions have no locations, so their hosts choose them or ask for them.
+            let is_old = |it: GlslVersion| it.number < if it.es { 310 } else { 140 };
+            let is_open = *automatic
+                && global.class == StorageClass::Input
+                && self.plan().source.is_some_and(is_old);
             return self.declare_leaves(
                 global,
                 &mut Vec::new(),
                 &global.content,
                 &global.decorations,
-                *location,
+                location.filter(|_| !is_open),
             );
+        }
+        if self.is_es100() {
+            return self.declare_es100_varying(global, &[], &global.content, &global.decorations);
         }
         let stage = self.plan().stage;
         // Without Vulkan, stages agree by name on what their author did not place.
@@ -133,6 +142,8 @@ impl Writer<'_, '_> {
         }
         if ty.is_struct() {
             return Ok(());
+        } else if self.is_es100() {
+            return self.declare_es100_varying(global, path, ty, decorations);
         }
         let is_input = global.class == StorageClass::Input;
         if !self.is_at_pipeline_end(global) {

@@ -54,30 +54,29 @@ pub fn system_value(builtin: BuiltIn) -> Option<SystemValue> {
     }
 }
 
-/// The intrinsic that gives a built-in, and whether its integers are signed.
+/// The intrinsic that gives a built-in, and the shader model that it came with.
 fn intrinsic(builtin: BuiltIn, stage: Stage) -> Option<(&'static str, u32)> {
     Some(match builtin {
-        // Direct3D's points are one pixel.
-        BuiltIn::PointCoord => ("float2(0.5f, 0.5f)", 50),
-        BuiltIn::HelperInvocation => ("IsHelperLane()", 66),
-        BuiltIn::SubgroupSize => ("WaveGetLaneCount()", 60),
-        BuiltIn::SubgroupLocalInvocationId => ("WaveGetLaneIndex()", 60),
-        BuiltIn::LaunchIdKHR => ("DispatchRaysIndex()", 63),
-        BuiltIn::LaunchSizeKHR => ("DispatchRaysDimensions()", 63),
-        BuiltIn::WorldRayOriginKHR => ("WorldRayOrigin()", 63),
-        BuiltIn::WorldRayDirectionKHR => ("WorldRayDirection()", 63),
-        BuiltIn::ObjectRayOriginKHR => ("ObjectRayOrigin()", 63),
-        BuiltIn::ObjectRayDirectionKHR => ("ObjectRayDirection()", 63),
-        BuiltIn::RayTminKHR => ("RayTMin()", 63),
-        BuiltIn::RayTmaxKHR | BuiltIn::HitTNV => ("RayTCurrent()", 63),
-        BuiltIn::HitKindKHR => ("HitKind()", 63),
-        BuiltIn::IncomingRayFlagsKHR => ("RayFlags()", 63),
-        BuiltIn::ObjectToWorldKHR => ("ObjectToWorld4x3()", 63),
-        BuiltIn::WorldToObjectKHR => ("WorldToObject4x3()", 63),
-        BuiltIn::InstanceCustomIndexKHR => ("InstanceID()", 63),
-        BuiltIn::RayGeometryIndexKHR => ("GeometryIndex()", 65),
-        BuiltIn::InstanceId if stage.is_ray() => ("InstanceIndex()", 63),
-        BuiltIn::PrimitiveId if stage.is_ray() => ("PrimitiveIndex()", 63),
+        BuiltIn::PointCoord => ("float2", 50),
+        BuiltIn::HelperInvocation => ("IsHelperLane", 66),
+        BuiltIn::SubgroupSize => ("WaveGetLaneCount", 60),
+        BuiltIn::SubgroupLocalInvocationId => ("WaveGetLaneIndex", 60),
+        BuiltIn::LaunchIdKHR => ("DispatchRaysIndex", 63),
+        BuiltIn::LaunchSizeKHR => ("DispatchRaysDimensions", 63),
+        BuiltIn::WorldRayOriginKHR => ("WorldRayOrigin", 63),
+        BuiltIn::WorldRayDirectionKHR => ("WorldRayDirection", 63),
+        BuiltIn::ObjectRayOriginKHR => ("ObjectRayOrigin", 63),
+        BuiltIn::ObjectRayDirectionKHR => ("ObjectRayDirection", 63),
+        BuiltIn::RayTminKHR => ("RayTMin", 63),
+        BuiltIn::RayTmaxKHR | BuiltIn::HitTNV => ("RayTCurrent", 63),
+        BuiltIn::HitKindKHR => ("HitKind", 63),
+        BuiltIn::IncomingRayFlagsKHR => ("RayFlags", 63),
+        BuiltIn::ObjectToWorldKHR => ("ObjectToWorld4x3", 63),
+        BuiltIn::WorldToObjectKHR => ("WorldToObject4x3", 63),
+        BuiltIn::InstanceCustomIndexKHR => ("InstanceID", 63),
+        BuiltIn::RayGeometryIndexKHR => ("GeometryIndex", 65),
+        BuiltIn::InstanceId if stage.is_ray() => ("InstanceIndex", 63),
+        BuiltIn::PrimitiveId if stage.is_ray() => ("PrimitiveIndex", 63),
         _ => return None,
     })
 }
@@ -99,7 +98,11 @@ impl Writer<'_, '_> {
             return Ok(None);
         };
         let (value, version) = match intrinsic(builtin, stage) {
-            Some((text, version)) => (Expr::atom(text), version),
+            // Direct3D's points are one pixel.
+            Some((name, version)) if builtin == BuiltIn::PointCoord => {
+                (call!(name, "0.5f", "0.5f"), version)
+            }
+            Some((name, version)) => (call!(name), version),
             None => (self.lane_mask(builtin)?, 60),
         };
         self.require(version, format_args!("the built-in {builtin:?}"))?;

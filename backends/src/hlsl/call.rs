@@ -80,7 +80,7 @@ impl Writer<'_, '_> {
         ))
     }
 
-    pub(super) fn call(&mut self, site: &Site) -> Result<Expr> {
+    pub(super) fn call(&mut self, site: &Site) -> Result<Option<Expr>> {
         let (callee, arguments) = self.callee(site)?;
         let summary =
             site.callee().and_then(|symbol| self.callees.get(symbol)).expect("`callee` found it");
@@ -114,14 +114,13 @@ impl Writer<'_, '_> {
         if needs_context(summary) {
             texts.push(self.context()?);
         }
-        let mut value = Expr::call(callee, texts);
-        if copies.is_empty() {
-            return Ok(value);
-        }
-        if site.ty.is_void() {
-            self.line(std::mem::replace(&mut value, Expr::atom("")));
-        } else {
-            value = self.temporary(site.ty, value)?;
+        let mut value = Some(Expr::call(callee, texts));
+        if let Some(call) = value.take_if(|_| !copies.is_empty()) {
+            if site.ty.is_void() {
+                self.line(call);
+            } else {
+                value = Some(self.temporary(site.ty, call)?);
+            }
         }
         copies.into_iter().try_for_each(|(pointer, copy)| self.store_memory(&pointer, copy))?;
         Ok(value)

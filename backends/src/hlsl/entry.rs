@@ -1,6 +1,6 @@
 //! Writes `main`, which moves values between the stage's signature and the `static` variables.
 
-use shadekiln_ir::{Const, ConstKind, Declaration, EntryPoint, Result, Stage, Type};
+use shadekiln_ir::{Const, ConstKind, Declaration, EntryPoint, Op, Result, Stage, Type};
 use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel, StorageClass};
 
 use super::Writer;
@@ -253,6 +253,9 @@ impl Writer<'_, '_> {
 
     fn geometry_main(&mut self, unit: &Unit, fields: &[Field]) -> Result<()> {
         let point = unit.entry.point;
+        if ![Op::EmitVertex, Op::EmitStreamVertex].iter().any(|op| unit.entry.summary.uses(*op)) {
+            return Err(self.unsupported("a geometry shader that emits no vertex"));
+        }
         let shapes = [
             (Mode::InputPoints, "point", 1),
             (Mode::InputLines, "line", 2),
@@ -314,7 +317,10 @@ impl Writer<'_, '_> {
         if fields.is_empty() {
             return Ok(());
         }
-        self.count_to(count, |e, at| e.scatter_all(fields, &array.clone().index(&at), Some(&at)))
+        self.count_to(count, |e, at| e.scatter_all(fields, &array.clone().index(&at), Some(&at)))?;
+        // fxc cannot index a signature.
+        self.unroll_last();
+        Ok(())
     }
 
     fn group_main(&mut self, unit: &Unit, mut fields: Vec<Field>) -> Result<()> {
@@ -377,7 +383,7 @@ impl Writer<'_, '_> {
                 unit,
                 &fields,
                 head,
-                [index.clone(), Expr::atom(sizes.join(" * "))],
+                [index.clone(), Expr::atom(&sizes[0]) * &sizes[1] * &sizes[2]],
                 start,
             ),
             Stage::Task => self.task_main(unit, &head, start),

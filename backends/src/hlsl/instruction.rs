@@ -1,15 +1,15 @@
 //! The ops that HLSL spells in its own way.
 
-use shadekiln_ir::{Access, Op, Operand, Result, Stage, Type};
+use shadekiln_ir::{Access, Op, Result, Stage, Type};
 
 use super::{Hlsl, Writer};
-use crate::text::{Expr, Language, Site, call, name_of_op};
+use crate::text::{Expr, Language, Site, Subgroup, call, name_of_op};
 
 /// The ops that are one call with the same operands.
 fn function(op: Op) -> Option<&'static str> {
     name_of_op! { op;
         RoundEven "round" Fract "frac" Radians "radians" Degrees "degrees" InverseSqrt "rsqrt"
-        Atan2 "atan2" FMix "lerp" FaceForward "faceforward" IsNan "isnan" IsInf "isinf"
+        Atan2 "atan2" FMix "lerp" FaceForward "faceforward"
         DPdx "ddx" DPdy "ddy" DPdxFine "ddx_fine" DPdyFine "ddy_fine" DPdxCoarse "ddx_coarse"
         DPdyCoarse "ddy_coarse" NMin "min" NMax "max" NClamp "clamp"
     }
@@ -23,12 +23,8 @@ impl Writer<'_, '_> {
             return self.atomic(site);
         }
         match (site.op, &site.operands[..]) {
-            (Op::Call, _) => return Ok(Some(self.call(site)?).filter(|it| !it.text().is_empty())),
-            (Op::Kill | Op::TerminateInvocation, _) => {
-                // `discard` only demotes, and a loop around it might never end.
-                self.line("discard");
-                self.return_anything()?;
-            }
+            (Op::Call, _) => return self.call(site),
+            (Op::Kill | Op::TerminateInvocation, _) => self.discard_and_return("discard")?,
             (Op::DemoteToHelperInvocation, _) => self.line("discard"),
             (Op::ControlBarrier, _) if self.plan().stage == Stage::TessControl => {
                 self.patch_barrier(site)?
@@ -49,15 +45,6 @@ impl Writer<'_, '_> {
                 self.line(call!(self.context()?.dot("RestartStrip")))
             }
             (Op::SetMeshOutputsEXT | Op::EmitMeshTasksEXT, _) => self.mesh_instruction(site)?,
-            (Op::OpaqueExt, [Operand::Str(set), ..]) if set.starts_with("NonSemantic.") => {}
-            (Op::Opaque, [Operand::Imm(opcode), value, ..]) => {
-                // Hints, which change no result.
-                return match spirv::Op::from_u32(*opcode) {
-                    Some(spirv::Op::AssumeTrueKHR) => Ok(None),
-                    Some(spirv::Op::ExpectKHR) => self.value(value).map(Some),
-                    _ => Err(self.unsupported(site.name())),
-                };
-            }
             _ => {
                 return match self.ray_instruction(site)? {
                     Some(lowered) => Ok(lowered),
@@ -80,8 +67,8 @@ impl Writer<'_, '_> {
             return Err(self.unsupported(format!("{} on 64-bit floats", site.name())));
         } else if let Some(name) = function(site.op) {
             return self.intrinsic(name, site);
-        } else if let Some(value) = self.wave_instruction(site)? {
-            return Ok(value);
+        } else if let Some(group) = Subgroup::of(site) {
+            return self.wave_instruction(site, group);
         } else if let Some(value) = self.math(site, &first)? {
             return Ok(value);
         }
@@ -112,10 +99,6 @@ impl Writer<'_, '_> {
                     &ty,
                     site.ty,
                 )
-            }
-            Op::Bitcast => {
-                let value = self.value(&operands[0])?;
-                self.bitcast(value, &first, site.ty)
             }
             Op::ArrayLength => {
                 let block = self.pointer(&operands[0])?;

@@ -5,10 +5,11 @@ use std::fmt::Display;
 use shadekiln_ir::{Const, ConstKind, Decorations, Global, Result, Type, TypeKind, sign_extend};
 use spirv::Decoration;
 
+use super::types::registers;
 use super::{Hlsl, reserved};
 use crate::text::{
-    Declared, Emitter, Expr, Hint, Ident, Language, Pointer, Precedence, Reserved, Site, Syntax,
-    call, float_digits, int_digits, list,
+    Declared, Emitter, Expr, Hint, Ident, Language, Pointer, Reserved, Site, Syntax, call,
+    float_digits, int_digits,
 };
 
 impl Language for Hlsl<'_> {
@@ -20,9 +21,11 @@ impl Language for Hlsl<'_> {
         short_circuits: false,
         promotes_integers: false,
         copies_arguments: true,
+        assumes_finite: true,
     };
 
     const LEAKS_COUNTERS: bool = true;
+    const ANALYZES_LOOPS: bool = true;
 
     fn reserved() -> &'static Reserved {
         &reserved::RESERVED
@@ -47,6 +50,7 @@ impl Language for Hlsl<'_> {
         name: &dyn Display,
         decorations: &Decorations,
     ) -> Result<String> {
+        e.make_room(ty)?;
         let precise = if decorations.has(Decoration::NoContraction) { "precise " } else { "" };
         Ok(format!("{precise}{}", e.typed(ty, name)?))
     }
@@ -79,6 +83,7 @@ impl Language for Hlsl<'_> {
     }
 
     fn define_constant(e: &mut Emitter<Self>, constant: &Const, name: Ident) -> Result<String> {
+        e.make_room(&constant.ty)?;
         let was_in_constant = std::mem::replace(&mut e.language.is_in_constant, true);
         let value = e.initializer(constant);
         e.language.is_in_constant = was_in_constant;
@@ -94,23 +99,37 @@ impl Language for Hlsl<'_> {
 
     fn zero(e: &mut Emitter<Self>, ty: &Type) -> Result<Option<Expr>> {
         let name = e.plain_type(ty)?;
-        Ok(Some(cast(&name, Expr::atom(0))).filter(|_| !ty.is_array() || ty.part_count().is_none()))
+        Ok(Some(Expr::cast(name, 0)).filter(|_| !ty.is_array() || ty.part_count().is_none()))
     }
 
-    fn construct(e: &mut Emitter<Self>, ty: &Type, mut parts: Vec<Expr>) -> Result<Expr> {
+    /// Clearing a large array costs time, and compilers do not follow what is in one anyway.
+    fn first_value(e: &mut Emitter<Self>, ty: &Type) -> Result<Option<Expr>> {
+        if registers(ty) > 64 || ty.innermost().kind == TypeKind::RayQuery {
+            return Ok(None);
+        } else if !ty.is_array() || ty.part_count().is_some() {
+            return e.constant(&Const::zero(ty)).map(Some);
+        }
+        Ok(Some(Expr::cast(e.plain_type(ty.innermost())? + &e.brackets(ty)?, 0)))
+    }
+
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        e.bitcast(value, from, to)
+    }
+
+    fn construct(e: &mut Emitter<Self>, ty: &Type, parts: Vec<Expr>) -> Result<Expr> {
         if ty.is_array() || ty.is_struct() {
             let braces = Self::construct_constant(e, ty, parts)?;
             return if e.language.is_in_constant { Ok(braces) } else { e.temporary(ty, braces) };
         }
         let name = e.plain_type(ty)?;
-        Ok(if parts.len() == 1 { cast(&name, parts.remove(0)) } else { Expr::call(name, parts) })
+        Ok(if parts.len() == 1 { Expr::cast(name, &parts[0]) } else { Expr::call(name, parts) })
     }
 
     fn construct_constant(e: &mut Emitter<Self>, ty: &Type, parts: Vec<Expr>) -> Result<Expr> {
         match &parts[..] {
             _ if !ty.is_array() && !ty.is_struct() => Self::construct(e, ty, parts),
-            [] => Ok(Expr::atom("{ 0 }")),
-            _ => Ok(Expr::atom(format!("{{ {} }}", list(parts)))),
+            [] => Ok(Expr::braces("{ ", vec![Expr::atom(0)], " }")),
+            _ => Ok(Expr::braces("{ ", parts, " }")),
         }
     }
 
@@ -176,11 +195,6 @@ impl Language for Hlsl<'_> {
     fn instruction(e: &mut Emitter<Self>, site: &Site) -> Result<Option<Expr>> {
         e.lower(site)
     }
-}
-
-/// `(type)value`, which also fills all lanes or members with a scalar.
-pub fn cast(ty: &str, value: Expr) -> Expr {
-    Expr::new(format!("({ty}){}", value.at(Precedence::Postfix)), Precedence::Prefix)
 }
 
 impl Emitter<'_, Hlsl<'_>> {

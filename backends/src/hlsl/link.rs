@@ -135,9 +135,9 @@ impl Writer<'_, '_> {
                 Class::Workgroup => Ok("groupshared"),
                 Class::Output if stage == Stage::Mesh => Ok("groupshared"),
                 Class::TaskPayloadWorkgroupEXT if stage == Stage::Task => Ok("groupshared"),
+                Class::Private => self.make_room(&global.content).map(|()| "static"),
                 Class::Input
                 | Class::Output
-                | Class::Private
                 | Class::TaskPayloadWorkgroupEXT
                 | Class::RayPayloadKHR
                 | Class::IncomingRayPayloadKHR

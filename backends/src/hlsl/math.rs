@@ -9,27 +9,37 @@ impl Writer<'_, '_> {
     /// None unless it is such a function. `first` is the type of its first operand.
     pub(super) fn math(&mut self, site: &Site, first: &Type) -> Result<Option<Expr>> {
         let operands = &site.operands[..];
-        let formula = |e: &mut Self, name: &str, text: &str| {
-            e.through_helper(name, site, |_, p| Ok(Expr::atom(text.replace('$', p[0].text()))))
+        let mut formula = |name: &str, of: fn(&Expr) -> Expr| {
+            self.through_helper(name, site, |_, p| Ok(of(&p[0])))
         };
         Ok(Some(match site.op {
             // By magnitude, or a large negative number would cancel to nothing.
-            Op::Asinh => {
-                formula(self, "inverse_sinh", "sign($) * log(abs($) + sqrt($ * $ + 1.0f))")?
+            Op::Asinh => formula("inverse_sinh", |x| {
+                call!("sign", x) * call!("log", call!("abs", x) + call!("sqrt", x * x + "1.0f"))
+            })?,
+            Op::Acosh => {
+                formula("inverse_cosh", |x| call!("log", x + call!("sqrt", x * x - "1.0f")))?
             }
-            Op::Acosh => formula(self, "inverse_cosh", "log($ + sqrt($ * $ - 1.0f))")?,
-            Op::Atanh => formula(self, "inverse_tanh", "0.5f * log((1.0f + $) / (1.0f - $))")?,
-            Op::FwidthFine => formula(self, "fwidth_fine", "abs(ddx_fine($)) + abs(ddy_fine($))")?,
-            Op::FwidthCoarse => {
-                formula(self, "fwidth_coarse", "abs(ddx_coarse($)) + abs(ddy_coarse($))")?
-            }
+            Op::Atanh => formula("inverse_tanh", |x| {
+                call!("log", (x + "1.0f") / (Expr::atom("1.0f") - x)) * "0.5f"
+            })?,
+            Op::FwidthFine => formula("fwidth_fine", |x| {
+                call!("abs", call!("ddx_fine", x)) + call!("abs", call!("ddy_fine", x))
+            })?,
+            Op::FwidthCoarse => formula("fwidth_coarse", |x| {
+                call!("abs", call!("ddx_coarse", x)) + call!("abs", call!("ddy_coarse", x))
+            })?,
             Op::QuantizeToF16 => call!("f16tof32", call!("f32tof16", self.value(&operands[0])?)),
-            Op::PackHalf2x16 => {
-                formula(self, "pack_half", "f32tof16($.x) | (f32tof16($.y) << 16)")?
-            }
-            Op::UnpackHalf2x16 => {
-                formula(self, "unpack_half", "f16tof32(uint2(uint($) & 0xffffu, uint($) >> 16))")?
-            }
+            Op::PackHalf2x16 => formula("pack_half", |x| {
+                call!("f32tof16", x.clone().dot("x"))
+                    | (call!("f32tof16", x.clone().dot("y")) << 16)
+            })?,
+            Op::UnpackHalf2x16 => formula("unpack_half", |x| {
+                call!(
+                    "f16tof32",
+                    call!("uint2", call!("uint", x) & "0xffffu", call!("uint", x) >> 16)
+                )
+            })?,
             Op::PackSnorm4x8 | Op::PackUnorm4x8 | Op::PackSnorm2x16 | Op::PackUnorm2x16 => {
                 self.pack(site, first)?
             }
@@ -60,10 +70,12 @@ impl Writer<'_, '_> {
         let (scale, mask) = ((1u32 << (width - u32::from(is_signed))) - 1, (1u32 << width) - 1);
         self.through_helper(if is_signed { "pack_snorm" } else { "pack_unorm" }, site, |e, p| {
             let ty = Type::u32().vector(lanes);
-            let rounded = format!("uint{lanes}(int{lanes}(round(clamp({}, {lowest}, 1.0f) * {scale}.0f))) & {mask:#x}u", p[0]);
-            let fields = e.variable(&ty, "fields", Some(Expr::atom(rounded)))?;
-            let placed = (1..lanes).map(|at| Expr::binary(fields.lane(&ty, at), "<<", Expr::atom(at * width)));
-            Ok(placed.fold(fields.lane(&ty, 0), |all, field| Expr::binary(all, "|", field)))
+            let rounded =
+                call!("round", call!("clamp", p[0], lowest, "1.0f") * format!("{scale}.0f"));
+            let whole = call!(format!("uint{lanes}"), call!(format!("int{lanes}"), rounded));
+            let fields = e.variable(&ty, "fields", Some(whole & format!("{mask:#x}u")))?;
+            let placed = (1..lanes).map(|at| fields.lane(&ty, at) << (at * width));
+            Ok(placed.fold(fields.lane(&ty, 0), |all, field| all | field))
         })
     }
 
@@ -76,13 +88,10 @@ impl Writer<'_, '_> {
             if is_signed { "unpack_snorm" } else { "unpack_unorm" },
             site,
             |_, p| {
-                let tops = (0..lanes).map(|at| format!("{} << {}", p[0], 32 - width * (at + 1)));
-                let fields = format!(
-                    "float{lanes}({} >> {}) / {scale}.0f",
-                    Expr::call(format!("{scalar}{lanes}"), tops),
-                    32 - width
-                );
-                Ok(if is_signed { call!("max", fields, "-1.0f") } else { Expr::atom(fields) })
+                let tops = (0..lanes).map(|at| &p[0] << (32 - width * (at + 1)));
+                let fields = Expr::call(format!("{scalar}{lanes}"), tops) >> (32 - width);
+                let scaled = call!(format!("float{lanes}"), fields) / format!("{scale}.0f");
+                Ok(if is_signed { call!("max", scaled, "-1.0f") } else { scaled })
             },
         )
     }

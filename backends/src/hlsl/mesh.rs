@@ -113,7 +113,7 @@ impl Writer<'_, '_> {
         });
 
         self.finish_main(&head, &"void", |e| {
-            e.assign(counts.clone(), Expr::atom("uint2(0u, 0u)"));
+            e.assign(counts.clone(), call!("uint2", "0u", "0u"));
             e.line(call!("GroupMemoryBarrierWithGroupSync"));
             start(e)?;
             if let Some((global, given)) = payload {

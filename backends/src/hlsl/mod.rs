@@ -98,6 +98,7 @@ impl Backend for Hlsl<'_> {
 
     const PASSES: &'static [Step] = &[
         |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::CoreOps)),
         |_| Ok(Some(Pass::SplitFloats)),
         |_| Ok(Some(Pass::ScalarGeometry)),
         legalize::program_forms,

@@ -6,32 +6,34 @@ use spirv::StorageClass;
 use super::Writer;
 use super::entry::Head;
 use super::link::Unit;
-use crate::text::{Expr, Pointer, Section, Site, call};
+use crate::text::{Expr, Pointer, Section, Site, call, name_of_op};
 
 /// The variable's value in a payload, which has to be a struct.
 pub fn unwrapped(payload: Expr, global: &Global) -> Expr {
     if global.content.is_struct() { payload } else { payload.dot("value") }
 }
 
-/// The method of a ray query that asks about a hit, after its `Committed` or `Candidate`.
 fn hit_method(op: Op, is_committed: bool) -> Option<&'static str> {
-    Some(match op.name().strip_prefix("RayQueryGetIntersection")?.strip_suffix("KHR")? {
-        "Type" if is_committed => "Status",
-        "Type" => "Type",
-        "T" if is_committed => "RayT",
-        "T" => "TriangleRayT",
-        "InstanceCustomIndex" => "InstanceID",
-        "InstanceId" => "InstanceIndex",
-        "InstanceShaderBindingTableRecordOffset" => "InstanceContributionToHitGroupIndex",
-        "Barycentrics" => "TriangleBarycentrics",
-        "FrontFace" => "TriangleFrontFace",
-        "ObjectToWorld" => "ObjectToWorld4x3",
-        "WorldToObject" => "WorldToObject4x3",
-        same @ ("GeometryIndex" | "PrimitiveIndex" | "ObjectRayDirection" | "ObjectRayOrigin") => {
-            same
-        }
-        _ => return None,
-    })
+    match op {
+        Op::RayQueryGetIntersectionTypeKHR if is_committed => Some("Status"),
+        Op::RayQueryGetIntersectionTKHR if is_committed => Some("RayT"),
+        _ => name_of_op! { op;
+            RayQueryGetIntersectionTypeKHR "Type"
+            RayQueryGetIntersectionTKHR "TriangleRayT"
+            RayQueryGetIntersectionInstanceCustomIndexKHR "InstanceID"
+            RayQueryGetIntersectionInstanceIdKHR "InstanceIndex"
+            RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+                "InstanceContributionToHitGroupIndex"
+            RayQueryGetIntersectionBarycentricsKHR "TriangleBarycentrics"
+            RayQueryGetIntersectionFrontFaceKHR "TriangleFrontFace"
+            RayQueryGetIntersectionObjectToWorldKHR "ObjectToWorld4x3"
+            RayQueryGetIntersectionWorldToObjectKHR "WorldToObject4x3"
+            RayQueryGetIntersectionGeometryIndexKHR "GeometryIndex"
+            RayQueryGetIntersectionPrimitiveIndexKHR "PrimitiveIndex"
+            RayQueryGetIntersectionObjectRayDirectionKHR "ObjectRayDirection"
+            RayQueryGetIntersectionObjectRayOriginKHR "ObjectRayOrigin"
+        },
+    }
 }
 
 impl Writer<'_, '_> {
@@ -111,7 +113,7 @@ impl Writer<'_, '_> {
                 arguments.push(call!(self.linked("current_attributes")));
                 return Ok(Some(Some(Expr::call("ReportHit", arguments))));
             }
-            (op, _) if op.name().starts_with("RayQuery") => {
+            (op, _) if op.is_ray_query() => {
                 return self.ray_query(site).map(|it| Some(Some(it)));
             }
             _ => return Ok(None),
@@ -138,7 +140,10 @@ impl Writer<'_, '_> {
             Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => {
                 return Ok(call!(query.dot("CandidateProceduralPrimitiveNonOpaque")).negated());
             }
-            op if site.operands.len() == 1 => op.name()["RayQueryGet".len()..].replace("KHR", ""),
+            Op::RayQueryGetRayTMinKHR => "RayTMin".into(),
+            Op::RayQueryGetRayFlagsKHR => "RayFlags".into(),
+            Op::RayQueryGetWorldRayDirectionKHR => "WorldRayDirection".into(),
+            Op::RayQueryGetWorldRayOriginKHR => "WorldRayOrigin".into(),
             op => {
                 let is_committed = site.operands[1].number() != Some(0);
                 let method =

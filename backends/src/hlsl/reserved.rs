@@ -1,10 +1,10 @@
-//! The words that no name may be, for fxc, dxc or Slang.
+//! The words that no name may be, for fxc or DXC.
 
 use crate::text::Reserved;
 
-pub static RESERVED: Reserved = Reserved::new(WORDS, is_in_family, PREFIXES);
+pub static RESERVED: Reserved = Reserved::new(&[WORDS], is_in_family, PREFIXES);
 
-/// Of system values, of constants, and of the macros that we and glslang define.
+/// Of system values, of constants, and of the macros that we define.
 const PREFIXES: &[&str] = &[
     "SV_",
     "RAY_FLAG_",

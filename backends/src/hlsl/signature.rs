@@ -13,7 +13,9 @@ use super::{Writer, reserved::RESERVED};
 use crate::layout::{Element, Key, Leaf, elements, leaves};
 use crate::text::{Expr, Ident, Pointer};
 
-/// Of the 32 registers between two stages, this leaves room for the system values.
+/// Between two stages.
+const MAX_REGISTERS: u32 = 32;
+/// This leaves room for the system values.
 const MAX_FILLED: u32 = 28;
 /// The scalars that one invocation of a geometry shader may give.
 const MAX_EMITTED: u32 = 1024;
@@ -151,6 +153,16 @@ impl Writer<'_, '_> {
                     field.map_err(|error| {
                         place.into_iter().fold(error, |error, at| error.or_at(at))
                     })?,
+                );
+            }
+        }
+        for class in [StorageClass::Input, StorageClass::Output] {
+            let is_between = |it: &&&Field| it.location().is_some() || it.key == Key::Position;
+            let between = select(&fields, class, Rate::Vertex);
+            let lanes: u32 = between.iter().filter(is_between).map(|it| it.ty.lanes()).sum();
+            if lanes > 4 * MAX_REGISTERS {
+                return Err(
+                    self.unsupported(format!("more than {MAX_REGISTERS} registers of varyings"))
                 );
             }
         }

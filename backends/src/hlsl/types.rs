@@ -2,12 +2,36 @@
 
 use std::fmt::{Display, Write};
 
-use shadekiln_ir::{Member, Result, Type, TypeKind};
+use shadekiln_ir::{Member, Result, Type, TypeKind, layout};
 
 use super::Writer;
 use crate::text::{Ident, Section, struct_title};
 
+/// What fxc has for all the variables of a shader, and again for all its tables.
+const MAX_REGISTERS: u32 = 4096;
+
+/// About how many of fxc's registers a variable takes.
+pub fn registers(ty: &Type) -> u32 {
+    match &ty.kind {
+        TypeKind::Array { element, .. } => {
+            registers(element).saturating_mul(layout::default_length(ty))
+        }
+        TypeKind::Struct { members, .. } => members.len() as u32,
+        TypeKind::Matrix { count, .. } => *count,
+        _ => 1,
+    }
+}
+
 impl Writer<'_, '_> {
+    /// For a variable of one invocation, or a table.
+    pub(super) fn make_room(&mut self, ty: &Type) -> Result<()> {
+        // The rest of the shader needs some registers too.
+        if registers(ty) > MAX_REGISTERS - 64 {
+            self.require(60, "an array of this size")?;
+        }
+        Ok(())
+    }
+
     pub(super) fn brackets(&mut self, mut ty: &Type) -> Result<String> {
         let mut brackets = String::new();
         while let TypeKind::Array { element, length } = &ty.kind {

@@ -108,3 +108,50 @@ pub fn scalar_geometry(function: &Function) -> Result<Option<Function>> {
         }))
     })
 }
+
+pub fn core_ops(function: &Function) -> Result<Option<Function>> {
+    if !has_any(function, |inst| matches!(inst.op, Op::Opaque | Op::OpaqueExt)) {
+        return Ok(None);
+    }
+    const ASSUME: u32 = spirv::Op::AssumeTrueKHR as u32;
+    const EXPECT: u32 = spirv::Op::ExpectKHR as u32;
+    rewrite(function, |r, inst| {
+        let ty = r.result_type(inst);
+        let fits = |value: &Operand| r.b.function.try_type_of(value) == Some(&ty);
+        Ok(match (inst.op, &inst.operands[..]) {
+            (Op::Opaque, [Operand::Imm(ASSUME), ..]) if inst.results.is_empty() => Outcome::Remove,
+            (Op::Opaque, [Operand::Imm(EXPECT), value, ..]) if fits(value) => {
+                Outcome::Gives(value.clone())
+            }
+            (Op::OpaqueExt, [Operand::Str(set), ..])
+                if set.starts_with("NonSemantic.") && ty.is_void() =>
+            {
+                Outcome::Remove
+            }
+            // The least, the greatest and the middle one, each of floats, unsigned and signed.
+            (Op::OpaqueExt, [Operand::Str(set), Operand::Imm(number @ 1..=9), a, b, c])
+                if **set == "SPV_AMD_shader_trinary_minmax"
+                    && [a, b, c].into_iter().all(fits)
+                    && (ty.is_scalar() || ty.is_vector())
+                    && if number % 3 == 1 { ty.is_float() } else { ty.is_int() } =>
+            {
+                let kinds = [[Op::FMin, Op::FMax], [Op::UMin, Op::UMax], [Op::SMin, Op::SMax]];
+                let [min, max] = kinds[(*number as usize - 1) % 3];
+                let mut of = |op, a: &Operand, b: &Operand| r.b.same(op, &[a, b]);
+                Outcome::Gives(match number {
+                    1..=6 => {
+                        let op = if *number <= 3 { min } else { max };
+                        let first = of(op, a, b);
+                        of(op, &first, c)
+                    }
+                    _ => {
+                        let (low, high) = (of(min, a, b), of(max, a, b));
+                        let high = of(min, &high, c);
+                        of(max, &low, &high)
+                    }
+                })
+            }
+            _ => Outcome::Keep,
+        })
+    })
+}

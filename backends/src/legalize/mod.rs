@@ -33,6 +33,8 @@ use crate::{Entry, Options};
 pub enum Pass {
     /// Conversions that state their rounding or saturation become exact arithmetic.
     ExactConversions,
+    /// Hints and debug information go, and AMD's functions of three become two of two.
+    CoreOps,
     /// `modf` and `frexp` give their second result through a variable of their own.
     SplitFloats,
     /// `frexp` works on the bits.
@@ -101,6 +103,7 @@ impl Pass {
     fn run(&self, function: &Function) -> Result<Option<Function>> {
         match self {
             Pass::ExactConversions => Ok(conversion::lower(function)),
+            Pass::CoreOps => math::core_ops(function),
             Pass::SplitFloats => math::split_floats(function),
             Pass::FrexpByBits => math::frexp_by_bits(function),
             Pass::ScalarGeometry => math::scalar_geometry(function),

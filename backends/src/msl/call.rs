@@ -58,7 +58,7 @@ impl Writer<'_, '_> {
                     )
                 }
                 (Passing::Reference, Some(class)) => {
-                    format!("{} {}&", self.address_space(*class)?, self.value_type(ty)?)
+                    format!("{} {}&", self.address_space(*class)?, self.variable_type(ty, *class)?)
                 }
                 _ => self.value_type(ty)?,
             };

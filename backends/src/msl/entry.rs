@@ -12,9 +12,12 @@ use super::memory::is_unbounded;
 use super::resource::{Handed, handed};
 use super::slots::is_buffer_sizes;
 use super::stored::Field;
+use super::types::holds;
 use super::{Msl, Plan, Writer};
 use crate::layout::Slot;
-use crate::text::{Emitter, Expr, Fragment, Ident, Language, Needs, Section, call, list};
+use crate::text::{
+    Base, Emitter, Expr, Fragment, Ident, Language, Needs, Pointer, Section, call, list,
+};
 use crate::{Entry, LinkInputs};
 
 /// The entry point while it is being written.
@@ -171,7 +174,7 @@ impl Writer<'_, '_> {
             for (Declaration { global, .. }, _) in main.variables(class) {
                 let (name, ty) = (
                     self.global_name(global),
-                    self.value_type(&global.content).map_err(main.at(global))?,
+                    self.variable_type(&global.content, class).map_err(main.at(global))?,
                 );
                 let first = global
                     .initializer
@@ -182,17 +185,18 @@ impl Writer<'_, '_> {
                 if self.address_space(class)? == "thread" {
                     self.line(format_args!("{ty} {name} = {}", first.unwrap_or(Expr::atom("{}"))));
                     continue;
-                } else if holds_matrix(&global.content) {
+                } else if holds(&global.content, Type::is_matrix) {
                     self.require(30, "a matrix in shared memory").map_err(main.at(global))?;
                 }
                 self.line(format_args!("threadgroup {ty} {name}"));
-                first_only.extend(first.map(|first| (name.expr(), first)));
+                first_only.extend(first.map(|first| (Pointer::of(global), first)));
             }
         }
         if self.plan().stage == Stage::Mesh {
             let counts = self.handed_name(&Handed::Launch);
             self.line(format_args!("threadgroup uint2 {counts}"));
-            first_only.push((counts.expr(), call!("uint2", "0u")));
+            let counts = Pointer::new(Base::Local(counts), Class::Workgroup, Type::u32().vector(2));
+            first_only.push((counts, call!("uint2", "0u")));
         }
         if !first_only.is_empty() {
             let is_first = Expr::binary(
@@ -201,8 +205,9 @@ impl Writer<'_, '_> {
                 Expr::atom("0u"),
             );
             self.when(is_first, |e| {
-                first_only.into_iter().for_each(|(name, first)| e.assign(name, first));
-                Ok(())
+                first_only
+                    .into_iter()
+                    .try_for_each(|(variable, first)| e.store_memory(&variable, first))
             })?;
             self.line(call!("threadgroup_barrier", "mem_flags::mem_threadgroup"));
         }
@@ -385,15 +390,4 @@ impl Writer<'_, '_> {
         let (fields, name) = (fields.collect::<Result<_>>()?, self.linked("Uniforms"));
         self.define_fields(name, fields).map(drop)
     }
-}
-
-fn holds_matrix(ty: &Type) -> bool {
-    let (mut work, mut seen) = (vec![ty], FingerprintSet::default());
-    while let Some(ty) = work.pop().map(Type::innermost) {
-        if ty.is_matrix() {
-            return true;
-        }
-        work.extend(ty.members().iter().map(|member| &member.ty).filter(|part| seen.insert(*part)));
-    }
-    false
 }

@@ -80,8 +80,8 @@ impl Writer<'_, '_> {
                 });
                 return self.convert(Expr::call("float2", levels), &floats(2), site.ty);
             }
-            Op::ImageQueryLevels => texture.path.dot("get_num_mip_levels()"),
-            Op::ImageQuerySamples => texture.path.dot("get_num_samples()"),
+            Op::ImageQueryLevels => call!(texture.path.dot("get_num_mip_levels")),
+            Op::ImageQuerySamples => call!(texture.path.dot("get_num_samples")),
             _ => self.size(site, &texture)?,
         };
         self.convert(asked, &site.ty.with_scalar(&word), site.ty)
@@ -92,7 +92,7 @@ impl Writer<'_, '_> {
         if access.contains(Access::READ_TEXEL)
             && access.intersects(Access::WRITE_TEXEL | Access::ATOMIC)
         {
-            self.line(texture.clone().dot("fence()"));
+            self.line(call!(texture.clone().dot("fence")));
         }
     }
 
@@ -108,7 +108,7 @@ impl Writer<'_, '_> {
         let count = site.ty.lanes() - u32::from(image.arrayed);
         let sides = ["get_width", "get_height", "get_depth"].into_iter().take(count as usize);
         let mut sides: Vec<_> = sides.map(|side| path.clone().method(side, &level)).collect();
-        sides.extend(image.arrayed.then(|| path.clone().dot("get_array_size()")));
+        sides.extend(image.arrayed.then(|| call!(path.clone().dot("get_array_size"))));
         Ok(if sides.len() == 1 {
             sides.remove(0)
         } else {
@@ -191,7 +191,7 @@ impl Writer<'_, '_> {
         };
         let mut position = projected(self.fit(at.clone(), &given, &floats(lanes))?);
         if let Some(offset) = extra.offset.filter(|_| is_line) {
-            let width = call!("float", texture.path.clone().dot("get_width()"));
+            let width = call!("float", call!(texture.path.clone().dot("get_width")));
             position = Expr::binary(
                 position,
                 "+",

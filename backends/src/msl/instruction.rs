@@ -5,13 +5,15 @@ use spirv::Decoration;
 
 use super::Writer;
 use super::resource::Handed;
-use crate::text::{Expr, Site, call};
+use crate::text::{Expr, Site, Subgroup, call};
 
 impl Writer<'_, '_> {
     pub(super) fn lower(&mut self, site: &Site) -> Result<Option<Expr>> {
-        let (operands, name) = (&site.operands[..], site.op.name());
-        if site.decorations.has(Decoration::NoContraction) {
-            self.writer.need("#pragma METAL fp contract(off)");
+        let operands = &site.operands[..];
+        if (site.decorations.has(Decoration::NoContraction) || self.plan().is_invariant)
+            && let Some(value) = self.exact(site)?
+        {
+            return Ok(Some(value));
         }
         if let Some(image) = self.image_of(site) {
             return self.image(site, &image).map(Some);
@@ -20,13 +22,10 @@ impl Writer<'_, '_> {
             Op::Call => self.call(site)?,
             op if op.access(0).contains(Access::ATOMIC) => self.atomic(site)?,
             Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(site),
-            _ if name.starts_with("GroupNonUniform") || name.starts_with("Subgroup") => {
-                self.simd(site)?
-            }
-            _ if name.starts_with("RayQuery") => self.ray_query(site)?,
+            _ if let Some(group) = Subgroup::of(site) => self.simd(site, group)?,
+            op if op.is_ray_query() => self.ray_query(site)?,
             Op::Kill | Op::TerminateInvocation => {
-                self.line("discard_fragment()");
-                return self.return_anything().map(|()| None);
+                return self.discard_and_return("discard_fragment()").map(|()| None);
             }
             // Only from 2.3 on does a discarded fragment go on as a helper.
             Op::DemoteToHelperInvocation => {
@@ -56,31 +55,19 @@ impl Writer<'_, '_> {
             Op::PtrEqual | Op::PtrNotEqual => {
                 self.operator(site, if site.op == Op::PtrEqual { "==" } else { "!=" })?
             }
-            Op::Bitcast => {
-                let (from, value) = (self.type_of(&operands[0]), self.value(&operands[0])?);
-                let is_integer = |ty: &Type| ty.is_int() || ty.class().is_some();
-                match from.lanes() == site.ty.lanes() && is_integer(&from) && is_integer(site.ty) {
-                    true => self.convert(value, &from, site.ty)?,
-                    false => self.reinterpret(value, &from, site.ty)?,
-                }
-            }
             Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
                 self.interpolate(site)?
             }
-            Op::Opaque => match operands[0].imm().and_then(spirv::Op::from_u32) {
-                Some(spirv::Op::AssumeTrueKHR) => return Ok(None),
-                Some(spirv::Op::ExpectKHR) if operands.get(1).is_some_and(|it| it.is_value()) => {
-                    self.value(&operands[1])?
-                }
-                _ => return Err(self.unsupported(site.name())),
-            },
-            Op::OpaqueExt => self.of_three(site)?,
             _ => self.math(site)?,
         }))
     }
 
     /// `as_type` goes by the size of a type, in which a vector of three has four lanes.
-    fn reinterpret(&mut self, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+    pub(super) fn reinterpret(&mut self, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        let is_integer = |ty: &Type| ty.is_int() || ty.class().is_some();
+        if from.lanes() == to.lanes() && is_integer(from) && is_integer(to) {
+            return self.convert(value, from, to);
+        }
         // C++ may have widened a narrow operand.
         let value = if from.is_scalar() && from.bits() < 32 {
             call!(self.value_type(from)?, value)
@@ -108,7 +95,7 @@ impl Writer<'_, '_> {
                     [Expr::binary(offset, "+", Expr::atom("0.5f"))],
                 )
             }
-            _ => input.dot("interpolate_at_centroid()"),
+            _ => call!(input.dot("interpolate_at_centroid")),
         };
         Ok(pointer
             .steps

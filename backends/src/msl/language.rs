@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use shadekiln_ir::{Const, ConstKind, Decorations, Global, Result, Type, float};
 
-use super::types::constant_macro;
+use super::types::{constant_macro, holds};
 use super::{Msl, Writer, reserved};
 use crate::text::{
     Declared, Emitter, Expr, Hint, Ident, Index, Language, Pointer, Reserved, Section, Site,
-    Syntax, call, float_digits, int_digits, list,
+    Syntax, call, float_digits, int_digits,
 };
 
 impl Language for Msl<'_> {
@@ -20,6 +20,7 @@ impl Language for Msl<'_> {
         short_circuits: true,
         promotes_integers: true,
         copies_arguments: false,
+        assumes_finite: true,
     };
 
     fn reserved() -> &'static Reserved {
@@ -88,16 +89,25 @@ impl Language for Msl<'_> {
         ))
     }
 
+    /// A matrix would need a constructor to run before the shader does.
+    fn can_name(&self, constant: &Const) -> bool {
+        !holds(&constant.ty, Type::is_matrix)
+    }
+
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        e.reinterpret(value, from, to)
+    }
+
     fn zero(e: &mut Emitter<Self>, ty: &Type) -> Result<Option<Expr>> {
         let is_aggregate = ty.is_array() || ty.is_struct() || ty.class().is_some();
-        is_aggregate.then(|| Ok(Expr::atom(format!("{}{{}}", e.value_type(ty)?)))).transpose()
+        is_aggregate.then(|| Ok(Expr::braces(e.value_type(ty)? + "{", Vec::new(), "}"))).transpose()
     }
 
     fn construct(e: &mut Emitter<Self>, ty: &Type, parts: Vec<Expr>) -> Result<Expr> {
         let name = e.value_type(ty)?;
         Ok(match () {
-            () if ty.is_array() => Expr::atom(format!("{name}{{{{{}}}}}", list(parts))),
-            () if ty.is_struct() => Expr::atom(format!("{name}{{{}}}", list(parts))),
+            () if ty.is_array() => Expr::braces(name + "{{", parts, "}}"),
+            () if ty.is_struct() => Expr::braces(name + "{", parts, "}"),
             () => Expr::call(name, parts),
         })
     }
@@ -181,7 +191,7 @@ impl Writer<'_, '_> {
             8 | 16 => call!(name, int_digits(ty, bits)),
             // The lowest number is the negation of one that its type cannot hold.
             _ if ty.is_signed() && bits == 1 << (width - 1) => {
-                Expr::atom(format!("(-{}{suffix} - 1)", bits - 1))
+                (Expr::atom(format!("-{}{suffix}", bits - 1)) - 1).grouped()
             }
             _ => Expr::atom(int_digits(ty, bits) + suffix),
         })

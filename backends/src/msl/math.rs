@@ -1,6 +1,6 @@
 //! Arithmetic that MSL spells in its own way, or lacks.
 
-use shadekiln_ir::{Op, Operand, Result, Type};
+use shadekiln_ir::{Op, Result, Type};
 use spirv::Decoration;
 
 use super::{Msl, Writer};
@@ -8,9 +8,9 @@ use crate::text::{Expr, Language, Site, call, name_of_op};
 
 fn built_in(op: Op) -> Option<&'static str> {
     name_of_op! { op;
-        RoundEven "rint" Fract "fract" Asinh "asinh" Acosh "acosh" Atanh "atanh" Atan2 "atan2"
-        InverseSqrt "rsqrt" FMix "mix" Fma | FmaKHR "fma" FRem "fmod" Pow "powr" IsNan "isnan"
-        IsInf "isinf" NMin "fmin" NMax "fmax" BitReverse "reverse_bits"
+        RoundEven "rint" Fract "fract" Asinh "asinh" Acosh "acosh" Atanh "atanh"
+        InverseSqrt "rsqrt" FMix "mix" Fma | FmaKHR "fma" FRem "fmod" Pow "powr"
+        BitReverse "reverse_bits"
         DPdx | DPdxFine | DPdxCoarse "dfdx" DPdy | DPdyFine | DPdyCoarse "dfdy"
         FwidthFine | FwidthCoarse "fwidth"
     }
@@ -77,6 +77,14 @@ impl Writer<'_, '_> {
                     if site.op == Op::Radians { 1f64.to_radians() } else { 1f64.to_degrees() };
                 times(&self.value(&operands[0])?, &self.float(ty.scalar(), factor)?)
             }
+            // The fast ones give NaN for large numbers and on the axes. The others take no halves.
+            Op::Tanh | Op::Atan2 => {
+                let wide = ty.with_scalar(&Type::f32());
+                let arguments: Result<Vec<_>> =
+                    operands.iter().map(|it| self.value_as(it, &wide)).collect();
+                let name = if site.op == Op::Tanh { "precise::tanh" } else { "precise::atan2" };
+                self.convert(Expr::call(name, arguments?), &wide, ty)?
+            }
             Op::FaceForward => self.intrinsic("faceforward", site)?,
             Op::Refract => {
                 let ratio = self.value_as(&operands[2], ty.scalar())?;
@@ -125,47 +133,23 @@ impl Writer<'_, '_> {
         })
     }
 
-    /// AMD's least, greatest and middle of three: a float's, an unsigned and a signed one of each.
-    pub(super) fn of_three(&mut self, site: &Site) -> Result<Expr> {
-        let (number, values) = match &site.operands[..] {
-            [Operand::Str(set), Operand::Imm(number @ 1..=9), values @ ..]
-                if **set == "SPV_AMD_shader_trinary_minmax"
-                    && values.len() == 3
-                    && values.iter().all(Operand::is_value)
-                    && site.ty.bits() != 0 =>
-            {
-                (*number as usize - 1, values)
-            }
-            _ => return Err(self.unsupported(site.name())),
-        };
-        self.require(21, site.name())?;
-        let ty = if number % 3 == 0 { site.ty.clone() } else { site.ty.with_sign(number % 3 == 2) };
-        let values =
-            values.iter().map(|value| self.value_as(value, &ty)).collect::<Result<Vec<_>>>()?;
-        self.convert(Expr::call(["min3", "max3", "median3"][number / 3], values), &ty, site.ty)
-    }
-
     fn packing(&mut self, site: &Site) -> Result<Expr> {
-        let (name, word) = (site.op.name().to_lowercase(), Type::u32());
-        match (name.strip_prefix("pack"), name.strip_prefix("unpack")) {
-            (Some(format), _) if format != "double2x32" => {
-                let floats = self.value(&site.operands[0])?;
-                let packed = match format {
-                    "half2x16" => call!("as_type<uint>", call!("half2", floats)),
-                    _ => call!(format!("pack_float_to_{format}"), floats),
-                };
-                self.convert(packed, &word, site.ty)
-            }
-            (_, Some("half2x16")) => Ok(call!(
-                "float2",
-                call!("as_type<half2>", self.value_as(&site.operands[0], &word)?)
-            )),
-            (_, Some(format)) if format != "double2x32" => Ok(call!(
-                format!("unpack_{format}_to_float"),
-                self.value_as(&site.operands[0], &word)?
-            )),
-            _ => self.common(site),
+        let function = name_of_op! { site.op;
+            PackSnorm4x8 "pack_float_to_snorm4x8" UnpackSnorm4x8 "unpack_snorm4x8_to_float"
+            PackUnorm4x8 "pack_float_to_unorm4x8" UnpackUnorm4x8 "unpack_unorm4x8_to_float"
+            PackSnorm2x16 "pack_float_to_snorm2x16" UnpackSnorm2x16 "unpack_snorm2x16_to_float"
+            PackUnorm2x16 "pack_float_to_unorm2x16" UnpackUnorm2x16 "unpack_unorm2x16_to_float"
+            PackHalf2x16 "as_type<uint>" UnpackHalf2x16 "as_type<half2>"
+        };
+        let Some(function) = function else { return self.common(site) };
+        let is_half = matches!(site.op, Op::PackHalf2x16 | Op::UnpackHalf2x16);
+        if site.ty.is_float() {
+            let floats = call!(function, self.value_as(&site.operands[0], &Type::u32())?);
+            return Ok(if is_half { call!("float2", floats) } else { floats });
         }
+        let floats = self.value(&site.operands[0])?;
+        let packed = call!(function, if is_half { call!("half2", floats) } else { floats });
+        self.convert(packed, &Type::u32(), site.ty)
     }
 
     /// Each gives all ones where there is no such bit.

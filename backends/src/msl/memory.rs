@@ -7,7 +7,8 @@ use spirv::StorageClass as Class;
 
 use super::Writer;
 use super::stored::{Form, Room, Stored, scalar_alignment};
-use crate::text::{Base, Expr, Index, Pointer, Precedence, call};
+use super::types::widened;
+use crate::text::{Base, Expr, Index, Pointer, call};
 
 pub fn has_layout(class: Class) -> bool {
     matches!(
@@ -111,7 +112,13 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn load_memory(&mut self, pointer: &Pointer) -> Result<Expr> {
-        if !has_layout(pointer.class) {
+        let ty = &pointer.ty;
+        if self.has_shared_bools(ty, pointer.class) {
+            if !ty.is_bool() {
+                return self.load_parts(pointer);
+            }
+            return self.path(pointer).and_then(|path| self.convert(path, &widened(ty), ty));
+        } else if !has_layout(pointer.class) {
             return self.path(pointer);
         }
         match self.stored_place(pointer)? {
@@ -123,7 +130,14 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn store_memory(&mut self, pointer: &Pointer, value: Expr) -> Result<()> {
+    pub(super) fn store_memory(&mut self, pointer: &Pointer, mut value: Expr) -> Result<()> {
+        let ty = &pointer.ty;
+        if self.has_shared_bools(ty, pointer.class) {
+            if !ty.is_bool() {
+                return self.store_parts(pointer, value);
+            }
+            value = self.convert(value, ty, &widened(ty))?;
+        }
         let target =
             match has_layout(pointer.class).then(|| self.stored_place(pointer)).transpose()? {
                 None => self.path(pointer)?,
@@ -147,10 +161,7 @@ impl Writer<'_, '_> {
             }
             false => self.path(&whole)?,
         };
-        let start = Expr::new(
-            format!("({space} {ty}*)&{}", variable.at(Precedence::Prefix)),
-            Precedence::Prefix,
-        );
+        let start = Expr::cast(format!("{space} {ty}*"), Expr::prefix("&", variable));
         Ok(lane.into_iter().fold(start, |start, step| Expr::binary(start, "+", step.index.expr())))
     }
 

@@ -10,6 +10,7 @@ mod atomic;
 mod builtin;
 mod call;
 mod entry;
+mod exact;
 mod image;
 mod instruction;
 mod language;
@@ -30,6 +31,7 @@ use shadekiln_ir::{
     Access, Code, Diagnostic, EntryPoint, FingerprintMap, Global, Interface, Result, Stage,
     Summary, Symbol, Type,
 };
+use spirv::{Decoration, StorageClass};
 
 pub use self::slots::{assign_slots, is_buffer_sizes};
 use crate::legalize::{self, Pass, Step};
@@ -44,6 +46,8 @@ pub struct Plan {
     images: Vec<(Global, Access)>,
     /// The entry point's function, in the one stage where that matters.
     task: Option<Symbol>,
+    /// Metal heeds `invariant` only under a flag, so all arithmetic is made exact as well.
+    is_invariant: bool,
 }
 
 pub struct Msl<'p> {
@@ -81,6 +85,7 @@ impl Backend for Msl<'_> {
 
     const PASSES: &'static [Step] = &[
         |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::CoreOps)),
         |_| Ok(Some(Pass::SplitFloats)),
         |_| Ok(Some(Pass::ScalarGeometry)),
         legalize::program_forms,
@@ -106,7 +111,13 @@ impl Backend for Msl<'_> {
         });
         let images = typed.map(|used| (used.global.clone(), used.access)).collect();
         let task = (stage == Stage::Task).then(|| point.function.clone());
-        Ok(Plan { version: options.version, stage, images, task })
+        let is_invariant = summary.globals.iter().any(|used| {
+            let members =
+                used.global.content.innermost().members().iter().map(|it| &it.decorations);
+            let mut all = members.chain([&used.global.decorations]);
+            used.global.class == StorageClass::Output && all.any(|it| it.has(Decoration::Invariant))
+        });
+        Ok(Plan { version: options.version, stage, images, task, is_invariant })
     }
 
     fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {

@@ -1,6 +1,6 @@
 //! Ray queries.
 
-use shadekiln_ir::{Result, Type};
+use shadekiln_ir::{Op, Result, Type};
 
 use super::Writer;
 use crate::text::{Expr, Site, call};
@@ -32,26 +32,29 @@ impl Writer<'_, '_> {
         } else {
             "candidate"
         };
-        let name = site.op.name().trim_start_matches("RayQuery").trim_end_matches("KHR");
-        let method = match name.trim_start_matches("GetIntersection") {
-            "Initialize" => return self.initialize(site, query),
-            "GenerateIntersection" => {
+        let method: String = match site.op {
+            Op::RayQueryInitializeKHR => return self.initialize(site, query),
+            Op::RayQueryGenerateIntersectionKHR => {
                 return Ok(
                     query.method("commit_bounding_box_intersection", [self.value(&operands[1])?])
                 );
             }
-            "Terminate" => "abort".into(),
-            "ConfirmIntersection" => "commit_triangle_intersection".into(),
-            "Proceed" => "next".into(),
-            "GetRayTMin" => "get_ray_min_distance".into(),
-            "GetWorldRayOrigin" => "get_world_space_ray_origin".into(),
-            "GetWorldRayDirection" => "get_world_space_ray_direction".into(),
-            "CandidateAABBOpaque" => {
-                return Ok(Expr::prefix("!", query.dot("is_candidate_non_opaque_bounding_box()")));
+            Op::RayQueryTerminateKHR => "abort".into(),
+            Op::RayQueryConfirmIntersectionKHR => "commit_triangle_intersection".into(),
+            Op::RayQueryProceedKHR => "next".into(),
+            Op::RayQueryGetRayTMinKHR => "get_ray_min_distance".into(),
+            Op::RayQueryGetWorldRayOriginKHR => "get_world_space_ray_origin".into(),
+            Op::RayQueryGetWorldRayDirectionKHR => "get_world_space_ray_direction".into(),
+            Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR => {
+                return Ok(Expr::prefix(
+                    "!",
+                    call!(query.dot("is_candidate_non_opaque_bounding_box")),
+                ));
             }
             // Metal counts none, triangle, box. A candidate in SPIR-V is never none.
-            "Type" => {
-                let kind = call!("uint", query.dot(format!("get_{which}_intersection_type()")));
+            Op::RayQueryGetIntersectionTypeKHR => {
+                let kind =
+                    call!("uint", call!(query.dot(format!("get_{which}_intersection_type"))));
                 let kind = if which == "candidate" {
                     Expr::binary(kind, "-", Expr::atom("1u"))
                 } else {
@@ -59,21 +62,33 @@ impl Writer<'_, '_> {
                 };
                 return self.convert(kind, &word, site.ty);
             }
-            "T" if which == "candidate" => "get_candidate_triangle_distance".into(),
-            "T" => "get_committed_distance".into(),
-            "InstanceCustomIndex" => format!("get_{which}_user_instance_id"),
-            "InstanceId" => format!("get_{which}_instance_id"),
-            "GeometryIndex" => format!("get_{which}_geometry_id"),
-            "PrimitiveIndex" => format!("get_{which}_primitive_id"),
-            "Barycentrics" => format!("get_{which}_triangle_barycentric_coord"),
-            "FrontFace" => format!("is_{which}_triangle_front_facing"),
-            "ObjectRayOrigin" => format!("get_{which}_ray_origin"),
-            "ObjectRayDirection" => format!("get_{which}_ray_direction"),
-            "ObjectToWorld" => format!("get_{which}_object_to_world_transform"),
-            "WorldToObject" => format!("get_{which}_world_to_object_transform"),
+            Op::RayQueryGetIntersectionTKHR if which == "candidate" => {
+                "get_candidate_triangle_distance".into()
+            }
+            Op::RayQueryGetIntersectionTKHR => "get_committed_distance".into(),
+            Op::RayQueryGetIntersectionInstanceCustomIndexKHR => {
+                format!("get_{which}_user_instance_id")
+            }
+            Op::RayQueryGetIntersectionInstanceIdKHR => format!("get_{which}_instance_id"),
+            Op::RayQueryGetIntersectionGeometryIndexKHR => format!("get_{which}_geometry_id"),
+            Op::RayQueryGetIntersectionPrimitiveIndexKHR => format!("get_{which}_primitive_id"),
+            Op::RayQueryGetIntersectionBarycentricsKHR => {
+                format!("get_{which}_triangle_barycentric_coord")
+            }
+            Op::RayQueryGetIntersectionFrontFaceKHR => format!("is_{which}_triangle_front_facing"),
+            Op::RayQueryGetIntersectionObjectRayOriginKHR => format!("get_{which}_ray_origin"),
+            Op::RayQueryGetIntersectionObjectRayDirectionKHR => {
+                format!("get_{which}_ray_direction")
+            }
+            Op::RayQueryGetIntersectionObjectToWorldKHR => {
+                format!("get_{which}_object_to_world_transform")
+            }
+            Op::RayQueryGetIntersectionWorldToObjectKHR => {
+                format!("get_{which}_world_to_object_transform")
+            }
             _ => return Err(self.unsupported(site.name())),
         };
-        let answer = query.dot(method + "()");
+        let answer = call!(query.dot(method));
         if site.ty.is_int() { self.convert(answer, &word, site.ty) } else { Ok(answer) }
     }
 

@@ -2,14 +2,17 @@
 
 use crate::text::Reserved;
 
-pub static RESERVED: Reserved =
-    Reserved::new(WORDS, is_in_family, &["METAL_", "KILN_", "M_", "FLT_", "HALF_", "DBL_", "FP_"]);
+pub static RESERVED: Reserved = Reserved::new(
+    &[WORDS],
+    is_in_family,
+    &["METAL_", "KILN_", "M_", "FLT_", "HALF_", "DBL_", "FP_"],
+);
 
 fn is_in_family(name: &str) -> bool {
     #[rustfmt::skip]
     const SCALARS: &[&str] = &[
         "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
-        "double", "bfloat",
+        "double", "bfloat", "llong", "ullong", "quad",
     ];
     #[rustfmt::skip]
     const FAMILIES: &[&str] = &[
@@ -38,6 +41,7 @@ const WORDS: &str = "
     operator or or_eq private protected public register reinterpret_cast return signed sizeof static
     static_assert static_cast struct switch template this thread_local throw true try typedef typeid
     typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq
+    complex imaginary uniform
     assert defined offsetof NULL NAN INFINITY MAXFLOAT MAXHALF HUGE_VALF HUGE_VALH CHAR_BIT
     size_t ptrdiff_t int8_t uint8_t int16_t uint16_t int32_t uint32_t int64_t uint64_t intptr_t uintptr_t
     _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Float16 _Generic _Imaginary _Nonnull _Noreturn
@@ -47,7 +51,7 @@ const WORDS: &str = "
     constant coord device fast filter fragment imageblock interpolant interpolation
     is_function_constant_defined kernel level main main0 matrix mem_flags mesh mesh_grid_properties metal
     min_lod_clamp mip_filter numeric_limits object_data precise ray_data raytracing sampler thread
-    threadgroup threadgroup_barrier threadgroup_imageblock topology uniform vec vertex visible
+    threadgroup threadgroup_barrier threadgroup_imageblock topology vec vertex visible
     command_buffer compute compute_command conditional cull_mode enable_if extents is_same lod_clamp
     mag_filter max_anisotropy min_filter patch_control_point primitive_type r_address reduction
     render_command s_address sparse_color t_address tensor triangle_fill_mode winding

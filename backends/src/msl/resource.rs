@@ -153,7 +153,7 @@ impl Writer<'_, '_> {
                     "{}{} {}&",
                     if is_input { "const " } else { "" },
                     self.address_space(global.class)?,
-                    self.value_type(&global.content)?
+                    self.variable_type(&global.content, global.class)?
                 )
             }
             Handed::Sampler(global) => self.descriptors(&global.content, "sampler".into())?,

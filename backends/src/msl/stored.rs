@@ -76,8 +76,13 @@ pub struct Field<'a> {
 
 /// No struct can have a member in the padding of another.
 pub fn buffers_as_words(context: Context) -> Result<Option<Pass>> {
-    let plan =
-        Plan { version: None, stage: shadekiln_ir::Stage::Compute, images: Vec::new(), task: None };
+    let plan = Plan {
+        version: None,
+        stage: shadekiln_ir::Stage::Compute,
+        images: Vec::new(),
+        task: None,
+        is_invariant: false,
+    };
     let mut trial = None;
     Ok(legalize::buffers_as_words(context, |global| {
         trial

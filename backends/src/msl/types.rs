@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use shadekiln_ir::{Const, ConstKind, Result, Type, TypeKind};
+use shadekiln_ir::{Const, ConstKind, FingerprintSet, Result, Type, TypeKind};
+use spirv::StorageClass;
 
 use super::Writer;
 use crate::text::{Expr, Ident, Section, struct_title};
@@ -50,6 +51,20 @@ impl Writer<'_, '_> {
         })
     }
 
+    /// The type of a variable of this class. A `bool` in threadgroup memory crashes Metal's
+    /// compiler, so it is a `ushort` there.
+    pub(super) fn variable_type(&mut self, ty: &Type, class: StorageClass) -> Result<String> {
+        if !self.has_shared_bools(ty, class) {
+            return self.value_type(ty);
+        }
+        let widened = widened(ty);
+        self.value_type(&widened)
+    }
+
+    pub(super) fn has_shared_bools(&self, ty: &Type, class: StorageClass) -> bool {
+        matches!(self.address_space(class), Ok("threadgroup")) && holds(ty, Type::is_bool)
+    }
+
     /// A template of ours, defined on first use.
     pub(super) fn template(&mut self, name: &str, params: &str, members: &str) -> Ident {
         let ident = self.linked(name);
@@ -71,7 +86,7 @@ impl Writer<'_, '_> {
         if let Some(count) = length.bits() {
             return Ok(Expr::atom(count));
         }
-        let (mut work, mut seen) = (vec![length.clone()], shadekiln_ir::FingerprintSet::default());
+        let (mut work, mut seen) = (vec![length.clone()], FingerprintSet::default());
         while let Some(constant) = work.pop() {
             if let ConstKind::Spec { id, default } = constant.kind {
                 let value = self.literal(&constant.ty, default)?;
@@ -108,4 +123,30 @@ impl Writer<'_, '_> {
 /// The macro that, if it is defined, fixes a specialization constant.
 pub fn constant_macro(id: u32) -> String {
     format!("KILN_CONSTANT_{id}")
+}
+
+/// Whether the type, or any element or member in it, passes the test.
+pub fn holds(ty: &Type, test: fn(&Type) -> bool) -> bool {
+    let (mut work, mut seen) = (vec![ty.innermost()], FingerprintSet::default());
+    while let Some(ty) = work.pop() {
+        if test(ty) {
+            return true;
+        }
+        work.extend(ty.members().iter().map(|it| it.ty.innermost()).filter(|it| seen.insert(*it)));
+    }
+    false
+}
+
+/// The same type with `ushort` for each `bool`.
+pub fn widened(ty: &Type) -> Type {
+    let mut kind = ty.kind.clone();
+    match &mut kind {
+        TypeKind::Array { element, .. } => *element = widened(element),
+        TypeKind::Struct { members, .. } if holds(ty, Type::is_bool) => {
+            members.iter_mut().for_each(|member| member.ty = widened(&member.ty));
+        }
+        _ if ty.is_bool() => return ty.with_scalar(&Type::int(16, false)),
+        _ => return ty.clone(),
+    }
+    Type::new(kind)
 }

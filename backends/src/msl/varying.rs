@@ -198,9 +198,9 @@ impl Writer<'_, '_> {
                         [self.builtin_input(BuiltIn::SampleId, main)?.0],
                     ),
                     () if leaf.has(Decoration::Centroid) => {
-                        name.expr().dot("interpolate_at_centroid()")
+                        call!(name.expr().dot("interpolate_at_centroid"))
                     }
-                    _ => name.expr().dot("interpolate_at_center()"),
+                    _ => call!(name.expr().dot("interpolate_at_center")),
                 }
             }
             None => {

@@ -72,6 +72,18 @@ impl<L: Language> Emitter<'_, L> {
             Op::SClamp | Op::UClamp => self.integer_intrinsic("clamp", site, site.op == Op::SClamp),
             Op::NMin | Op::NMax | Op::NClamp => self.ignoring_nan(site),
 
+            Op::IsNan | Op::IsInf => {
+                let ty = self.type_of(&operands[0]);
+                if !L::SYNTAX.assumes_finite {
+                    return self.value(&operands[0]).and_then(|it| self.classify(site.op, it, &ty));
+                }
+                let name = if site.op == Op::IsNan { "is_nan" } else { "is_infinite" };
+                self.through_helper(name, site, |e, p| e.classify(site.op, p[0].clone(), &ty))
+            }
+            Op::Bitcast => {
+                let value = self.value(&operands[0])?;
+                L::bitcast(self, value, &self.type_of(&operands[0]), site.ty)
+            }
             Op::FConvert => self.value_as(&operands[0], site.ty),
             Op::ConvertFToS | Op::ConvertFToU => {
                 let ty = site.ty.with_sign(site.op == Op::ConvertFToS);
@@ -188,6 +200,29 @@ impl<L: Language> Emitter<'_, L> {
         self.convert(value, &ty, site.ty)
     }
 
+    /// `IsNan` or `IsInf`. A compiler that assumes finite floats cannot see through their bits.
+    fn classify(&mut self, op: Op, value: Expr, ty: &Type) -> Result<Expr> {
+        if !L::SYNTAX.assumes_finite {
+            return Ok(call!(if op == Op::IsNan { "isnan" } else { "isinf" }, value));
+        }
+        let (floats, words) = (ty.with_scalar(&Type::f32()), ty.with_scalar(&Type::u32()));
+        let bits = if ty.bits() == 64 {
+            // The high word holds the exponent. Its lowest bit stands in for all of the low word.
+            self.by_parts(&words, |e, lane| {
+                let halves =
+                    L::bitcast(e, value.lane(ty, lane), ty.scalar(), &Type::u32().vector(2))?;
+                Ok(halves.clone().swizzle([1]) | call!("min", halves.swizzle([0]), "1u"))
+            })?
+        } else {
+            let value = self.convert(value, ty, &floats)?;
+            L::bitcast(self, value, &floats, &words)?
+        };
+        let infinity =
+            self.splat(&words, if ty.bits() == 64 { 0x7ff0_0000 } else { 0x7f80_0000 })?;
+        let magnitude = bits & self.splat(&words, 0x7fff_ffff)?;
+        L::compare(self, magnitude, if op == Op::IsNan { ">" } else { "==" }, infinity, &words)
+    }
+
     /// `min`, `max` or `clamp` that gives the other operand where one is NaN.
     fn ignoring_nan(&mut self, site: &Site) -> Result<Expr> {
         let (ty, by) = (site.ty, site.ty.with_scalar(&Type::bool()));
@@ -202,7 +237,7 @@ impl<L: Language> Emitter<'_, L> {
                 self.helper(&format!("{name}_number"), (), &[("a", ty), ("b", ty)], ty, |e, p| {
                     let mut result = call!(name, p[0], p[1]);
                     for (this, other) in [(&p[1], &p[0]), (&p[0], &p[1])] {
-                        let is_nan = L::is_nan(e, this.clone(), ty)?;
+                        let is_nan = e.classify(Op::IsNan, this.clone(), ty)?;
                         result = L::select(e, [is_nan, other.clone(), result], &by, ty)?;
                     }
                     Ok(Some(result))

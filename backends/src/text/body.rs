@@ -131,8 +131,8 @@ impl<'f, L: Language> Emitter<'f, L> {
         Ok(())
     }
 
-    /// An operand that is all of what a statement stores or returns. glslang passes the result of
-    /// a `?:` through a variable: if this is the only load of one, the `?:` takes its place.
+    /// An operand that is all of what a statement stores or returns. SPIR-V often passes the result
+    /// of a `?:` through a variable: if this is the only load of one, the `?:` takes its place.
     pub(super) fn whole_value(&mut self, operand: &Operand) -> Result<Expr> {
         let value = self.value(operand)?;
         let is_only_use = operand.value().is_some_and(|it| self.schedule.forms[it] == Form::Inline);
@@ -173,6 +173,7 @@ impl<'f, L: Language> Emitter<'f, L> {
         )?;
         self.lowered[value] = Lowered::Expr(name.expr());
         if kind == Declared::Variable {
+            self.start_defined(&definition.ty)?;
             self.last_uses.insert(name, u32::MAX);
         }
         Ok(name)
@@ -306,18 +307,19 @@ impl<'f, L: Language> Emitter<'f, L> {
                 .for_each(|arm| arm.walk(&mut |it| is_harmless &= can_run_anyway(it)));
         }
         let (condition, a, b) = (condition.clone(), a.clone(), b.clone());
-        let value = match (a.text(), b.text()) {
+        let known = |value: &Expr| [true, false].into_iter().find(|it| *value == Expr::atom(it));
+        let value = match (known(&a), known(&b)) {
             _ if !is_harmless => return None,
-            ("true", "false") => condition,
-            (_, "false") => Expr::binary(condition, "&&", a),
-            (_, "true") => Expr::binary(condition.negated(), "||", a),
-            ("true", _) => Expr::binary(condition, "||", b),
-            ("false", _) => Expr::binary(condition.negated(), "&&", b),
+            (Some(true), Some(false)) => condition,
+            (_, Some(false)) => Expr::binary(condition, "&&", a),
+            (_, Some(true)) => Expr::binary(condition.negated(), "||", a),
+            (Some(true), _) => Expr::binary(condition, "||", b),
+            (Some(false), _) => Expr::binary(condition.negated(), "&&", b),
             _ if L::SYNTAX.wgsl_statements => return None,
             _ => Expr::conditional(condition, a, b),
         };
         // Each level of a chain would be another level of recursion in the target's compiler.
-        (value.text().len() < 400).then(|| (target.clone(), value))
+        (!value.exceeds(120)).then(|| (target.clone(), value))
     }
 
     /// The type of the one value that the first arm of an `If` yields or ends by storing.

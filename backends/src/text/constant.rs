@@ -42,7 +42,7 @@ impl<L: Language> Emitter<'_, L> {
             ConstKind::Composite(_) if constant.is_spec => constant.name.is_some(),
             _ => constant.is_spec,
         };
-        if is_named && L::can_name(constant) {
+        if is_named && self.language.can_name(constant) {
             return self.constant_name(constant).map(Ident::expr);
         }
         self.spell(constant, L::construct)

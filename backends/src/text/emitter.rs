@@ -160,7 +160,8 @@ impl<'f, L: Language> Emitter<'f, L> {
 
     /// The distinct legal names of a struct's members.
     pub fn member_names(&mut self, ty: &Type) -> Rc<[String]> {
-        let names = || L::reserved().members(ty.members().iter().map(|m| &*m.name)).into();
+        let reserved = self.language.reserved_in_members();
+        let names = || reserved.members(ty.members().iter().map(|m| &*m.name)).into();
         self.member_names.entry(ty.clone()).or_insert_with(names).clone()
     }
 
@@ -284,14 +285,25 @@ impl<'f, L: Language> Emitter<'f, L> {
         }
         let name = self.writer.local(name);
         let head = L::declaration(self, kind, ty, &name, decorations)?;
-        if let Some(value) = value.take_if(|_| !L::can_assign(ty)) {
-            self.statements.push(Statement::Declare { name, head, value: None });
+        if let Some(value) = value.take_if(|_| !self.language.can_assign(ty)) {
+            self.statements.push(Statement::Declare { name, head, value: None, otherwise: None });
             let variable =
                 Pointer::new(Base::Local(name), spirv::StorageClass::Function, ty.clone());
             return L::store(self, &variable, value).map(|()| name);
         }
-        self.statements.push(Statement::Declare { name, head, value });
+        self.statements.push(Statement::Declare { name, head, value, otherwise: None });
         Ok(name)
+    }
+
+    /// Follows the declaration of a variable that might be read before it is written.
+    pub(super) fn start_defined(&mut self, ty: &Type) -> Result<()> {
+        if let Some(Statement::Declare { value: None, .. }) = self.statements.last()
+            && let Some(first) = L::first_value(self, ty)?
+            && let Some(Statement::Declare { otherwise, .. }) = self.statements.last_mut()
+        {
+            *otherwise = Some(first);
+        }
+        Ok(())
     }
 
     /// Emits `text;`.
@@ -306,6 +318,7 @@ impl<'f, L: Language> Emitter<'f, L> {
 
     pub fn assign(&mut self, target: Expr, value: Expr) {
         match self.statements.last_mut() {
+            _ if target.is_name() && target == value => {}
             Some(Statement::Declare { name, value: first @ None, .. })
                 if name.is(&target) && !name.is_in(&value) =>
             {

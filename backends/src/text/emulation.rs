@@ -149,22 +149,6 @@ impl<L: Language> Emitter<'_, L> {
         })
     }
 
-    /// What leaves a `sum`, `product`, `min`, `max`, `and`, `or` or `xor` as it is.
-    pub fn identity(&mut self, kind: &str, ty: &Type) -> Result<Expr> {
-        let highest = u64::MAX >> (64 - ty.bits().max(1) + u32::from(ty.is_signed()));
-        Ok(match (kind, ty.is_float()) {
-            ("min" | "max", true) => {
-                self.float(ty, if kind == "min" { f64::INFINITY } else { -f64::INFINITY })?
-            }
-            ("product", true) => self.float(ty, 1.0)?,
-            ("product", false) => self.splat(ty, 1)?,
-            ("min" | "max", false) => {
-                self.splat(ty, if kind == "min" { highest } else { !highest })?
-            }
-            _ => self.splat(ty, if kind == "and" { u64::MAX } else { 0 })?,
-        })
-    }
-
     /// `name(value, variable)`, for `modf` and `frexp`.
     pub fn split_float(&mut self, name: &str, site: &Site) -> Result<Expr> {
         let (value, variable) = (self.value(&site.operands[0])?, self.pointer(&site.operands[1])?);

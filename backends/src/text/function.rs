@@ -177,6 +177,12 @@ impl<L: Language> Emitter<'_, L> {
         }
     }
 
+    /// For a language whose `discard` only demotes, so that a loop around it might never end.
+    pub fn discard_and_return(&mut self, discard: &str) -> Result<()> {
+        self.line(discard);
+        self.return_anything()
+    }
+
     /// Emits a `return` whose value does not matter.
     pub fn return_anything(&mut self) -> Result<()> {
         let ty = &self.function.symbol.result;

@@ -21,8 +21,20 @@ impl Sampling {
             Some(op.access(0)).filter(|it| it.intersects(Access::SAMPLE | Access::COMPARE))?;
         Some(Sampling {
             compares: access.contains(Access::COMPARE),
-            projects: op.name().contains("Proj"),
-            gathers: op.name().ends_with("Gather"),
+            projects: matches!(
+                op,
+                Op::ImageSampleProjImplicitLod
+                    | Op::ImageSampleProjExplicitLod
+                    | Op::ImageSampleProjDrefImplicitLod
+                    | Op::ImageSampleProjDrefExplicitLod
+            ),
+            gathers: matches!(
+                op,
+                Op::ImageGather
+                    | Op::ImageDrefGather
+                    | Op::ImageSparseGather
+                    | Op::ImageSparseDrefGather
+            ),
         })
     }
 }

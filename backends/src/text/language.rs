@@ -23,6 +23,8 @@ pub struct Syntax {
     pub promotes_integers: bool,
     /// Whether pointer arguments are copied in and out, so that they must not alias.
     pub copies_arguments: bool,
+    /// Whether its compilers may take it that no float is infinite or NaN.
+    pub assumes_finite: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,10 +53,17 @@ pub trait Language: Sized {
     /// Whether the variable of a `for` stays in scope after the loop.
     const LEAKS_COUNTERS: bool = false;
 
+    /// Whether its compilers reject a loop that they cannot see the end of, or cannot unroll.
+    const ANALYZES_LOOPS: bool = false;
+
     /// How deeply the statements of a function may nest, if the language sets a limit.
     const MAX_NESTING: Option<usize> = None;
 
     fn reserved() -> &'static Reserved;
+
+    fn reserved_in_members(&self) -> &'static Reserved {
+        Self::reserved()
+    }
 
     /// For messages: the language, or one version of it, as in `GLSL` and `GLSL 450`.
     fn name(&self, version: Option<u32>) -> String;
@@ -92,12 +101,17 @@ pub trait Language: Sized {
     fn define_constant(e: &mut Emitter<Self>, constant: &Const, name: Ident) -> Result<String>;
 
     /// Whether a constant can be defined at file scope. If not, it is spelled out at each use.
-    fn can_name(_: &Const) -> bool {
+    fn can_name(&self, _: &Const) -> bool {
         true
     }
 
     /// All zeros of a type that is no scalar, where there is a way shorter than spelling it out.
     fn zero(_: &mut Emitter<Self>, _: &Type) -> Result<Option<Expr>> {
+        Ok(None)
+    }
+
+    /// What a variable starts with, where reading an undefined one would be an error.
+    fn first_value(_: &mut Emitter<Self>, _: &Type) -> Result<Option<Expr>> {
         Ok(None)
     }
 
@@ -112,7 +126,7 @@ pub trait Language: Sized {
     }
 
     /// Whether `=` works on whole values of this type. If not, [`Language::store`] must not use it.
-    fn can_assign(_: &Type) -> bool {
+    fn can_assign(&self, _: &Type) -> bool {
         true
     }
 
@@ -128,8 +142,7 @@ pub trait Language: Sized {
 
     /// Compares lane by lane. `ty` is that of the operands.
     fn compare(_: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
-        let compare = if ty.is_float() { Expr::binary } else { Expr::total_comparison };
-        Ok(compare(a, operator, b))
+        Ok(Expr::comparison(a, operator, b, !ty.is_float() || matches!(operator, "==" | "!=")))
     }
 
     /// `value >> count`, where the value has the type `ty` and the count is unsigned.
@@ -142,10 +155,8 @@ pub trait Language: Sized {
         Expr::prefix("!", lanes)
     }
 
-    /// Lane by lane. The value is a name, so it may be printed twice.
-    fn is_nan(_: &mut Emitter<Self>, value: Expr, _: &Type) -> Result<Expr> {
-        Ok(call!("isnan", value))
-    }
+    /// The same bits as another type.
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr>;
 
     /// Chooses between values of type `ty`, lane by lane if `by`, the condition's type, has lanes.
     fn select(e: &mut Emitter<Self>, operands: [Expr; 3], by: &Type, ty: &Type) -> Result<Expr>;

@@ -120,8 +120,11 @@ impl<L: Language> Emitter<'_, L> {
     pub fn store_parts(&mut self, pointer: &Pointer, value: Expr) -> Result<()> {
         let ty = &pointer.ty;
         // It may read what is about to be written.
-        let value =
-            if value.is_name() || !L::can_assign(ty) { value } else { self.temporary(ty, value)? };
+        let value = if value.is_name() || !self.language.can_assign(ty) {
+            value
+        } else {
+            self.temporary(ty, value)?
+        };
         let pointer = self.pinned(pointer)?;
         let store = |e: &mut Self, index: Index| {
             let part = L::part(e, value.clone(), ty, &index)?;

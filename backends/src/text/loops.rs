@@ -1,7 +1,7 @@
 //! Gives each loop the plainest shape that it can have.
 
-use shadekiln_ir::{Const, Inst, Op, Result, Type};
-use spirv::LoopControl;
+use shadekiln_ir::{Block, Const, Effects, Inst, Op, Result, Type};
+use spirv::{LoopControl, StorageClass};
 
 use super::body::{Frame, Targets};
 use super::statement::{Loop, Shape, Statement, ends_in_jump};
@@ -11,6 +11,9 @@ impl<'f, L: Language> Emitter<'f, L> {
     pub(super) fn lower_loop(&mut self, inst: &'f Inst) -> Result<()> {
         let (hints, firsts) = inst.loop_operands();
         let (body, continuing) = (&inst.regions[0], &inst.regions[1]);
+        if L::ANALYZES_LOOPS && self.changes_nothing(inst) {
+            return Ok(());
+        }
         let results = self.declare_results(inst)?;
         let mut carried = Targets::new();
         for param in &continuing.params {
@@ -43,7 +46,16 @@ impl<'f, L: Language> Emitter<'f, L> {
             [(LoopControl::UNROLL, Hint::Unroll), (LoopControl::DONT_UNROLL, Hint::DontUnroll)]
                 .into_iter()
                 .find(|(bit, _)| hints.contains(*bit));
-        let attribute = hint.and_then(|(_, hint)| L::hint(self, hint));
+        let mut hint = hint.map(|(_, hint)| hint);
+        if L::ANALYZES_LOOPS {
+            if repeats.is_none() && !breaks(&statements) && !exits(&statements) && !exits(&step) {
+                return Err(self.unsupported("a loop that has no way out"));
+            }
+            // fxc would try to unroll it for the sake of its derivatives, and give up.
+            let has_derivatives = inst.effects(self.callees).contains(Effects::CONVERGENT);
+            hint = hint.or((has_derivatives && !self.is_short(body)).then_some(Hint::DontUnroll));
+        }
+        let attribute = hint.and_then(|hint| L::hint(self, hint));
         let shape = self.shape(&mut statements, step, repeats, has_continue)?;
         self.statements.push(Statement::Loop(Box::new(Loop {
             attribute,
@@ -51,6 +63,44 @@ impl<'f, L: Language> Emitter<'f, L> {
             body: statements,
         })));
         Ok(())
+    }
+
+    /// Such a loop ends in its first round or never, and a shader has to end.
+    fn changes_nothing(&mut self, the_loop: &Inst) -> bool {
+        let mut is_idle = the_loop.results.is_empty() && the_loop.regions[0].params.is_empty();
+        let mut count = 0;
+        for region in &the_loop.regions {
+            region.walk(&mut |inst| {
+                count += 1;
+                is_idle &= match inst.op {
+                    Op::Load => {
+                        self.type_of(&inst.operands[0]).class() == Some(StorageClass::Function)
+                    }
+                    Op::Return | Op::Call => false,
+                    op => op.effects().is_pure(),
+                };
+            });
+        }
+        // Positions count all instructions, and a variable may have its home among these.
+        is_idle &= !(self.position..self.position + count).any(|at| self.homes.contains_key(&at));
+        self.position += if is_idle { count } else { 0 };
+        is_idle
+    }
+
+    /// Whether the first test in a loop's body compares with a small constant.
+    fn is_short(&self, body: &Block) -> bool {
+        let test = body.insts.iter().find(|inst| inst.op == Op::If);
+        let test = test.and_then(|inst| self.definitions.of(inst.operands[0].value()?));
+        test.and_then(|inst| inst.operands.get(1)?.number())
+            .is_some_and(|bound| (1..=64).contains(&bound))
+    }
+
+    /// Asks for the loop that was just emitted to be unrolled.
+    pub fn unroll_last(&mut self) {
+        let attribute = L::hint(self, Hint::Unroll);
+        if let Some(Statement::Loop(the_loop)) = self.statements.last_mut() {
+            the_loop.attribute = attribute;
+        }
     }
 
     /// Lowers the end of a continuing region, and returns the condition for another round.
@@ -197,6 +247,16 @@ fn breaks(body: &[Statement]) -> bool {
     body.iter().any(|statement| match statement {
         Statement::If { then, otherwise, .. } => breaks(then) || breaks(otherwise),
         other => matches!(other, Statement::Break),
+    })
+}
+
+/// Whether any of these statements leaves the function.
+fn exits(body: &[Statement]) -> bool {
+    body.iter().any(|statement| match statement {
+        Statement::If { then, otherwise, .. } => exits(then) || exits(otherwise),
+        Statement::Switch { arms, .. } => arms.iter().any(|arm| exits(&arm.body)),
+        Statement::Loop(inner) => exits(&inner.body),
+        other => matches!(other, Statement::Exit(_)),
     })
 }
 

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use shadekiln_ir::{Const, Decorations, Global, Op, Operand, Result, Type, TypeKind, Value};
+use shadekiln_ir::{
+    Const, ConstKind, Decorations, Global, Op, Operand, Result, Type, TypeKind, Value,
+};
 use spirv::{Decoration, MemorySemantics, StorageClass};
 
 use super::emitter::Lowered;
@@ -215,9 +217,28 @@ impl<L: Language> Emitter<'_, L> {
         let uses = self.schedule.variables.get(variable).expect("only a used one has a home");
         let (last, overwritten) = (uses.last, uses.overwritten);
         let first = operands.iter().find(|operand| operand.is_value() && !overwritten);
-        let first = first.map(|first| self.value(first)).transpose()?;
-        let name = self.name_of(variable);
-        let name = self.declare(Declared::Variable, &ty, name, &definition.decorations, first)?;
+        let only_value = match uses.writes {
+            0 => first.and_then(Operand::constant),
+            1 if overwritten => uses.first_constant.as_ref(),
+            _ => None,
+        };
+        // SPIR-V indexes a table through a copy of it. Here the table itself will do.
+        let table = only_value.filter(|it| {
+            let is_listed = matches!(it.kind, ConstKind::Composite(_)) && !it.is_spec;
+            ty.is_array() && is_listed && self.language.can_name(it) && !L::SYNTAX.wgsl_statements
+        });
+        let name = if let Some(table) = table.cloned() {
+            self.constant_name(&table)?
+        } else {
+            let first = first.map(|first| self.value(first)).transpose()?;
+            let name = self.name_of(variable);
+            let name =
+                self.declare(Declared::Variable, &ty, name, &definition.decorations, first)?;
+            if !overwritten {
+                self.start_defined(&ty)?;
+            }
+            name
+        };
         self.last_uses.insert(name, last);
         let pointer = Pointer::new(Base::Local(name), StorageClass::Function, ty);
         self.lowered[variable] = Lowered::Pointer(Rc::new(pointer));

@@ -26,6 +26,7 @@ mod memory;
 mod names;
 mod schedule;
 mod statement;
+mod subgroup;
 mod survey;
 mod switch;
 mod type_keys;
@@ -33,7 +34,7 @@ mod writer;
 
 pub use constant::{float_digits, int_digits, require_defaults};
 pub use emitter::{Emitter, Site};
-pub use expr::{Expr, Precedence, list};
+pub use expr::{Expr, ToExpr, list};
 pub use fragment::{Fragment, Needs, Section, link};
 pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
@@ -41,13 +42,14 @@ pub use language::{Declared, Hint, Language, Syntax};
 pub use memory::{Base, Handle, Index, Pointer, Step, semantics};
 pub use names::Reserved;
 pub use schedule::Schedule;
+pub use subgroup::{Fold, Subgroup, ballot_bit};
 pub use type_keys::{TypeKeys, struct_title};
 pub use writer::{Ident, Writer};
 
-/// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of any printable types.
+/// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of several types.
 macro_rules! call {
     ($callee:expr $(, $argument:expr)* $(,)?) => {
-        $crate::text::Expr::call($callee, &[$(&$argument as &dyn ::std::fmt::Display),*] as &[&dyn ::std::fmt::Display])
+        $crate::text::Expr::call($callee, &[$(&$argument as &dyn $crate::text::ToExpr),*] as &[&dyn $crate::text::ToExpr])
     };
 }
 pub(crate) use call;

@@ -14,7 +14,7 @@ const MAX_LENGTH: usize = 200;
 
 /// The identifiers that a target keeps for itself.
 pub struct Reserved {
-    words: &'static str,
+    words: &'static [&'static str],
     pattern: fn(&str) -> bool,
     prefixes: &'static [&'static str],
     set: OnceLock<FxHashSet<&'static str>>,
@@ -24,7 +24,7 @@ impl Reserved {
     /// `words` are separated by white space, and `pattern` knows families such as `float3x4`.
     /// Both must hold every built-in function that the target may call.
     pub const fn new(
-        words: &'static str,
+        words: &'static [&'static str],
         pattern: fn(&str) -> bool,
         prefixes: &'static [&'static str],
     ) -> Reserved {
@@ -49,7 +49,9 @@ impl Reserved {
         {
             legal.insert(0, if legal.starts_with('_') { 'x' } else { '_' });
         }
-        let words = self.set.get_or_init(|| self.words.split_ascii_whitespace().collect());
+        let words = self
+            .set
+            .get_or_init(|| self.words.iter().flat_map(|it| it.split_ascii_whitespace()).collect());
         if is_ours(&legal) || words.contains(&*legal) || (self.pattern)(&legal) {
             legal.push(if legal.ends_with('_') { 'x' } else { '_' });
         }
@@ -112,7 +114,8 @@ impl<'a> Taken<'a> {
 mod tests {
     use super::*;
 
-    static RESERVED: Reserved = Reserved::new("if mix", |name| name.starts_with("vec"), &["gl_"]);
+    static RESERVED: Reserved =
+        Reserved::new(&["if mix"], |name| name.starts_with("vec"), &["gl_"]);
 
     #[test]
     fn any_text_becomes_an_identifier() {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::expr::parenthesized;
+use super::expr::{Binary, Node};
 use super::writer::{CLOSE_SCOPE, OPEN_SCOPE};
 use super::{Expr, Ident, Syntax};
 
@@ -16,6 +16,8 @@ pub enum Statement {
         name: Ident,
         head: String,
         value: Option<Expr>,
+        /// What it starts with if it is given no value.
+        otherwise: Option<Expr>,
     },
     Assign {
         target: Expr,
@@ -198,8 +200,10 @@ impl Printer {
 
     fn simple(&mut self, statement: &Statement) {
         match statement {
-            Statement::Declare { head, value: Some(value), .. } => {
-                self.out.extend([head, " = ", value.text()])
+            Statement::Declare { head, value: Some(value), .. }
+            | Statement::Declare { head, otherwise: Some(value), .. } => {
+                self.out.extend([head, " = "]);
+                value.print(&mut self.out);
             }
             Statement::Declare { head: text, .. }
             | Statement::Line(text)
@@ -214,20 +218,27 @@ impl Printer {
     }
 
     fn assignment(&mut self, target: &Expr, value: &Expr) {
-        match value.split().filter(|(left, ..)| *left == target.text()) {
+        target.print(&mut self.out);
+        match value.as_binary().filter(|binary| binary.left == *target) {
             // `*p++` would step the pointer.
-            Some((_, sign @ ("+" | "-"), "1" | "1u" | "1i")) if !target.text().starts_with('*') => {
-                put!(self, "{target}{sign}{sign}");
-            }
-            Some((_, operator, right))
-                if matches!(
-                    operator,
-                    "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"
-                ) =>
+            Some(Binary { operator: sign @ ("+" | "-"), right, .. })
+                if ["1", "1u", "1i"].iter().any(|one| right.is(one))
+                    && !matches!(target.node(), Some(Node::Prefix(..))) =>
             {
-                put!(self, "{target} {operator}= {}", parenthesized(right).unwrap_or(right));
+                self.out.extend([*sign, *sign]);
             }
-            _ => self.out.extend([target.text(), " = ", value.text()]),
+            Some(Binary {
+                operator: operator @ ("+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"),
+                right,
+                ..
+            }) => {
+                self.out.extend([" ", operator, "= "]);
+                right.print(&mut self.out);
+            }
+            _ => {
+                self.out.push_str(" = ");
+                value.print(&mut self.out);
+            }
         }
     }
 

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
-    Block, Callees, Function, Inst, Op, Operand, Root, Roots, SecondaryMap, Type, Value,
+    Access, Block, Callees, Const, Function, Inst, Op, Operand, Root, Roots, SecondaryMap, Type,
+    Value,
 };
 use spirv::{BuiltIn, StorageClass};
 
@@ -48,6 +49,10 @@ pub struct Variable {
     pub last: Position,
     pub uses: u32,
     pub stores: u32,
+    /// The stores, and all else that may change it.
+    pub writes: u32,
+    /// What its first use stores, if that is a constant.
+    pub first_constant: Option<Const>,
     /// The instruction before which it is declared.
     pub home: Position,
     /// Whether its first use overwrites it whole, and comes before all others on every path.
@@ -152,12 +157,22 @@ impl<'f> Survey<'f> {
             first: position,
             first_depth: here,
             first_is_store: is_store && is_whole,
+            first_constant: inst
+                .operands
+                .get(1)
+                .and_then(Operand::constant)
+                .filter(|_| is_store)
+                .cloned(),
             always_overwritten: is_store && is_whole && here == 0 && !self.has_returned,
             ..Variable::default()
         });
         variable.last = position;
         variable.uses += 1;
         variable.stores += u32::from(is_store);
+        let summary = inst.callee().and_then(|callee| callees.get(callee));
+        let passed = summary.and_then(|summary| summary.params.get(at.checked_sub(1)?)).copied();
+        let access = passed.unwrap_or_else(|| inst.op.access(at));
+        variable.writes += u32::from(!Access::READ.contains(access));
 
         // The innermost block that holds all uses so far.
         let depth = self.open.partition_point(|open| open.positions[0] <= variable.first) - 1;
@@ -171,10 +186,8 @@ impl<'f> Survey<'f> {
 
         let ty = self.function.ty(value);
         let carries_argument = variable.uses == 2 && is_whole && depth == here && {
-            let summary = inst.callee().and_then(|callee| callees.get(callee));
-            let access = summary.and_then(|summary| summary.params.get(at.checked_sub(1)?));
             let name = self.function.names.get(&value);
-            access.is_some_and(|access| Passing::of(ty, *access) == Passing::In)
+            passed.is_some_and(|access| Passing::of(ty, access) == Passing::In)
                 && name.is_none_or(|name| name.is_empty() || name.starts_with("param"))
         };
         variable.forwarded = self.definitions.of(value).is_some()

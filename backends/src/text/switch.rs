@@ -46,6 +46,7 @@ impl<'f, L: Language> Emitter<'f, L> {
             let head =
                 L::declaration(self, Declared::Variable, &Type::bool(), &name, &Decorations::NONE)?;
             self.statements.push(Statement::Declare {
+                otherwise: None,
                 name,
                 head,
                 value: Some(Expr::atom("false")),

@@ -9,7 +9,7 @@ use shadekiln_ir::{Code, Diagnostic, Fingerprint, FingerprintMap, FingerprintSet
 
 use super::fragment::{Item, Needs, Piece};
 use super::names::Taken;
-use super::{Expr, Fragment, Precedence, Reserved, Section};
+use super::{Expr, Fragment, Reserved, Section};
 
 /// Text between these has its own scope for the names of locals.
 pub(super) const OPEN_SCOPE: char = '\u{1}';
@@ -29,21 +29,32 @@ impl Ident {
         (c as u32 - Ident::FIRST) as usize
     }
 
+    pub(super) fn placeholder(self) -> char {
+        self.0
+    }
+
     pub fn expr(self) -> Expr {
-        Expr::of((&*self.0.encode_utf8(&mut [0; 4])).into(), Precedence::Postfix)
+        Expr::Name(self)
     }
 
     pub(super) fn is(self, expr: &Expr) -> bool {
-        expr.text().strip_prefix(self.0) == Some("")
+        *expr == Expr::Name(self)
     }
 
     pub(super) fn is_in(self, expr: &Expr) -> bool {
-        expr.text().contains(self.0)
+        expr.any(&mut |part| self.is(part))
     }
 
     /// The names in an expression, from left to right.
-    pub(super) fn all_in(expr: &Expr) -> impl Iterator<Item = Ident> {
-        expr.text().chars().filter(|c| !c.is_ascii()).map(Ident)
+    pub fn all_in(expr: &Expr) -> impl Iterator<Item = Ident> {
+        let mut names = Vec::new();
+        expr.any(&mut |part| {
+            if let Expr::Name(name) = part {
+                names.push(*name);
+            }
+            false
+        });
+        names.into_iter()
     }
 }
 
@@ -122,11 +133,9 @@ impl Writer {
         self.defined.insert(self.key(global))
     }
 
-    /// Whether the expression is just a local that has no name of the author's.
     pub(super) fn is_temporary(&self, expr: &Expr) -> bool {
-        let name = Ident::all_in(expr).next().filter(|name| name.is(expr));
-        let named = name.map(|name| &self.names[Ident::index(name.0)]);
-        matches!(named, Some(Named::Local(name)) if name.is_empty())
+        let Expr::Name(name) = expr else { return false };
+        matches!(&self.names[Ident::index(name.0)], Named::Local(name) if name.is_empty())
     }
 
     fn key(&self, global: Ident) -> Fingerprint {
@@ -274,7 +283,7 @@ mod tests {
     use super::*;
     use crate::text::link;
 
-    static RESERVED: Reserved = Reserved::new("", |_| false, &[]);
+    static RESERVED: Reserved = Reserved::new(&[], |_| false, &[]);
 
     /// A function with a local `x`, which uses these globals.
     fn fragment(function: &str, globals: &[(u32, &str)]) -> Fragment {

@@ -1,7 +1,5 @@
 //! Parameters and arguments. A combined image and sampler is two of them.
 
-use std::fmt::Display;
-
 use shadekiln_ir::{Access, Result, Summary, Type};
 use spirv::StorageClass;
 
@@ -10,15 +8,18 @@ use super::resource::has_sampler;
 use super::variants::Derivatives;
 use super::{Wgsl, Writer};
 use crate::text::{
-    Argument, Base, Expr, Handle, Ident, Language, Parameter, Passing, Precedence, Site, list,
+    Argument, Base, Expr, Handle, Ident, Language, Parameter, Passing, Site, ToExpr, list,
 };
 
-/// A call in which `a < b, c > d` is not read as a template.
-pub fn call_with(callee: impl Display, arguments: Vec<Expr>) -> Expr {
-    let last = arguments.iter().rposition(|it| it.text().contains('>')).unwrap_or(0);
+pub fn call_with(callee: impl ToExpr, arguments: Vec<Expr>) -> Expr {
+    let has = |argument: &Expr, operators: &[&str]| {
+        argument
+            .any(&mut |part| part.as_binary().is_some_and(|it| operators.contains(&it.operator)))
+    };
+    let last = arguments.iter().rposition(|it| has(it, &[">", ">=", ">>"])).unwrap_or(0);
     let guarded = arguments.into_iter().enumerate().map(|(at, argument)| {
-        let opens = at < last && argument.text().contains(" < ");
-        argument.at(if opens { Precedence::Shift } else { Precedence::Conditional })
+        let opens = at < last && argument.as_binary().is_some() && has(&argument, &["<"]);
+        if opens { argument.grouped() } else { argument }
     });
     Expr::call(callee, guarded)
 }

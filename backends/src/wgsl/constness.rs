@@ -10,18 +10,22 @@ use crate::text::{Expr, Ident, Site};
 
 impl Writer<'_, '_> {
     pub(super) fn note_constant(&mut self, name: Ident) {
-        self.language.constant_names.extend(name.to_string().chars());
+        self.language.constant_names.insert(name);
     }
 
     /// Whether WGSL would evaluate it when it makes the module or the pipeline.
     pub(super) fn is_constant(&self, value: &Expr) -> bool {
-        value.text().chars().all(|c| c.is_ascii() || self.language.constant_names.contains(&c))
+        !value.any(&mut |part| matches!(part, Expr::Name(name) if !self.language.constant_names.contains(name)))
     }
 
     /// The operands of an arithmetic instruction that have to be put in variables first.
     pub(super) fn risky_operands<'s>(&mut self, site: &'s Site) -> Result<Vec<&'s Operand>> {
-        let moves = site.op.name().starts_with("Composite")
-            || matches!(site.op, Op::CopyObject | Op::CopyLogical | Op::VectorShuffle | Op::Select);
+        let moves =
+            matches!(site.op, Op::CompositeConstruct | Op::CompositeExtract | Op::CompositeInsert)
+                || matches!(
+                    site.op,
+                    Op::CopyObject | Op::CopyLogical | Op::VectorShuffle | Op::Select
+                );
         if site.result().is_none() || moves || site.ty.is_bool() {
             return Ok(Vec::new());
         }

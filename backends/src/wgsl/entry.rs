@@ -153,7 +153,7 @@ impl Writer<'_, '_> {
                 }
                 let pixel = e.linked("pixel");
                 e.writer.define(pixel, Section::Globals, &format!("var<private> {pixel}: vec2i;"));
-                e.assign(pixel.expr(), call!("vec2i", input.expr().dot("position.xy")));
+                e.assign(pixel.expr(), call!("vec2i", input.expr().dot("position").dot("xy")));
             }
             let function = e.function_name(&entry.point.function);
             let handed = handed_builtins(entry.summary);

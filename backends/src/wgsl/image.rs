@@ -66,7 +66,7 @@ impl Writer<'_, '_> {
         let (is_depth, is_row) = (is_depth(&image, access), is_row(&image, access));
         let texture = Texture { name: self.path(place)?, is_depth, is_row, image };
         let count = match site.op {
-            op if op.name().contains("Sparse") => return Err(self.unsupported("sparse images")),
+            op if op.is_sparse() => return Err(self.unsupported("sparse images")),
             op if let Some(sampling) = Sampling::of(op) => {
                 let sampler = self.sampler_of(handle)?;
                 return self.sample(site, &texture, sampler, sampling);

@@ -8,8 +8,7 @@ use super::barrier::is_vote;
 use super::call::call_with;
 use super::{Wgsl, constness, reserved};
 use crate::text::{
-    Declared, Emitter, Expr, Ident, Index, Language, Pointer, Precedence, Reserved, Site, Syntax,
-    call,
+    Declared, Emitter, Expr, Ident, Index, Language, Pointer, Reserved, Site, Syntax, call,
 };
 
 impl Language for Wgsl<'_> {
@@ -22,6 +21,7 @@ impl Language for Wgsl<'_> {
         promotes_integers: false,
         // Pointers must not alias, just as copies must not.
         copies_arguments: true,
+        assumes_finite: true,
     };
 
     const MAX_NESTING: Option<usize> = Some(127);
@@ -79,7 +79,7 @@ impl Language for Wgsl<'_> {
     }
 
     /// An override is a scalar.
-    fn can_name(constant: &Const) -> bool {
+    fn can_name(&self, constant: &Const) -> bool {
         if constant.is_spec { constant.ty.is_scalar() } else { constness::is_finite(constant) }
     }
 
@@ -99,17 +99,13 @@ impl Language for Wgsl<'_> {
     /// naga and Tint both make `!=` false for a NaN, so floats are only ever tested with `==`.
     fn compare(_: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
         Ok(match operator {
-            _ if !ty.is_float() => Expr::total_comparison(a, operator, b),
-            "==" | "!=" => {
-                let equal = Expr::new(Expr::binary(a, "==", b).to_string(), Precedence::Equality);
-                if operator == "==" { equal } else { Expr::prefix("!", equal) }
-            }
-            _ => Expr::binary(a, operator, b),
+            "!=" if ty.is_float() => Expr::prefix("!", Expr::comparison(a, "==", b, false)),
+            _ => Expr::comparison(a, operator, b, !ty.is_float()),
         })
     }
 
-    fn is_nan(e: &mut Emitter<Self>, value: Expr, ty: &Type) -> Result<Expr> {
-        e.compare_with_infinity(value, ">", ty)
+    fn bitcast(e: &mut Emitter<Self>, value: Expr, from: &Type, to: &Type) -> Result<Expr> {
+        e.reinterpret(value, from, to)
     }
 
     fn select(
@@ -164,15 +160,13 @@ impl Language for Wgsl<'_> {
             }
             Op::ControlBarrier | Op::MemoryBarrier => return e.barrier(site).map(|()| None),
             _ if is_vote(site) && e.plan().stage == Stage::Compute => e.vote(site)?,
-            op if op.name().starts_with("GroupNonUniform") || op.name().starts_with("Subgroup") => {
+            op if op.is_subgroup() => {
                 return Err(
                     e.unsupported("subgroup operations in a way that all its compilers take")
                 );
             }
-            // `discard` only demotes.
             Op::Kill | Op::TerminateInvocation => {
-                e.line("discard");
-                return e.return_anything().map(|()| None);
+                return e.discard_and_return("discard").map(|()| None);
             }
             Op::DemoteToHelperInvocation => Expr::atom("discard"),
             Op::ArrayLength => {

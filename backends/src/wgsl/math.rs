@@ -51,10 +51,6 @@ impl Writer<'_, '_> {
                     self.convert(packed, &word, ty)?
                 }
             },
-            Op::Bitcast => {
-                let value = self.value(&operands[0])?;
-                self.reinterpret(value, &first, ty)?
-            }
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
                 let (operator, shifted) = match site.op {
                     Op::ShiftLeftLogical => ("<<", ty.clone()),
@@ -67,13 +63,6 @@ impl Writer<'_, '_> {
             Op::Refract => {
                 let ratio = self.value_as(&operands[2], ty.scalar())?;
                 call!("refract", self.value(&operands[0])?, self.value(&operands[1])?, ratio)
-            }
-            Op::IsNan | Op::IsInf => {
-                let (name, operator) =
-                    if site.op == Op::IsNan { ("is_nan", ">") } else { ("is_infinite", "==") };
-                self.through_helper(name, site, |e, p| {
-                    e.compare_with_infinity(p[0].clone(), operator, &first)
-                })?
             }
             Op::OuterProduct => self.outer_product(site)?,
             Op::MatrixInverse => {
@@ -141,20 +130,6 @@ impl Writer<'_, '_> {
             Wgsl::construct(e, to, pairs).map(Some)
         })?;
         Ok(call!(helper, value))
-    }
-
-    /// By the bits, as WGSL may assume that no float is infinite or NaN.
-    pub(super) fn compare_with_infinity(
-        &mut self,
-        value: Expr,
-        operator: &str,
-        ty: &Type,
-    ) -> Result<Expr> {
-        let (floats, words) = (ty.with_scalar(&Type::f32()), ty.with_scalar(&Type::u32()));
-        let value = self.convert(value, ty, &floats)?;
-        let bits = self.reinterpret(value, &floats, &words)?;
-        let magnitude = Expr::binary(bits, "&", self.splat(&words, 0x7fff_ffff)?);
-        Ok(Expr::binary(magnitude, operator, self.splat(&words, 0x7f80_0000)?))
     }
 
     /// WGSL gives both results in a struct.

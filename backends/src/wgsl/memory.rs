@@ -105,7 +105,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn store_memory(&mut self, pointer: &Pointer, value: Expr) -> Result<()> {
         let builtin = pointer.member_decorations().builtin();
-        if builtin == Some(BuiltIn::PointSize) && value.text() != "1.0f" {
+        if builtin == Some(BuiltIn::PointSize) && value != self.float(&Type::f32(), 1.0)? {
             return Err(self.unsupported("a point size other than 1"));
         }
         match self.target(pointer)? {

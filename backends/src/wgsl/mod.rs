@@ -57,8 +57,8 @@ pub struct Wgsl<'p> {
     params: &'p [Access],
     type_keys: text::TypeKeys,
     layouts: stored::Layouts,
-    /// The placeholders of the names that a constant expression may hold.
-    constant_names: FxHashSet<char>,
+    /// The names that a constant expression may hold.
+    constant_names: FxHashSet<text::Ident>,
     lone_fences: FxHashSet<*const Inst>,
 }
 
@@ -93,6 +93,7 @@ impl Backend for Wgsl<'_> {
 
     const PASSES: &'static [Step] = &[
         |_| Ok(Some(Pass::ExactConversions)),
+        |_| Ok(Some(Pass::CoreOps)),
         |_| Ok(Some(Pass::SplitFloats)),
         |_| Ok(Some(Pass::ScalarGeometry)),
         legalize::program_forms,

@@ -2,7 +2,7 @@
 
 use crate::text::Reserved;
 
-pub static RESERVED: Reserved = Reserved::new(WORDS, is_in_family, &[]);
+pub static RESERVED: Reserved = Reserved::new(&[WORDS], is_in_family, &[]);
 
 const WORDS: &str = "
     alias break case const const_assert continue continuing default diagnostic discard else enable

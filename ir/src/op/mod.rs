@@ -179,6 +179,21 @@ impl Op {
         self.row().ends_block
     }
 
+    /// The rows of each of these three families stand together in the table.
+    pub fn is_subgroup(self) -> bool {
+        (Op::GroupNonUniformElect..=Op::SubgroupReadInvocationKHR).contains(&self)
+    }
+
+    pub fn is_ray_query(self) -> bool {
+        (Op::RayQueryInitializeKHR
+            ..=Op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR)
+            .contains(&self)
+    }
+
+    pub fn is_sparse(self) -> bool {
+        (Op::ImageSparseSampleImplicitLod..=Op::ImageSparseTexelsResident).contains(&self)
+    }
+
     /// Whether this region of the op is known to use no value from outside.
     pub fn is_isolated(self, region: usize) -> bool {
         match self.row().isolation {
@@ -233,4 +248,19 @@ pub(crate) fn extended_name(set: &str, number: u32) -> String {
         "SPV_AMD_shader_trinary_minmax" SpvAmdShaderTrinaryMinmaxOp
     };
     format!("{} of {set}", name.unwrap_or_else(|| format!("instruction {number}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn families_hold_the_ops_of_their_names() {
+        for op in Op::ALL {
+            let starts = |start| op.name().starts_with(start);
+            assert_eq!(op.is_subgroup(), starts("GroupNonUniform") || starts("Subgroup"), "{op:?}");
+            assert_eq!(op.is_ray_query(), starts("RayQuery"), "{op:?}");
+            assert_eq!(op.is_sparse(), starts("ImageSparse"), "{op:?}");
+        }
+    }
 }

@@ -21,10 +21,12 @@ static uint gl_SubgroupID;
 int lanes_max(int value, uint first, uint end) {
     int total = int(0x80000000u);
     uint4 active = WaveActiveBallot(true);
-    for (uint i = 0u; i < WaveGetLaneCount(); i++) {
-        int _1 = WaveReadLaneAt(value, i);
-        if (i >= first && i < end && ((active[i / 32u] >> (i % 32u)) & 1u) != 0u) {
-            total = max(total, _1);
+    for (uint i = 0u; i < 128u; i++) {
+        if (((active[i / 32u] >> (i % 32u)) & 1u) != 0u) {
+            int _1 = WaveReadLaneAt(value, i);
+            if (i >= first && i < end) {
+                total = max(total, _1);
+            }
         }
     }
     return total;
@@ -33,10 +35,12 @@ int lanes_max(int value, uint first, uint end) {
 int lanes_sum(int value, uint first, uint end) {
     int total = 0;
     uint4 active = WaveActiveBallot(true);
-    for (uint i = 0u; i < WaveGetLaneCount(); i++) {
-        int _1 = WaveReadLaneAt(value, i);
-        if (i >= first && i < end && ((active[i / 32u] >> (i % 32u)) & 1u) != 0u) {
-            total += _1;
+    for (uint i = 0u; i < 128u; i++) {
+        if (((active[i / 32u] >> (i % 32u)) & 1u) != 0u) {
+            int _1 = WaveReadLaneAt(value, i);
+            if (i >= first && i < end) {
+                total += _1;
+            }
         }
     }
     return total;

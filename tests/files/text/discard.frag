@@ -60,7 +60,7 @@ void shader_main() {
         discard;
         color = 2.0f;
     }
-    while (fade > 9.0f) {
+    [loop] while (fade > 9.0f) {
         discard;
         return;
     }

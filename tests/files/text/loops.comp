@@ -113,7 +113,7 @@ void shader_main() {
         sum--;
     } while (sum > 100);
     int i_2 = 0;
-    int _1;
+    int _1 = 0;
     bool _2 = false;
     while (true) {
         if (_2) {
