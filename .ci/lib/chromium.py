@@ -1,4 +1,4 @@
-"""Gives work to browser.html in a headless Chromium, over a server on the loopback address."""
+"""Gives work to a page in a headless Chromium, over a server on the loopback address."""
 
 import json
 import os
@@ -16,10 +16,10 @@ FLAGS = """--headless --disable-quic --no-first-run --disable-background-network
 TIMEOUT = 600
 
 
-def browse(work: dict[str, Any], profile: Path) -> dict[str, str | None]:
-    """The fault, or None, of each thing that the page has tried."""
-    reports: queue.Queue[dict[str, str | None]] = queue.Queue()
-    pages = {"/": Path(".ci/lib/browser.html").read_text(), "/work": json.dumps(work)}
+def browse(page: str, work: dict[str, Any], profile: Path) -> dict[str, Any]:
+    """What the page reports of each thing that it has tried."""
+    reports: queue.Queue[dict[str, Any]] = queue.Queue()
+    pages = {"/": Path(".ci/lib", page).read_text(), "/work": json.dumps(work)}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:

@@ -12,7 +12,7 @@ TEXTURE_SIDE = 8
 FLOATS = vk.VK_FORMAT_R32G32B32A32_SFLOAT
 GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
-FRAGMENT = vk.VK_SHADER_STAGE_FRAGMENT_BIT
+VERTEX, FRAGMENT = vk.VK_SHADER_STAGE_VERTEX_BIT, vk.VK_SHADER_STAGE_FRAGMENT_BIT
 UNIFORMS = vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
 IMAGE, SAMPLER = vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, vk.VK_DESCRIPTOR_TYPE_SAMPLER
 COMBINED = vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
@@ -35,16 +35,14 @@ Bindings = dict[tuple[int, int], Texture | bytes | None]
 class Painter:
     """Objects live until the process ends, which is soon."""
 
-    def __init__(self) -> None:
+    def __init__(self, filter: int = vk.VK_FILTER_LINEAR) -> None:
         physical, self.device = open_device()
         types = vk.vkGetPhysicalDeviceMemoryProperties(physical).memoryTypes
         host = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
         self.memory_type = next(i for i in range(32) if types[i].propertyFlags & host == host)
         self.pool = vk.vkCreateCommandPool(self.device, vk.VkCommandPoolCreateInfo(), None)
-        linear = vk.VkSamplerCreateInfo(
-            magFilter=vk.VK_FILTER_LINEAR, minFilter=vk.VK_FILTER_LINEAR
-        )
-        self.sampler = vk.vkCreateSampler(self.device, linear, None)
+        info = vk.VkSamplerCreateInfo(magFilter=filter, minFilter=filter)
+        self.sampler = vk.vkCreateSampler(self.device, info, None)
 
     def memory(self, size: int) -> Any:
         info = vk.VkMemoryAllocateInfo(allocationSize=size, memoryTypeIndex=self.memory_type)
@@ -52,7 +50,7 @@ class Painter:
 
     def buffer(self, data: bytes) -> tuple[Any, Any]:
         usage = vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
-        usage |= vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+        usage |= vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT | vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
         info = vk.VkBufferCreateInfo(size=len(data), usage=usage)
         buffer = vk.vkCreateBuffer(self.device, info, None)
         memory = self.memory(vk.vkGetBufferMemoryRequirements(self.device, buffer).size)
@@ -107,7 +105,7 @@ class Painter:
 
     def descriptor_set(self, descriptors: dict[int, dict[str, Any]]) -> tuple[Any, Any]:
         slots = [
-            vk.VkDescriptorSetLayoutBinding(binding, it["descriptorType"], 1, FRAGMENT)
+            vk.VkDescriptorSetLayoutBinding(binding, it["descriptorType"], 1, VERTEX | FRAGMENT)
             for binding, it in descriptors.items()
         ]
         info = vk.VkDescriptorSetLayoutCreateInfo(pBindings=slots or None)
@@ -137,9 +135,16 @@ class Painter:
         info = vk.VkRenderPassCreateInfo(pAttachments=[target], pSubpasses=[subpass])
         return vk.vkCreateRenderPass(self.device, info, None)
 
-    def pipeline(self, codes: tuple[bytes, bytes], layout: Any, render_pass: Any, area: Any) -> Any:
+    def pipeline(
+        self,
+        codes: tuple[bytes, bytes],
+        layout: Any,
+        render_pass: Any,
+        area: Any,
+        locations: list[int],
+    ) -> Any:
         stages = []
-        for stage, code in zip((vk.VK_SHADER_STAGE_VERTEX_BIT, FRAGMENT), codes, strict=True):
+        for stage, code in zip((VERTEX, FRAGMENT), codes, strict=True):
             info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
             module = vk.vkCreateShaderModule(self.device, info, None)
             stages.append(
@@ -147,7 +152,16 @@ class Painter:
             )
         blend = vk.VkPipelineColorBlendAttachmentState(colorWriteMask=0xF)
         states = {
-            "pVertexInputState": vk.VkPipelineVertexInputStateCreateInfo(),
+            "pVertexInputState": vk.VkPipelineVertexInputStateCreateInfo(
+                pVertexBindingDescriptions=[
+                    vk.VkVertexInputBindingDescription(at, 16) for at in locations
+                ]
+                or None,
+                pVertexAttributeDescriptions=[
+                    vk.VkVertexInputAttributeDescription(at, at, FLOATS) for at in locations
+                ]
+                or None,
+            ),
             "pInputAssemblyState": vk.VkPipelineInputAssemblyStateCreateInfo(
                 topology=vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
             ),
@@ -165,7 +179,10 @@ class Painter:
         )
         return vk.vkCreateGraphicsPipelines(self.device, vk.VK_NULL_HANDLE, 1, [info], None)[0]
 
-    def draw(self, vertex: bytes, fragment: bytes, bindings: Bindings) -> list[float]:
+    def draw(
+        self, vertex: bytes, fragment: bytes, bindings: Bindings, attributes: dict[int, bytes]
+    ) -> list[float]:
+        """Each attribute has four floats for each vertex."""
         device, graphics = self.device, vk.VK_PIPELINE_BIND_POINT_GRAPHICS
         request = vk.VkCommandBufferAllocateInfo(commandPool=self.pool, commandBufferCount=1)
         commands = vk.vkAllocateCommandBuffers(device, request)[0]
@@ -192,7 +209,9 @@ class Painter:
         )
         barrier(commands, [])
         vk.vkCmdBeginRenderPass(commands, begin, vk.VK_SUBPASS_CONTENTS_INLINE)
-        pipeline = self.pipeline((vertex, fragment), layout, render_pass, area)
+        pipeline = self.pipeline((vertex, fragment), layout, render_pass, area, list(attributes))
+        for location, data in attributes.items():
+            vk.vkCmdBindVertexBuffers(commands, location, 1, [self.buffer(data)[0]], [0])
         vk.vkCmdBindPipeline(commands, graphics, pipeline)
         vk.vkCmdBindDescriptorSets(commands, graphics, layout, 0, len(sets), sets, 0, None)
         vk.vkCmdDraw(commands, 3, 1, 0, 0)
