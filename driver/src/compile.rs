@@ -12,7 +12,7 @@ use shadekiln_project::{Preset, Project, Request, Shader, Source, Target, config
 use shadekiln_queries::{Definition, Demand};
 
 use crate::change::Buffer;
-use crate::files::{Base, Files};
+use crate::files::{Base, Empty, Files};
 use crate::options::BuildOptions;
 use crate::outcome::Compiled;
 use crate::report;
@@ -46,7 +46,10 @@ pub struct Compile {
 impl Compile {
     /// A relative `path` starts at the current folder.
     pub fn new(path: &str, target: Target) -> Compile {
-        let files = Files::new(Base::Disk(PathBuf::new()));
+        // In a browser there is no disk, and `contents` is all there is.
+        let has_disk = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+        let base = if has_disk { Base::Disk(PathBuf::new()) } else { Base::Host(Box::new(Empty)) };
+        let files = Files::new(base);
         // Slices pay only where there are other units to share them with.
         let source =
             Source { path: files.normalize(path).into(), whole_units: true, ..Source::default() };

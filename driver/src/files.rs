@@ -66,7 +66,11 @@ pub(crate) fn read_within_limit(reader: impl Read, size: u64) -> io::Result<Vec<
 }
 
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let file = fs::File::open(path)?;
+    // Windows reports a folder as a file that we may not read.
+    let file = match fs::File::open(path) {
+        Err(_) if cfg!(windows) && path.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        file => file?,
+    };
     let size = file.metadata()?.len();
     read_within_limit(file, size)
 }

@@ -66,7 +66,7 @@ impl Build {
     pub fn chrome_trace(&self) -> String {
         let zero = self.events.steps.iter().map(|step| step.start).min();
         let event = |step: &Step| {
-            let start = zero.map_or(Duration::ZERO, |zero| step.start - zero);
+            let start = zero.map_or(Duration::ZERO, |zero| step.start.since(zero));
             json!({
                 "name": format!("{} {}", step.phase.name(), step.plain_name()),
                 "cat": step.phase.name(),

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -20,9 +21,31 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = temporary_file(folder, ".kiln-")?;
     draft.write_all(bytes)?;
     if !exchange(draft.path(), path) {
-        draft.persist(path)?;
+        let draft = draft.into_temp_path();
+        rename(&draft, path)?;
     }
     Ok(())
+}
+
+/// Renames over whatever is at `to`.
+///
+/// Windows refuses while a program such as an engine or a virus scanner has that file open. Most
+/// only read it, so there it is tried again for about a second.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const SHARING_VIOLATION: i32 = 32;
+    let mut pause = Duration::from_millis(1);
+    loop {
+        let result = fs::rename(from, to);
+        let is_busy = result.as_ref().is_err_and(|error| {
+            error.kind() == io::ErrorKind::PermissionDenied
+                || error.raw_os_error() == Some(SHARING_VIOLATION)
+        });
+        if !cfg!(windows) || !is_busy || pause > Duration::from_millis(512) {
+            return result;
+        }
+        std::thread::sleep(pause);
+        pause *= 2;
+    }
 }
 
 /// Replaces the file at `path` with `draft`, or returns `false` and changes nothing.

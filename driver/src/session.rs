@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 use shadekiln_ir::{Code, Diagnostic};
@@ -12,7 +11,7 @@ use shadekiln_project::paths::split;
 use shadekiln_project::{Focus, Project, config};
 use shadekiln_queries::{
     self as queries, Cancelled, Contents, Database, Db, Definition, Demand, DiskCache, Events,
-    File, Log, Outdated,
+    File, Log, Moment, Outdated,
 };
 
 use crate::build::explain::{self, Rebuilt};
@@ -106,7 +105,7 @@ impl Session {
     }
 
     pub fn build(&mut self, focus: Option<&Focus>, listener: Listener) -> Result<Build, Cancelled> {
-        let start = Instant::now();
+        let start = Moment::now();
         let pack = self.enter(|session| session.pack_path());
         let mut outcome = self.run(listener, |pass, project, demands| {
             pass.build(project, demands, pack.is_some(), focus)

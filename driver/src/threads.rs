@@ -12,13 +12,16 @@ pub const STACK_SIZE: usize = 256 << 20;
 
 pub enum Threads {
     Pool(rayon::ThreadPool),
-    /// For one unit, starting threads would take longer than the work.
+    /// For one unit, starting threads would take longer than the work. WebAssembly has none.
     Caller,
 }
 
 impl Threads {
     /// With a `count` of 0 there is one for each core.
     pub fn start(count: usize) -> io::Result<Threads> {
+        if cfg!(target_family = "wasm") {
+            return Ok(Threads::Caller);
+        }
         let builder = rayon::ThreadPoolBuilder::new()
             .num_threads(count)
             .stack_size(STACK_SIZE)
@@ -34,6 +37,8 @@ impl Threads {
     pub fn enter<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         match self {
             Threads::Pool(pool) => pool.install(work),
+            // A module's stack is set when it is linked.
+            Threads::Caller if cfg!(target_family = "wasm") => work(),
             Threads::Caller => stacker::grow(STACK_SIZE, work),
         }
     }

@@ -36,6 +36,10 @@ pub fn join(folder: &str, name: &str) -> String {
 pub fn split(path: &str) -> (&str, &str) {
     match path.rsplit_once('/') {
         Some(("", name)) => ("/", name),
+        // `C:` alone is the current folder of that drive, not its top.
+        Some((drive, name)) if cfg!(windows) && drive.ends_with(':') => {
+            (&path[..=drive.len()], name)
+        }
         Some(parts) => parts,
         None => ("", path),
     }

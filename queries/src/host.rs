@@ -57,13 +57,18 @@ pub enum Contents {
 
 impl From<io::Result<Vec<u8>>> for Contents {
     fn from(read: io::Result<Vec<u8>>) -> Contents {
-        use io::ErrorKind::{FileTooLarge, IsADirectory, NotADirectory, NotFound};
+        use io::ErrorKind::{FileTooLarge, InvalidFilename, IsADirectory, NotADirectory, NotFound};
         match read {
             Ok(bytes) => {
                 let fingerprint = Fingerprint::of_bytes(&bytes);
                 Contents::Found(Arc::new(Data { bytes, fingerprint, text: OnceLock::new() }))
             }
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory | IsADirectory) => {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    NotFound | NotADirectory | IsADirectory | InvalidFilename
+                ) =>
+            {
                 Contents::Missing
             }
             Err(error) => {

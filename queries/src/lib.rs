@@ -30,7 +30,7 @@ pub use db::{Cancelled, Database, Db, Definition, DiskCache};
 pub use disk_cache::COMPILER;
 pub use host::{Contents, Data, Executable, Finished, Host, Job, Location, SCRATCH, Store};
 pub use inputs::File;
-pub use log::{Events, Log, Phase, Step, Subject};
+pub use log::{Events, Log, Moment, Phase, Step, Subject};
 pub use outputs::{Digest, Linker, OutputInfo, Outputs, locate_link_error};
 pub use program::{ProgramLayout, declarations, program_layout, program_units, usage};
 pub use read::{Body, Fault, Module, serve};

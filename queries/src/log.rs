@@ -58,6 +58,27 @@ impl<'a> From<&'a Name> for Subject<'a> {
     }
 }
 
+/// A point in time. A browser gives WebAssembly no clock, so there all are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(Option<Instant>);
+
+impl Moment {
+    pub fn now() -> Moment {
+        Moment(if cfg!(target_family = "wasm") { None } else { Some(Instant::now()) })
+    }
+
+    pub fn since(self, earlier: Moment) -> Duration {
+        match (self.0, earlier.0) {
+            (Some(now), Some(earlier)) => now - earlier,
+            _ => Duration::ZERO,
+        }
+    }
+
+    pub fn elapsed(self) -> Duration {
+        Moment::now().since(self)
+    }
+}
+
 /// One execution.
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -65,7 +86,7 @@ pub struct Step {
     pub name: Name,
     pub body: Option<Fingerprint>,
     pub thread: u32,
-    pub start: Instant,
+    pub start: Moment,
     pub duration: Duration,
 }
 
@@ -108,7 +129,7 @@ impl Log {
         static THREADS: AtomicU32 = AtomicU32::new(0);
         thread_local!(static THREAD: u32 = THREADS.fetch_add(1, Relaxed));
 
-        let start = Instant::now();
+        let start = Moment::now();
         let result = work();
         let duration = start.elapsed();
         tracing::trace!(phase = phase.name(), subject = %subject.name, ?duration);

@@ -13,7 +13,7 @@ use shadekiln_project::names::is_output_path;
 use shadekiln_queries::lock;
 
 use super::manifest::Entry;
-use crate::replace::{exchange, replace_file};
+use crate::replace::{exchange, rename, replace_file};
 
 pub const NAME: &str = ".kiln-staging";
 const JOURNAL: &str = "journal";
@@ -112,7 +112,7 @@ impl Draft {
         if replaces_a_file && exchange(&self.0, path) {
             return Ok(());
         }
-        match with_parent(path, || fs::rename(&self.0, path)) {
+        match with_parent(path, || rename(&self.0, path)) {
             // A folder on the way is a link to another drive.
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
                 replace_file(path, &fs::read(&self.0)?)
