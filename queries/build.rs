@@ -6,11 +6,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 9] = [
     "../ir/src",
     "../frontends/src",
     "../backends/src",
     "../project/src",
+    "../pack/src",
     "../queries/src",
     "../driver/src",
     "../Cargo.toml",

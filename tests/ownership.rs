@@ -15,6 +15,9 @@ fn a_foreign_file_in_the_way_is_an_error_that_names_it() {
     folder.write("glsl/sky.frag.glsl", "mine");
     assert!(folder.kiln("build").expect(1).stderr.contains("glsl/sky.frag.glsl"));
     folder.edit("workspace.toml", "'glsl'", "'spirv'");
+    folder.write("spirv", "mine");
+    assert!(folder.kiln("build").expect(1).stderr.contains("spirv`: something is there"));
+    folder.remove("spirv");
     folder.build("");
     assert_eq!(folder.read("glsl/sky.frag.glsl"), "mine");
 }

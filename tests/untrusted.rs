@@ -71,3 +71,13 @@ fn folders_on_the_command_line_are_allowed() {
     // The cache, which knows the unit, is no way around the refusal.
     folder.kiln(&format!("build {flags}")).expect(1);
 }
+
+#[test]
+fn a_folder_that_is_named_within_the_workspace_must_really_be_there() {
+    for flag in ["--out link", "--cache-dir link", "--pack link/all.pack"] {
+        let folder = checkout();
+        folder.link("pr/link", "../home");
+        folder.kiln(&format!("build -C pr --no-compilers {flag}")).expect(1);
+        assert_eq!(folder.tree("home").len(), 1);
+    }
+}

@@ -300,3 +300,16 @@ fn it_does_not_take_its_own_outputs_for_sources() {
     assert_eq!(folder.build("")["units"], 1);
     assert_eq!(folder.tree("wgsl").len(), 2);
 }
+
+#[test]
+fn writing_outputs_with_the_extension_of_a_source_starts_no_build() {
+    let config = "workspace.targets = ['glsl']\nshader = [{ path = '**/*.glsl' }]";
+    let folder = Folder::new(&[("workspace.toml", config), ("a.frag.glsl", &frag("1.5", ""))]);
+    let watch = Watch::start(&folder, "");
+    for (old, new) in [("1.5", "2.5"), ("2.5", "3.5")] {
+        // A needless build would come in this time, and be taken for that of the edit.
+        std::thread::sleep(Duration::from_millis(200));
+        folder.edit("a.frag.glsl", old, new);
+        assert_eq!(watch.next("finished")["written"], 1);
+    }
+}

@@ -188,18 +188,20 @@ impl Builder {
         if let Some(folders) = self.source_folders {
             files.source_folders = Some(folders.iter().map(|it| files.normalize(it)).collect());
         }
-        if let Some(mut folders) = self.allowed_folders {
-            folders.extend(
-                self.options
-                    .out
-                    .iter()
-                    .chain(&self.options.cache_dir)
-                    .chain(&self.options.pack)
-                    .cloned(),
-            );
-            let folders = folders.iter().map(|folder| files.on_disk_path(folder));
-            files.confinement =
-                Confinement(Some(folders.chain(files.root().map(Into::into)).collect()));
+        if let Some(folders) = self.allowed_folders {
+            let root = files.on_disk_path(".");
+            let mut allowed: Vec<_> = folders.iter().map(|it| files.on_disk_path(it)).collect();
+            let BuildOptions { out, cache_dir, pack, .. } = &self.options;
+            for path in [out, cache_dir, pack].into_iter().flatten() {
+                // A path within the workspace may be a link that came with it, and gains no trust.
+                let path = files.on_disk_path(path);
+                let rest = path.strip_prefix(&root).ok();
+                if rest.is_none_or(|rest| rest.starts_with("..")) {
+                    allowed.push(path);
+                }
+            }
+            allowed.push(root);
+            files.confinement = Confinement(Some(allowed));
         }
         files.may_run_programs = self.overrides.allow_compilers;
         files.workers = self.worker.map(Workers::new);

@@ -76,7 +76,7 @@ impl Database {
             }
         }
         // Which files are outputs matters only for the names that a folder holds.
-        if changes.listings || changes.contents {
+        if changes.listings {
             for (path, folder) in self.context().output_folders.all() {
                 let outputs = host.outputs_in(&path);
                 if outputs != *folder.outputs(self) {

@@ -92,15 +92,7 @@ impl glob::Folders for View<'_> {
             }
         }
         // `OUT/<target>` can be a link, and then the real path has no target's name.
-        for out in named_output_folders(db) {
-            let is_link = |target: &&Target| {
-                db.file(&shadekiln_project::paths::join(out, target.name())).location(db).is_link
-            };
-            let mut targets = Target::ALL.iter().filter(|target| target.extension() == extension);
-            if targets.any(|target| is_link(&target)) {
-                candidates.push(out);
-            }
-        }
+        candidates.extend(named_output_folders(db).iter().map(String::as_str));
         let file = real.join(name);
         candidates.into_iter().any(|out| {
             let ask = || OutputFolder::new(db, context.host.outputs_in(out));

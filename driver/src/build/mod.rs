@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shadekiln_ir::Diagnostic;
 use shadekiln_project::{Focus, Project};
 use shadekiln_queries::{
-    Cancelled, Database, Demand, File, Outputs, Unit, Units, demanded_units, listed_units,
+    Cancelled, Database, Demand, File, Outputs, Unit, Units, demanded_units, listed_units, lock,
     program_layout, program_units,
 };
 
@@ -85,13 +85,7 @@ impl<'db> Pass<'db> {
         let mut outcome = self.outcome(&general, &units, &states, &listed.list);
 
         // A build that failed, or that could not see some sources, removes nothing.
-        let is_blind = !project.unseen.is_empty()
-            && self
-                .folder
-                .iter()
-                .flat_map(|it| it.entries())
-                .any(|it| project.is_unseen(&it.source));
-        outcome.is_complete = self.options.accepts(&outcome.diagnostics) && !is_blind;
+        outcome.is_complete = self.options.accepts(&outcome.diagnostics) && !self.is_blind(project);
         let closed = if outcome.is_complete {
             for unit in units.iter().filter(|unit| has_pack && unit.is_listed(self.db)) {
                 outcome.outputs.extend_from_slice(self.last_good.outputs_of(unit.variant(self.db)));
@@ -166,6 +160,17 @@ impl<'db> Pass<'db> {
     /// The outputs of a unit that is known to have compiled.
     fn outputs(&self, unit: Unit<'db>) -> &'db Outputs {
         unit.outputs(self.db).as_ref().expect("the unit has compiled")
+    }
+
+    /// Whether some output comes from a folder that a glob could not see.
+    fn is_blind(&self, project: &Project) -> bool {
+        if project.unseen.is_empty() {
+            return false;
+        }
+        let published = lock(&self.last_good.published);
+        let in_memory = published.values().map(|output| output.variant().source());
+        let on_disk = self.folder.iter().flat_map(|it| it.entries()).map(|entry| &*entry.source);
+        in_memory.chain(on_disk).any(|source| project.is_unseen(source))
     }
 
     fn remove_stale_outputs(

@@ -120,15 +120,13 @@ impl OutputFolder {
     /// Begins a build: catches up with what others have done to the folder.
     pub fn open(&mut self) -> Result<()> {
         self.check_confinement("")?;
+        let mut opened = Ok(());
         if self.root.join(staging::NAME).exists() {
             // Another build is writing, and is waited for, or it was killed.
             self.digests.clear();
-            if let Err(error) = self.lock() {
-                self.lock.take();
-                return Err(error);
-            }
+            opened = self.lock().map(drop);
         }
-        self.catch_up()
+        opened.and_then(|()| self.catch_up()).inspect_err(|_| _ = self.lock.take())
     }
 
     fn catch_up(&mut self) -> Result<()> {
@@ -172,7 +170,18 @@ impl OutputFolder {
         }
         self.check_confinement(split(path).0)?;
         let file = self.root.join(path);
-        let Ok(metadata) = fs::symlink_metadata(&file) else { return Ok(Action::Create) };
+        let foreign = |path: &str| {
+            let error = self.failure(path, "something is there that shadekiln did not write");
+            Err(error.help("move it, or choose another output folder"))
+        };
+        let metadata = match fs::symlink_metadata(&file) {
+            Ok(metadata) => metadata,
+            Err(error) if error.kind() == io::ErrorKind::NotADirectory => {
+                let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+                return foreign(folders.find(|it| self.root.join(it).is_file()).unwrap_or(""));
+            }
+            Err(_) => return Ok(Action::Create),
+        };
         if metadata.is_file() {
             let is_right = metadata.len() == digest.size
                 && fs::read(&file).is_ok_and(|bytes| Fingerprint::of_bytes(&bytes) == digest.hash);
@@ -183,8 +192,7 @@ impl OutputFolder {
                 return Ok(Action::Replace);
             }
         }
-        let error = self.failure(path, "something is there that shadekiln did not write");
-        Err(error.help("move it, or choose another output folder"))
+        foreign(path)
     }
 
     fn owns(&self, path: &str) -> Result<bool> {
