@@ -120,6 +120,9 @@ impl OutputFolder {
     /// Begins a build: catches up with what others have done to the folder.
     pub fn open(&mut self) -> Result<()> {
         self.check_confinement("")?;
+        if self.root.is_file() {
+            return Err(self.failure("", "it is a file, not a folder"));
+        }
         let mut opened = Ok(());
         if self.root.join(staging::NAME).exists() {
             // Another build is writing, and is waited for, or it was killed.
