@@ -1,6 +1,6 @@
 //! The stages of each program in `tests/pipelines/` fit each other in the text targets.
 //!
-//! `.ci/run` also has Mesa, DXC and naga link them.
+//! `.ci/check pipelines` also has Mesa, DXC and naga link them.
 
 use crate::support::{Project, repository, walk};
 

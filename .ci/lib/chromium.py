@@ -16,17 +16,20 @@ FLAGS = """--headless --disable-quic --no-first-run --disable-background-network
 TIMEOUT = 600
 
 
-def browse(page: str, work: dict[str, Any], profile: Path) -> dict[str, Any]:
-    """What the page reports of each thing that it has tried."""
+def browse(
+    page: str, work: dict[str, Any], profile: Path, files: dict[str, Path] | None = None
+) -> dict[str, Any]:
+    """What the page reports of each thing that it has tried. `files` are served too."""
     reports: queue.Queue[dict[str, Any]] = queue.Queue()
-    pages = {"/": Path(".ci/lib", page).read_text(), "/work": json.dumps(work)}
+    pages = {"/": Path(".ci/lib", page).read_bytes(), "/work": json.dumps(work).encode()}
+    pages |= {path: file.read_bytes() for path, file in (files or {}).items()}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             self.send_response(200 if self.path in pages else 404)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.end_headers()
-            self.wfile.write(pages.get(self.path, "").encode())
+            self.wfile.write(pages.get(self.path, b""))
 
         def do_POST(self) -> None:
             report = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -1,19 +1,16 @@
-#!/usr/bin/env bash
 # The library builds with each of its features alone. The crates package, and kiln works when it is
 # installed from those packages and from a git URL. This takes a few minutes.
-# Needs: git.
-set -euo pipefail
+# All:
+cd "$ROOT"
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 
-for features in "" glsl hlsl wgsl cli; do
+for features in "" glsl hlsl wgsl wesl cli; do
     cargo clippy --quiet -p shadekiln --no-default-features --features "$features" -- -D warnings
 done
 echo "each feature builds alone"
 
 works() {
-    (cd "$scratch" && "$1/bin/kiln" init --quiet "$1/new" && "$1/bin/kiln" build --quiet -C "$1/new")
+    (cd "$T" && "$1/bin/kiln" init --quiet "$1/new" && "$1/bin/kiln" build --quiet -C "$1/new")
     echo "installed from $2, kiln init and kiln build give $(find "$1/new/build" -type f | wc -l) files"
 }
 
@@ -22,14 +19,14 @@ cargo package --quiet --no-verify --allow-dirty "${crates[@]/#/--package=}"
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 patches=()
 for crate in "${crates[@]}"; do
-    tar -xf "$CARGO_TARGET_DIR/package/$crate-$version.crate" -C "$scratch"
-    patches+=(--config "patch.crates-io.$crate.path='$scratch/$crate-$version'")
+    tar -xf "$CARGO_TARGET_DIR/package/$crate-$version.crate" -C "$T"
+    patches+=(--config "patch.crates-io.$crate.path='$T/$crate-$version'")
 done
 # The packages are not published, so they stand in for the registry's. The profile is the
 # workspace's, so that dependencies are not compiled again.
 flags=(--quiet --debug --config profile.dev.debug=false --config profile.dev.package.glslang-sys.opt-level=2)
-cargo install "${flags[@]}" "${patches[@]:0:12}" --path "$scratch/shadekiln-$version" --root "$scratch/packaged"
-works "$scratch/packaged" "the packages"
+cargo install "${flags[@]}" "${patches[@]:0:12}" --path "$T/shadekiln-$version" --root "$T/packaged"
+works "$T/packaged" "the packages"
 
-cargo install "${flags[@]}" --locked --git "file://$PWD" --rev "$(git rev-parse HEAD)" shadekiln --root "$scratch/cloned"
-works "$scratch/cloned" "a git URL"
+cargo install "${flags[@]}" --locked --git "file://$PWD" --rev "$(git rev-parse HEAD)" shadekiln --root "$T/cloned"
+works "$T/cloned" "a git URL"

@@ -1,15 +1,9 @@
-#!/usr/bin/env bash
 # The Ninja and CMake examples build, do nothing twice, and follow an edited include.
-# Needs: ninja-build, cmake.
-set -euo pipefail
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-mkdir -p "$scratch/bin" "$scratch/a folder/examples"
-ln -s "$(realpath "${KILN:-target/release/kiln}")" "$scratch/bin/kiln"
-export PATH="$scratch/bin:$PATH"
-cp -r workspace.toml shaders "$scratch/a folder/"
-cp -r examples/ninja examples/cmake "$scratch/a folder/examples/"
-cd "$scratch/a folder"
+# Apt: ninja-build cmake
+mkdir -p "a folder/examples"
+cd "a folder"
+cp -r "$ROOT/workspace.toml" "$ROOT/shaders" .
+cp -r "$ROOT/examples/ninja" "$ROOT/examples/cmake" examples/
 
 cmake -G Ninja -S examples/cmake -B cmake >/dev/null
 outputs=(examples/ninja/out/{sphere.vert.spv,sphere.frag.spv,histogram.comp.glsl}
@@ -21,10 +15,6 @@ written() {
     ninja -C examples/ninja >&2
     cmake --build cmake >&2
     find "${outputs[@]}" -newer before -printf '%f '
-}
-expect() {
-    echo "$1: ${2:-nothing}"
-    [ "$2" = "$3" ] || { echo "expected: $3"; exit 1; }
 }
 expect "first build" "$(written 2>log | wc -w)" 6
 expect "second build" "$(written 2>log)" ""

@@ -1,11 +1,4 @@
-#!/usr/bin/env bash
 # The glslang command works as an outside compiler of HLSL, and its depfile feeds the watcher.
-# Needs: python3, and glslang and spirv-val from ../shared/tools/install.
-set -euo pipefail
-kiln=$(realpath "${KILN:-target/release/kiln}")
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
 mkdir "my include"
 cat >workspace.toml <<'TOML'
 [workspace]
@@ -23,16 +16,14 @@ TOML
 echo 'float4 tint() { return 0.25 * GAIN; }' >"my include/tint.hlsli"
 printf '#include "tint.hlsli"\nfloat4 main() : SV_Target { return tint(); }\n' >sky.frag.hlsl
 
-coproc watcher { exec "$kiln" watch --message-format json; }
-pid=$!
-trap 'kill "$pid"; rm -rf "$scratch"' EXIT
+coproc watcher { exec kiln watch --message-format json; }
+W=$!
 # Waits for the next build, and prints whether it was ok, how many runs it took, and what it wrote.
 finished() {
     while read -r -t 60 line <&"${watcher[0]}" && [[ $line != '{"event":"finished"'* ]]; do :; done
     found=$(python3 -c 'import json, sys
 e = json.loads(sys.argv[1]); print(e["ok"], e["ran"]["outside"], e["written"])' "$line")
-    echo "$1: ok, runs, written = $found"
-    [ "$found" = "$2" ]
+    expect "$1: ok, runs, written" "$found" "$2"
 }
 finished "first build" "True 2 4"
 sed -i 's/0.25/oops/' "my include/tint.hlsli"

@@ -1,0 +1,3 @@
+# The fuzz targets compile.
+# All:
+cargo check --quiet --manifest-path "$ROOT/fuzz/Cargo.toml"
