@@ -132,7 +132,7 @@ fn circular_imports(folder: &str) -> Vec<String> {
 
 #[test]
 fn no_modules_import_each_other() {
-    let mut crates = vec!["project", "queries", "driver", "driver/capi", "proof"];
+    let mut crates = vec!["backends", "project", "queries", "driver", "driver/capi", "proof"];
     let more = std::env::var("CRATES").unwrap_or_default();
     crates.extend(more.split_terminator(','));
     let found: Vec<_> = crates.into_iter().flat_map(circular_imports).collect();

@@ -27,6 +27,7 @@ use shadekiln_ir::{Callees, EntryPoint, Function, Interface, Result, Shared, Sum
 
 pub use hlsl::letter as register_letter;
 pub use layout::{Clash, Layout, Layouts, Member, Side, lay_out, same_shape, share_a_member};
+use layout::{Resource, Slot};
 pub use options::{DepthRange, Options, Shifts, Target};
 use output::LinkInputs;
 pub use output::{Output, Request};
@@ -90,6 +91,18 @@ pub struct Plan(Shared<(Vec<legalize::Pass>, AnyPlan)>);
 /// One function in a target language. Cheap to clone, compare and hash.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Fragment(Shared<AnyFragment>);
+
+/// Gives the resources of a program their slots, by the rules of its target.
+fn assign_slots(resources: &[Resource], options: &Options) -> Result<Vec<Slot>, Clash> {
+    match options.target {
+        Target::Spirv | Target::Glsl => layout::descriptor_slots(resources),
+        Target::Gl | Target::Essl => Ok(glsl::assign_slots(resources)),
+        Target::Hlsl => Ok(hlsl::assign_slots(resources)),
+        Target::Msl => Ok(msl::assign_slots(resources, options)),
+        Target::Wgsl => wgsl::assign_slots(resources),
+        _ => Ok(Vec::new()),
+    }
+}
 
 /// Legalizes a function and prints it.
 pub fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {

@@ -1,6 +1,8 @@
 //! One output before its functions are written: laid out, legalized and planned.
 
-use shadekiln_ir::{Fingerprint, GlobalUse, Interface, Name, Result, Shared, Summary, dxsa};
+use shadekiln_ir::{
+    Fingerprint, Global, GlobalUse, Interface, Name, Result, Shared, Summary, TypeKind, dxsa,
+};
 
 use crate::layout::{Layout, Layouts, Member, Slot, is_texture_and_sampler};
 use crate::legalize::{Context, Pass};
@@ -61,6 +63,18 @@ fn entries<'a>(interface: &'a Interface, chosen: &'a [(usize, Summary)]) -> Vec<
     chosen.iter().map(entry).collect()
 }
 
+/// The name by which a host finds a resource in an output. OpenGL goes by that of a block.
+fn bound_name(global: &Global, target: Target) -> Name {
+    match &global.content.innermost().kind {
+        TypeKind::Struct { name, .. }
+            if matches!(target, Target::Gl | Target::Essl) && global.is_resource() =>
+        {
+            name.clone()
+        }
+        _ => global.display_name().clone(),
+    }
+}
+
 fn is_es100(interface: &Interface) -> bool {
     interface.glsl_version.is_some_and(|version| version.number == 100)
 }
@@ -70,7 +84,7 @@ impl Request<'_> {
         let used: Vec<GlobalUse> =
             self.entries.iter().flat_map(|it| it.1.globals.iter().cloned()).collect();
         let member = Member {
-            family: 0,
+            shader: 0,
             interface: self.interface,
             options: self.options,
             used: Some(&used),
@@ -95,7 +109,7 @@ impl Request<'_> {
             };
             for slot in slots.iter().filter(|slot| !slot.is_foreign) {
                 let form = layout.forms.iter().find(|form| form.old == slot.global);
-                let name = form.map(|form| crate::reflect::bound_name(&form.new, options.target));
+                let name = form.map(|form| bound_name(&form.new, options.target));
                 let shares = |other: &Slot| {
                     other.overlaps(slot) && is_texture_and_sampler(&other.global, &slot.global)
                 };
@@ -103,9 +117,7 @@ impl Request<'_> {
                     target: options.target,
                     entry: is_split.then(|| self.interface.entry_points[entries[0].0].name.clone()),
                     slot: slot.clone(),
-                    name: name.filter(|name| {
-                        *name != crate::reflect::bound_name(&slot.global, options.target)
-                    }),
+                    name: name.filter(|name| *name != bound_name(&slot.global, options.target)),
                     is_combined: options.target.has_descriptor_sets() && slots.iter().any(shares),
                 });
             }

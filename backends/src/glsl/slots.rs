@@ -12,7 +12,7 @@ pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
     let mut slots = Vec::new();
     for (number, resource) in resources.iter().enumerate() {
         let global = &resource.global;
-        if crate::legalize::is_added(global) {
+        if crate::layout::is_added(global) {
             slots.push(Slot::new(number, global, "uniform", None, 0));
         }
         // Samplers are part of their textures, and loose uniforms are in no block.

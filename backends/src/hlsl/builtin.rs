@@ -81,6 +81,22 @@ fn intrinsic(builtin: BuiltIn, stage: Stage) -> Option<(&'static str, u32)> {
     })
 }
 
+/// Whether the built-in has no field in a signature, because `main` sees to it in another way.
+pub fn is_set_by_main(builtin: BuiltIn, stage: Stage) -> bool {
+    use BuiltIn as B;
+    match builtin {
+        B::InvocationId => stage == Stage::TessControl,
+        B::SubgroupId | B::NumSubgroups => {
+            matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh)
+        }
+        B::TessLevelOuter | B::TessLevelInner | B::TessCoord | B::PatchVertices => true,
+        B::PrimitiveLineIndicesEXT
+        | B::PrimitiveTriangleIndicesEXT
+        | B::PrimitivePointIndicesEXT => true,
+        _ => false,
+    }
+}
+
 fn is_lane_mask(builtin: BuiltIn) -> bool {
     (BuiltIn::SubgroupEqMask as u32..=BuiltIn::SubgroupLtMask as u32).contains(&(builtin as u32))
 }

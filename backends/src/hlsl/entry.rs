@@ -11,22 +11,6 @@ use super::signature::{Field, Rate, select};
 use crate::layout::Slot;
 use crate::text::{Expr, Pointer, Section, call, list};
 
-/// Whether the built-in has no field in a signature, because `main` sees to it in another way.
-pub fn is_set_by_main(builtin: BuiltIn, stage: Stage) -> bool {
-    use BuiltIn as B;
-    match builtin {
-        B::InvocationId => stage == Stage::TessControl,
-        B::SubgroupId | B::NumSubgroups => {
-            matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh)
-        }
-        B::TessLevelOuter | B::TessLevelInner | B::TessCoord | B::PatchVertices => true,
-        B::PrimitiveLineIndicesEXT
-        | B::PrimitiveTriangleIndicesEXT
-        | B::PrimitivePointIndicesEXT => true,
-        _ => false,
-    }
-}
-
 /// A function that the pipeline calls, as it is put together.
 #[derive(Default)]
 pub struct Head {

@@ -94,7 +94,7 @@ impl Writer<'_, '_> {
             let is_counted =
                 self.plan().counters.iter().any(|it| it.1 == *global && unit.uses(&it.0));
             let is_kept =
-                unit.uses(global) || is_counted || keeps_all && !crate::legalize::is_added(global);
+                unit.uses(global) || is_counted || keeps_all && !crate::layout::is_added(global);
             match &loose {
                 Some(block) if block.declaration.global == *global => {
                     self.declare_loose_block(block, slot)

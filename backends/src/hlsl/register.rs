@@ -112,7 +112,7 @@ pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
     }
     let mut unbound: Vec<_> =
         resources.iter().enumerate().filter(|(_, it)| !it.is_bound()).collect();
-    unbound.sort_by_key(|(_, it)| crate::legalize::is_added(&it.global));
+    unbound.sort_by_key(|(_, it)| crate::layout::is_added(&it.global));
     for (number, resource) in unbound {
         next = next.max(resource.shifts.uniform_buffers);
         slots.push(Slot::new(number, &resource.global, "b", Some(space), next));

@@ -6,8 +6,7 @@
 use shadekiln_ir::{Decorations, Place, Result, Stage, Type, layout};
 use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
-use super::builtin::{SystemValue, is_intrinsic, system_value};
-use super::entry::is_set_by_main;
+use super::builtin::{SystemValue, is_intrinsic, is_set_by_main, system_value};
 use super::link::Unit;
 use super::{Writer, reserved::RESERVED};
 use crate::layout::{Element, Key, Leaf, elements, leaves};

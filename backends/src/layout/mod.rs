@@ -3,6 +3,7 @@
 //! It is made once, from all of them. Printers, reflection and host structs only read it. A unit
 //! outside any program is a program of one stage.
 
+mod builtins;
 mod descriptors;
 mod forms;
 pub mod packing;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 use shadekiln_ir::{Diagnostic, Fingerprint, GlobalUse, Interface, Shared, Stage};
 use spirv::StorageClass;
 
+pub use builtins::{Term, added_uniforms, builtin_sums, is_added};
 pub use descriptors::{descriptor_slots, is_texture_and_sampler};
 pub use forms::{Form, same_shape, with_innermost};
 pub use resources::{Resource, declared_resources, share_a_member};
@@ -23,13 +25,13 @@ pub use signature::{Element, Key, Signatures, elements, interpolation};
 pub use slots::{Slot, allocate};
 pub use varyings::{Leaf, is_of_vertex, leaves};
 
-use crate::{Options, Target, glsl, hlsl, msl, wgsl};
+use crate::{Options, Target};
 
 /// One permutation of one stage, with every binding and location placed.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     /// Which source it is a permutation of.
-    pub family: usize,
+    pub shader: usize,
     pub interface: &'a Interface,
     pub options: &'a Options,
     /// The globals that its entry points reach. With none, all count as used.
@@ -38,7 +40,7 @@ pub struct Member<'a> {
     pub version: u32,
 }
 
-/// The inputs or the outputs of one stage of one family.
+/// The inputs or the outputs of one stage of one shader.
 pub type Side = (usize, Stage, StorageClass);
 
 /// Why members cannot share a layout. Each label lies in the member at that place in `members`.
@@ -47,7 +49,7 @@ pub struct Clash {
     pub members: Vec<usize>,
 }
 
-/// One family's part of the layout.
+/// One shader's part of the layout.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Layout {
     is_of_program: bool,
@@ -63,10 +65,10 @@ pub struct Layout {
     pub(crate) places_varyings: bool,
 }
 
-/// A family's layout in each target that the program is built for.
+/// A shader's layout in each target that the program is built for.
 pub type Layouts = BTreeMap<Target, Shared<Layout>>;
 
-/// Gives each family its layout. All members have one target. Each of `boundaries` holds the
+/// Gives each shader its layout. All members have one target. Each of `boundaries` holds the
 /// sides that hand varyings to each other.
 pub fn lay_out(
     members: &[Member],
@@ -74,14 +76,7 @@ pub fn lay_out(
 ) -> Result<BTreeMap<usize, Layout>, Clash> {
     let target = members[0].options.target;
     let resources = resources::gather(members);
-    let mut slots = match target {
-        Target::Spirv | Target::Glsl => descriptor_slots(&resources)?,
-        Target::Gl | Target::Essl => glsl::assign_slots(&resources),
-        Target::Hlsl => hlsl::assign_slots(&resources),
-        Target::Msl => msl::assign_slots(&resources, members[0].options),
-        Target::Wgsl => wgsl::assign_slots(&resources)?,
-        _ => Vec::new(),
-    };
+    let mut slots = crate::assign_slots(&resources, members[0].options)?;
     let forms = forms::agree(members, &resources, boundaries)?;
     // A stage that holds the place of another's resource calls it what that one does.
     for slot in &mut slots {
@@ -98,16 +93,16 @@ pub fn lay_out(
 
     let mut layouts = BTreeMap::new();
     for member in members {
-        layouts.entry(member.family).or_insert_with(|| shared.clone());
+        layouts.entry(member.shader).or_insert_with(|| shared.clone());
     }
-    for (family, form) in forms {
-        layouts.get_mut(&family).expect("forms come from members").forms.push(form);
+    for (shader, form) in forms {
+        layouts.get_mut(&shader).expect("forms come from members").forms.push(form);
     }
     if matches!(target, Target::Hlsl | Target::Wgsl) {
         for sides in boundaries {
             let signature = signature::of_boundary(members, sides)?;
-            for (family, stage, class) in sides {
-                if let Some(layout) = layouts.get_mut(family) {
+            for (shader, stage, class) in sides {
+                if let Some(layout) = layouts.get_mut(shader) {
                     layout.signatures.insert((*stage, *class), signature.clone());
                 }
             }
@@ -120,7 +115,7 @@ impl Layout {
     /// The layout of a unit that is in no program.
     pub(crate) fn alone(member: Member) -> Result<Layout, Diagnostic> {
         let mut layouts = lay_out(&[member], &[]).map_err(|clash| clash.diagnostic)?;
-        let mut layout = layouts.remove(&member.family).expect("each family gets one");
+        let mut layout = layouts.remove(&member.shader).expect("each shader gets one");
         layout.is_of_program = false;
         layout.forms = forms::alone(member);
         Ok(layout)

@@ -9,7 +9,7 @@ use shadekiln_ir::{
 use spirv::{Decoration, StorageClass};
 
 use super::Member;
-use crate::legalize::{added_uniforms, is_added};
+use super::{added_uniforms, is_added};
 use crate::{Options, Shifts};
 
 /// What the host binds as one thing.
@@ -18,11 +18,11 @@ pub struct Resource {
     pub global: Global,
     pub placement: Placement,
     pub shifts: Shifts,
-    /// Its distinct declarations, each with its family.
+    /// Its distinct declarations, each with its shader.
     pub declarations: Vec<(usize, Declaration)>,
     /// The positions of the members that declare it, rising.
     pub members: Vec<usize>,
-    /// The families that use it.
+    /// The shaders that use it.
     pub users: Vec<usize>,
     /// All that they may do with it.
     pub access: Access,
@@ -163,7 +163,7 @@ pub(super) fn gather(members: &[Member]) -> Vec<Resource> {
     let mut resources: Vec<Resource> = Vec::new();
     let mut by_key = FingerprintMap::<Fingerprint, usize>::default();
     for (position, member) in members.iter().enumerate() {
-        let Member { family, interface, options, used, .. } = *member;
+        let Member { shader, interface, options, used, .. } = *member;
         let stages = interface.entry_points.iter().fold(0, |all, it| all | 1 << it.stage() as u32);
         let used: Option<FingerprintMap<&Global, Access>> = used.map(|used| {
             used.iter()
@@ -199,15 +199,15 @@ pub(super) fn gather(members: &[Member]) -> Vec<Resource> {
             resource.access |=
                 if used.is_some() { access.unwrap_or_default() } else { Access::all() };
             let is_used = used.is_none() || access.is_some() || is_added(global);
-            if is_used && !resource.users.contains(&family) {
-                resource.users.push(family);
+            if is_used && !resource.users.contains(&shader) {
+                resource.users.push(shader);
             }
             let count = |global| descriptors(global).unwrap_or(u32::MAX);
             if count(global) > count(&resource.global) {
                 resource.global = global.clone();
             }
-            if !resource.declarations.iter().any(|it| it.0 == family && it.1 == declaration) {
-                resource.declarations.push((family, declaration));
+            if !resource.declarations.iter().any(|it| it.0 == shader && it.1 == declaration) {
+                resource.declarations.push((shader, declaration));
             }
         }
     }

@@ -106,9 +106,9 @@ fn sort(elements: &mut [Element]) {
 
 /// The distinct variables on one side, each with the position of a member that declares it.
 pub(super) fn variables<'a>(members: &[Member<'a>], side: Side) -> Vec<(usize, &'a Declaration)> {
-    let (family, stage, class) = side;
+    let (shader, stage, class) = side;
     let (mut found, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
-    for (position, member) in members.iter().enumerate().filter(|(_, it)| it.family == family) {
+    for (position, member) in members.iter().enumerate().filter(|(_, it)| it.shader == shader) {
         let entries = member.interface.entry_points.iter().filter(|it| it.stage() == stage);
         let listed: FingerprintSet<_> = entries.flat_map(|entry| &entry.globals).collect();
         for declaration in &member.interface.globals {

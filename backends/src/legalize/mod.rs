@@ -20,7 +20,7 @@ use shadekiln_ir::{
     Placement, Result, Root, Shared, Summary, SummaryData, Symbol, conversion, verify,
 };
 
-pub use self::builtins::{added_uniforms, is_added, missing_builtins};
+pub use self::builtins::missing_builtins;
 pub use self::demotion::discard_at_the_end;
 pub use self::forms::program_forms;
 pub use self::position::adjust_position;

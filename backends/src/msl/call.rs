@@ -4,7 +4,7 @@ use shadekiln_ir::{Access, Result, Summary, Type, TypeKind};
 
 use super::Writer;
 use super::memory::has_layout;
-use super::resource::{Handed, handed, has_sampler, is_depth};
+use super::resource::{ImplicitParam, has_sampler, implicit, is_depth};
 use super::stored::{Room, Stored};
 use crate::text::{Argument, Base, Expr, Handle, Ident, Parameter, Passing, Pointer, Site, list};
 
@@ -13,7 +13,9 @@ impl Writer<'_, '_> {
     pub(super) fn sampler_of(&mut self, handle: &Handle) -> Result<Expr> {
         let all = match (&handle.sampler, &handle.place.base) {
             (Some(separate), _) => return self.path(separate),
-            (None, Base::Global(global)) => self.handed_name(&Handed::Sampler(global.clone())),
+            (None, Base::Global(global)) => {
+                self.implicit_name(&ImplicitParam::Sampler(global.clone()))
+            }
             (None, Base::Value(index, _)) => self.sampler_parameter(*index),
             _ => return Err(self.unsupported("an image or sampler that is kept in a variable")),
         };
@@ -71,14 +73,14 @@ impl Writer<'_, '_> {
                 ));
             }
         }
-        for handed in handed(summary, &self.function.symbol.params) {
-            let ty = self.handed_type(&handed).map_err(|error| match &handed {
-                Handed::Global(global) => {
+        for implicit in implicit(summary, &self.function.symbol.params) {
+            let ty = self.implicit_type(&implicit).map_err(|error| match &implicit {
+                ImplicitParam::Global(global) => {
                     error.or_at(shadekiln_ir::Place::Declaration(global.display_name().clone()))
                 }
                 _ => error,
             })?;
-            declarations.push(format!("{ty} {}", self.handed_name(&handed)));
+            declarations.push(format!("{ty} {}", self.implicit_name(&implicit)));
         }
         let template = if generics.is_empty() {
             String::new()
@@ -111,7 +113,9 @@ impl Writer<'_, '_> {
                 }
             }
         }
-        texts.extend(handed(summary, &symbol.params).iter().map(|it| self.handed_name(it).expr()));
+        texts.extend(
+            implicit(summary, &symbol.params).iter().map(|it| self.implicit_name(it).expr()),
+        );
         Ok(Expr::call(callee, texts))
     }
 

@@ -9,7 +9,7 @@ use shadekiln_ir::{
 use spirv::{BuiltIn, ExecutionMode, StorageClass as Class};
 
 use super::memory::is_unbounded;
-use super::resource::{Handed, handed};
+use super::resource::{ImplicitParam, implicit};
 use super::slots::is_buffer_sizes;
 use super::stored::Field;
 use super::types::holds;
@@ -25,7 +25,7 @@ pub struct Main<'a> {
     pub entry: Entry<'a>,
     interface: &'a Interface,
     slots: &'a [Slot],
-    pub handed: Vec<Handed>,
+    pub implicit: Vec<ImplicitParam>,
     pub params: Vec<String>,
 }
 
@@ -55,20 +55,20 @@ impl<'a> Main<'a> {
     }
 
     /// What a slot supplies, if the entry point uses it.
-    fn supplied(&self, slot: &Slot) -> Option<Handed> {
-        let handed = match &slot.global {
+    fn supplied(&self, slot: &Slot) -> Option<ImplicitParam> {
+        let implicit = match &slot.global {
             _ if slot.is_foreign => return None,
-            global if slot.kind == "size" => Handed::Sizes(global.clone()),
-            global if slot.is_split_sampler => Handed::Sampler(global.clone()),
+            global if slot.kind == "size" => ImplicitParam::Sizes(global.clone()),
+            global if slot.is_split_sampler => ImplicitParam::Sampler(global.clone()),
             global
                 if **global.display_name() == *LooseBlock::NAME
-                    && self.handed.contains(&Handed::Uniforms) =>
+                    && self.implicit.contains(&ImplicitParam::Uniforms) =>
             {
-                Handed::Uniforms
+                ImplicitParam::Uniforms
             }
-            global => Handed::Global(global.clone()),
+            global => ImplicitParam::Global(global.clone()),
         };
-        self.handed.contains(&handed).then_some(handed)
+        self.implicit.contains(&implicit).then_some(implicit)
     }
 
     pub fn at(&self, global: &Global) -> impl Fn(Diagnostic) -> Diagnostic + use<> {
@@ -95,7 +95,7 @@ pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragmen
         entry,
         interface,
         slots: inputs.slots,
-        handed: handed(entry.summary, &[]),
+        implicit: implicit(entry.summary, &[]),
         params: Vec::new(),
     };
     e.define_main(&mut main)
@@ -121,7 +121,7 @@ impl Writer<'_, '_> {
             e.bind_resources(main)?;
             e.declare_variables(main)?;
             e.read_inputs(main)?;
-            let arguments: Vec<_> = main.handed.iter().map(|it| e.handed_name(it)).collect();
+            let arguments: Vec<_> = main.implicit.iter().map(|it| e.implicit_name(it)).collect();
             let callee = e.function_name(&point.function);
             e.line(Expr::call(callee, arguments));
             match point.stage() {
@@ -193,7 +193,7 @@ impl Writer<'_, '_> {
             }
         }
         if self.plan().stage == Stage::Mesh {
-            let counts = self.handed_name(&Handed::Launch);
+            let counts = self.implicit_name(&ImplicitParam::Launch);
             self.line(format_args!("threadgroup uint2 {counts}"));
             let counts = Pointer::new(Base::Local(counts), Class::Workgroup, Type::u32().vector(2));
             first_only.push((counts, call!("uint2", "0u")));
@@ -211,19 +211,20 @@ impl Writer<'_, '_> {
             })?;
             self.line(call!("threadgroup_barrier", "mem_flags::mem_threadgroup"));
         }
-        for handed in main.handed.clone() {
-            let name = self.handed_name(&handed);
-            match &handed {
-                Handed::Implied(builtin) => {
+        for implicit in main.implicit.clone() {
+            let name = self.implicit_name(&implicit);
+            match &implicit {
+                ImplicitParam::Implied(builtin) => {
                     let (ty, (value, _)) =
-                        (self.handed_type(&handed)?, self.builtin_input(*builtin, main)?);
+                        (self.implicit_type(&implicit)?, self.builtin_input(*builtin, main)?);
                     self.line(format_args!("{ty} {name} = {value}"));
                 }
-                Handed::Launch if self.plan().stage == Stage::Task => {
+                ImplicitParam::Launch if self.plan().stage == Stage::Task => {
                     main.params.push(format!("mesh_grid_properties {name}"))
                 }
-                Handed::Global(global) if global.class == Class::TaskPayloadWorkgroupEXT => {
-                    main.params.push(format!("{} {name} [[payload]]", self.handed_type(&handed)?));
+                ImplicitParam::Global(global) if global.class == Class::TaskPayloadWorkgroupEXT => {
+                    main.params
+                        .push(format!("{} {name} [[payload]]", self.implicit_type(&implicit)?));
                 }
                 _ => {}
             }
@@ -232,7 +233,7 @@ impl Writer<'_, '_> {
     }
 
     fn bind_resources(&mut self, main: &mut Main) -> Result<()> {
-        if main.handed.contains(&Handed::Uniforms) {
+        if main.implicit.contains(&ImplicitParam::Uniforms) {
             self.define_uniforms(main)?;
         }
         let mut slots: Vec<&Slot> = main.slots.iter().collect();
@@ -248,16 +249,16 @@ impl Writer<'_, '_> {
 
     fn bind_tables(&mut self, slots: &[&Slot], main: &mut Main) -> Result<()> {
         let sizes = self.linked("buffer_sizes");
-        let is_measured = main.handed.iter().any(|it| matches!(it, Handed::Sizes(_)));
+        let is_measured = main.implicit.iter().any(|it| matches!(it, ImplicitParam::Sizes(_)));
         for slot in slots {
             match main.supplied(slot) {
-                Some(Handed::Sizes(global)) => {
+                Some(ImplicitParam::Sizes(global)) => {
                     let name = self.sizes_name(&global);
                     self.line(format_args!("constant uint* {name} = {sizes} + {}", slot.index));
                 }
-                Some(handed) => {
+                Some(implicit) => {
                     let params = self
-                        .bind_resource(slot, &handed, None, main)
+                        .bind_resource(slot, &implicit, None, main)
                         .map_err(main.at(&slot.global))?;
                     main.params.extend(params);
                 }
@@ -280,7 +281,7 @@ impl Writer<'_, '_> {
         let (holder, mut members) = (self.linked(&format!("set{set}")).expr(), Vec::new());
         for slot in slots {
             let own = match main.supplied(slot) {
-                Some(handed) => self.bind_resource(slot, &handed, Some(&holder), main),
+                Some(implicit) => self.bind_resource(slot, &implicit, Some(&holder), main),
                 None => self.unused_members(slot),
             };
             members.extend(own.map_err(main.at(&slot.global))?);
@@ -298,16 +299,16 @@ impl Writer<'_, '_> {
     /// The members of an argument buffer that only another stage or permutation reads.
     fn unused_members(&mut self, slot: &Slot) -> Result<Vec<String>> {
         let global = &slot.global;
-        let handed = match slot.is_split_sampler {
-            true => Handed::Sampler(global.clone()),
-            false if **global.display_name() == *LooseBlock::NAME => Handed::Uniforms,
-            false => Handed::Global(global.clone()),
+        let implicit = match slot.is_split_sampler {
+            true => ImplicitParam::Sampler(global.clone()),
+            false if **global.display_name() == *LooseBlock::NAME => ImplicitParam::Uniforms,
+            false => ImplicitParam::Global(global.clone()),
         };
-        let name = self.handed_name(&handed);
+        let name = self.implicit_name(&implicit);
         if global.content.is_handle() || is_unbounded(&global.content) {
             return Ok(vec![format!(
                 "{} {name} [[id({})]]",
-                self.handed_type(&handed)?,
+                self.implicit_type(&implicit)?,
                 slot.index
             )]);
         }
@@ -332,7 +333,7 @@ impl Writer<'_, '_> {
     fn bind_resource(
         &mut self,
         slot: &Slot,
-        handed: &Handed,
+        implicit: &ImplicitParam,
         holder: Option<&Expr>,
         main: &Main,
     ) -> Result<Vec<String>> {
@@ -348,7 +349,7 @@ impl Writer<'_, '_> {
             )
         };
         let (name, ty, content) =
-            (self.handed_name(handed), self.handed_type(handed)?, &slot.global.content);
+            (self.implicit_name(implicit), self.implicit_type(implicit)?, &slot.global.content);
         if content.is_array() && !content.is_handle() && !is_unbounded(content) {
             let single = self.descriptor_type(&slot.global)?;
             let names = self.element_names(slot);

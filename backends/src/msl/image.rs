@@ -4,7 +4,7 @@ use shadekiln_ir::{Access, Image, Op, Operand, Result, Type};
 use spirv::{BuiltIn, Dim};
 
 use super::Writer;
-use super::resource::{Handed, is_depth};
+use super::resource::{ImplicitParam, is_depth};
 use crate::text::{Expr, Sampling, Site, call};
 
 /// An image op's texture, with what its type has been made from.
@@ -137,7 +137,10 @@ impl Writer<'_, '_> {
 
     fn texel_coordinates(&mut self, site: &Site, image: &Image) -> Result<Vec<Expr>> {
         if image.dim == Dim::DimSubpassData {
-            let pixel = self.handed_name(&Handed::Implied(BuiltIn::FragCoord)).expr().swizzle(0..2);
+            let pixel = self
+                .implicit_name(&ImplicitParam::Implied(BuiltIn::FragCoord))
+                .expr()
+                .swizzle(0..2);
             return Ok(vec![call!("uint2", pixel)]);
         }
         let (ty, mut at) = (self.type_of(&site.operands[1]), self.value(&site.operands[1])?);

@@ -4,7 +4,7 @@ use shadekiln_ir::{Access, Op, Result, Type};
 use spirv::Decoration;
 
 use super::Writer;
-use super::resource::Handed;
+use super::resource::ImplicitParam;
 use crate::text::{Expr, Site, Subgroup, call};
 
 impl Writer<'_, '_> {
@@ -41,7 +41,7 @@ impl Writer<'_, '_> {
                     self.value_as(&operands[0], &Type::u32())?,
                     self.value_as(&operands[1], &Type::u32())?,
                 ];
-                let launch = self.handed_name(&Handed::Launch).expr();
+                let launch = self.implicit_name(&ImplicitParam::Launch).expr();
                 self.assign(launch, Expr::call("uint2", counts));
                 return Ok(None);
             }
@@ -83,7 +83,7 @@ impl Writer<'_, '_> {
             .global()
             .ok_or_else(|| self.unsupported("interpolating through a parameter"))?;
         self.interpolant_type(global)?;
-        let input = self.handed_name(&Handed::Interpolant(global.clone())).expr();
+        let input = self.implicit_name(&ImplicitParam::Interpolant(global.clone())).expr();
         let whole = match site.op {
             Op::InterpolateAtSample => input
                 .method("interpolate_at_sample", [self.value_as(&site.operands[1], &Type::u32())?]),

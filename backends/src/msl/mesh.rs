@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
 use super::Writer;
 use super::entry::Main;
-use super::resource::Handed;
+use super::resource::ImplicitParam;
 use crate::layout::Leaf;
 use crate::text::{Expr, Pointer, Site, call};
 
@@ -17,7 +17,7 @@ impl Writer<'_, '_> {
         if self.plan().task.as_ref() != Some(&self.function.symbol) {
             return Err(self.unsupported("launching meshes from a function that is called"));
         }
-        let launch = self.handed_name(&Handed::Launch).expr();
+        let launch = self.implicit_name(&ImplicitParam::Launch).expr();
         self.line(launch.method("set_threadgroups_per_grid", [counts]));
         self.return_anything()
     }
@@ -31,7 +31,7 @@ impl Writer<'_, '_> {
         };
         let (mesh, at) = (self.linked("out_mesh").expr(), self.linked("element").expr());
         let (counts, (first, _)) = (
-            self.handed_name(&Handed::Launch).expr(),
+            self.implicit_name(&ImplicitParam::Launch).expr(),
             self.builtin_input(BuiltIn::LocalInvocationIndex, main)?,
         );
         let (size, _) = self.builtin_input(BuiltIn::WorkgroupSize, main)?;

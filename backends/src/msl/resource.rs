@@ -9,7 +9,7 @@ use crate::text::{Base, Expr, Ident, Pointer, call};
 
 /// Something that `main0` owns and hands down to the functions that need it.
 #[derive(Clone, PartialEq)]
-pub enum Handed {
+pub enum ImplicitParam {
     Global(Global),
     /// That of a combined image and sampler.
     Sampler(Global),
@@ -25,6 +25,22 @@ pub enum Handed {
     Launch,
 }
 
+/// Whether an op may need the index of its lane: all that scan do.
+fn needs_lane(op: Op) -> bool {
+    let scans = op.is_subgroup() && op.row().operands.get(1) == Some(&shadekiln_ir::Class::Imm);
+    scans || matches!(op, Op::GroupNonUniformInverseBallot | Op::GroupNonUniformRotateKHR)
+}
+
+/// The ops that need the number of lanes.
+const NEED_SIZE: &[Op] = &[
+    Op::GroupNonUniformBallot,
+    Op::SubgroupBallotKHR,
+    Op::GroupNonUniformBallotBitCount,
+    Op::GroupNonUniformBallotFindLSB,
+    Op::GroupNonUniformBallotFindMSB,
+    Op::GroupNonUniformRotateKHR,
+];
+
 pub fn has_sampler(ty: &Type) -> bool {
     let ty = ty.innermost();
     matches!(ty.kind, TypeKind::SampledImage(_))
@@ -36,32 +52,34 @@ pub fn is_subpass(ty: &Type) -> bool {
 }
 
 /// What a function with this summary takes after its own parameters.
-pub fn handed(summary: &Summary, params: &[Type]) -> Vec<Handed> {
+pub fn implicit(summary: &Summary, params: &[Type]) -> Vec<ImplicitParam> {
     let mut all = Vec::new();
     for GlobalUse { global, access, .. } in summary.globals.iter().filter(|it| !it.global.loose) {
         let is_measured = global.class == Class::StorageBuffer && access.contains(Access::QUERY);
         all.extend(
             (global.builtin() != Some(BuiltIn::HelperInvocation))
-                .then(|| Handed::Global(global.clone())),
+                .then(|| ImplicitParam::Global(global.clone())),
         );
-        all.extend(has_sampler(&global.content).then(|| Handed::Sampler(global.clone())));
-        all.extend(is_measured.then(|| Handed::Sizes(global.clone())));
+        all.extend(has_sampler(&global.content).then(|| ImplicitParam::Sampler(global.clone())));
+        all.extend(is_measured.then(|| ImplicitParam::Sizes(global.clone())));
         all.extend(
-            access.contains(Access::INTERPOLATE).then(|| Handed::Interpolant(global.clone())),
+            access
+                .contains(Access::INTERPOLATE)
+                .then(|| ImplicitParam::Interpolant(global.clone())),
         );
     }
     let uses = |ops: &[Op]| ops.iter().any(|op| summary.uses(*op));
     let reads_subpass = summary.globals.iter().any(|it| is_subpass(&it.global.content))
         || params.iter().any(|ty| is_subpass(&ty.pointee().unwrap_or(ty.clone())));
     let optional = [
-        (summary.globals.iter().any(|it| it.global.loose), Handed::Uniforms),
-        (reads_subpass, Handed::Implied(BuiltIn::FragCoord)),
+        (summary.globals.iter().any(|it| it.global.loose), ImplicitParam::Uniforms),
+        (reads_subpass, ImplicitParam::Implied(BuiltIn::FragCoord)),
         (
-            summary.special_ops.iter().copied().any(super::simd::needs_lane),
-            Handed::Implied(BuiltIn::SubgroupLocalInvocationId),
+            summary.special_ops.iter().copied().any(needs_lane),
+            ImplicitParam::Implied(BuiltIn::SubgroupLocalInvocationId),
         ),
-        (uses(super::simd::NEED_SIZE), Handed::Implied(BuiltIn::SubgroupSize)),
-        (uses(&[Op::SetMeshOutputsEXT, Op::EmitMeshTasksEXT]), Handed::Launch),
+        (uses(NEED_SIZE), ImplicitParam::Implied(BuiltIn::SubgroupSize)),
+        (uses(&[Op::SetMeshOutputsEXT, Op::EmitMeshTasksEXT]), ImplicitParam::Launch),
     ];
     all.extend(optional.into_iter().filter(|it| it.0).map(|it| it.1));
     all
@@ -111,26 +129,28 @@ impl Writer<'_, '_> {
         self.companion(global, "size")
     }
 
-    pub(super) fn handed_name(&mut self, handed: &Handed) -> Ident {
-        match handed {
-            Handed::Global(global) => self.global_name(global),
-            Handed::Sampler(global) => self.companion(global, "sampler"),
-            Handed::Sizes(global) => self.sizes_name(global),
-            Handed::Interpolant(global) => self.companion(global, "interpolant"),
-            Handed::Uniforms => self.linked("uniforms"),
-            Handed::Implied(builtin) => self.linked(&format!("{builtin:?}")),
-            Handed::Launch => self.linked("launch"),
+    pub(super) fn implicit_name(&mut self, implicit: &ImplicitParam) -> Ident {
+        match implicit {
+            ImplicitParam::Global(global) => self.global_name(global),
+            ImplicitParam::Sampler(global) => self.companion(global, "sampler"),
+            ImplicitParam::Sizes(global) => self.sizes_name(global),
+            ImplicitParam::Interpolant(global) => self.companion(global, "interpolant"),
+            ImplicitParam::Uniforms => self.linked("uniforms"),
+            ImplicitParam::Implied(builtin) => self.linked(&format!("{builtin:?}")),
+            ImplicitParam::Launch => self.linked("launch"),
         }
     }
 
     /// The type of the parameter that hands it down.
-    pub(super) fn handed_type(&mut self, handed: &Handed) -> Result<String> {
-        Ok(match handed {
-            Handed::Global(global) if global.content.is_handle() => {
+    pub(super) fn implicit_type(&mut self, implicit: &ImplicitParam) -> Result<String> {
+        Ok(match implicit {
+            ImplicitParam::Global(global) if global.content.is_handle() => {
                 let single = self.descriptor_type(global)?;
                 self.descriptors(&global.content, single)?
             }
-            Handed::Global(global) if has_layout(global.class) && !global.pointer.is_opaque() => {
+            ImplicitParam::Global(global)
+                if has_layout(global.class) && !global.pointer.is_opaque() =>
+            {
                 let single = self.descriptor_type(global)?;
                 if global.content.is_array() {
                     self.descriptors(&global.content, single + "*")?
@@ -138,15 +158,15 @@ impl Writer<'_, '_> {
                     single + "&"
                 }
             }
-            Handed::Global(global)
+            ImplicitParam::Global(global)
                 if global.class == Class::Workgroup && global.content.is_block() =>
             {
                 return Err(self.unsupported("shared memory with a layout"));
             }
-            Handed::Global(global) if global.pointer.is_opaque() => {
+            ImplicitParam::Global(global) if global.pointer.is_opaque() => {
                 return Err(self.unsupported("an untyped pointer"));
             }
-            Handed::Global(global) => {
+            ImplicitParam::Global(global) => {
                 let is_input = global.class == Class::TaskPayloadWorkgroupEXT
                     && self.plan().stage == Stage::Mesh;
                 format!(
@@ -156,15 +176,21 @@ impl Writer<'_, '_> {
                     self.variable_type(&global.content, global.class)?
                 )
             }
-            Handed::Sampler(global) => self.descriptors(&global.content, "sampler".into())?,
-            Handed::Sizes(_) => "constant uint*".into(),
-            Handed::Interpolant(global) => format!("thread {}&", self.interpolant_type(global)?),
-            Handed::Uniforms => format!("constant {}&", self.linked("Uniforms")),
-            Handed::Implied(builtin) => {
+            ImplicitParam::Sampler(global) => {
+                self.descriptors(&global.content, "sampler".into())?
+            }
+            ImplicitParam::Sizes(_) => "constant uint*".into(),
+            ImplicitParam::Interpolant(global) => {
+                format!("thread {}&", self.interpolant_type(global)?)
+            }
+            ImplicitParam::Uniforms => format!("constant {}&", self.linked("Uniforms")),
+            ImplicitParam::Implied(builtin) => {
                 if *builtin == BuiltIn::FragCoord { "float4" } else { "uint" }.into()
             }
-            Handed::Launch if self.plan().stage == Stage::Mesh => "threadgroup uint2&".into(),
-            Handed::Launch => "thread mesh_grid_properties&".into(),
+            ImplicitParam::Launch if self.plan().stage == Stage::Mesh => {
+                "threadgroup uint2&".into()
+            }
+            ImplicitParam::Launch => "thread mesh_grid_properties&".into(),
         })
     }
 

@@ -1,27 +1,11 @@
 //! Subgroup ops, on SIMD groups of at most 64 lanes.
 
-use shadekiln_ir::{Class, Op, Result, Stage, Type};
+use shadekiln_ir::{Op, Result, Stage, Type};
 use spirv::{BuiltIn, GroupOperation};
 
 use super::Writer;
-use super::resource::Handed;
+use super::resource::ImplicitParam;
 use crate::text::{Expr, Fold, Site, Subgroup, call, name_of_op};
-
-/// Whether an op may need the index of its lane: all that scan do.
-pub fn needs_lane(op: Op) -> bool {
-    let scans = op.is_subgroup() && op.row().operands.get(1) == Some(&Class::Imm);
-    scans || matches!(op, Op::GroupNonUniformInverseBallot | Op::GroupNonUniformRotateKHR)
-}
-
-/// The ops that need the number of lanes.
-pub const NEED_SIZE: &[Op] = &[
-    Op::GroupNonUniformBallot,
-    Op::SubgroupBallotKHR,
-    Op::GroupNonUniformBallotBitCount,
-    Op::GroupNonUniformBallotFindLSB,
-    Op::GroupNonUniformBallotFindMSB,
-    Op::GroupNonUniformRotateKHR,
-];
 
 /// The lowest `count` of 64 bits. The count is a `uint` from 0 to 64.
 pub fn lowest(count: Expr) -> Expr {
@@ -35,7 +19,7 @@ pub fn ballot(bits: Expr) -> Expr {
 
 impl Writer<'_, '_> {
     fn implied(&mut self, builtin: BuiltIn) -> Expr {
-        self.handed_name(&Handed::Implied(builtin)).expr()
+        self.implicit_name(&ImplicitParam::Implied(builtin)).expr()
     }
 
     pub(super) fn simd(&mut self, site: &Site, group: Subgroup) -> Result<Expr> {

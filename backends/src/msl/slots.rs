@@ -114,7 +114,7 @@ fn extras(bound: &[(usize, &Resource)], unbound: &[(usize, &Resource)]) -> Vec<S
     let (added, pushed): (Vec<_>, Vec<_>) = unbound
         .iter()
         .filter(|it| is_pushed(it.1))
-        .partition(|it| crate::legalize::is_added(&it.1.global));
+        .partition(|it| crate::layout::is_added(&it.1.global));
     slots.extend(pushed.iter().map(|(number, it)| next_buffer(*number, &it.global)));
     let (mut sizes, mut next) = (None, 0u32);
     for (number, resource) in bound {

@@ -6,7 +6,7 @@ use shadekiln_ir::{Declaration, Result, Stage, Type, TypeKind, layout};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::entry::Main;
-use super::resource::Handed;
+use super::resource::ImplicitParam;
 use super::{Writer, builtin};
 use crate::layout::{Leaf, leaves};
 use crate::text::{Expr, Ident, Index, Pointer, Section, call};
@@ -185,10 +185,10 @@ impl Writer<'_, '_> {
                     if ty.lanes() == pointer.ty.lanes() { whole } else { whole.swizzle(lanes) };
                 self.convert(value, &pointer.ty.with_scalar(ty.scalar()), &pointer.ty)?
             }
-            None if main.handed.contains(&Handed::Interpolant(global.clone())) => {
+            None if main.implicit.contains(&ImplicitParam::Interpolant(global.clone())) => {
                 let (ty, name) = (
                     self.interpolant_type(global)?,
-                    self.handed_name(&Handed::Interpolant(global.clone())),
+                    self.implicit_name(&ImplicitParam::Interpolant(global.clone())),
                 );
                 _ = writeln!(fields.text, "    {ty} {0} [[user({0})]];", user(leaf));
                 self.line(format_args!("thread {ty}& {name} = {input}.{}", user(leaf)));

@@ -4,7 +4,7 @@ pub mod schema;
 mod type_name;
 
 use shadekiln_ir::{
-    Const, ConstKind, Declaration, EntryPoint, Global, Interface, Name, Placement, Result, Type,
+    Const, ConstKind, Declaration, EntryPoint, Global, Interface, Placement, Result, Type,
     TypeKind, float, layout, limits, sign_extend,
 };
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
@@ -13,7 +13,7 @@ use self::schema::{Constant, Member, Reflection, Resource, Varying};
 pub use self::type_name::type_name;
 use crate::layout::declared_resources;
 use crate::output::Listed;
-use crate::{Backend, Entry, LinkInputs, Options, Subject, Target};
+use crate::{Backend, Entry, LinkInputs, Options, Subject};
 
 const VERSION: u32 = 1;
 /// A struct is spelt out at each use, so a few nested ones can stand for very many members.
@@ -65,24 +65,12 @@ impl Backend for Reflect {
 pub(crate) fn added_resources(listed: &[Listed]) -> Vec<Declaration> {
     let mut added: Vec<Declaration> = Vec::new();
     for global in listed.iter().map(|it| &it.slot.global) {
-        let is_added = crate::legalize::is_added(global) || crate::msl::is_buffer_sizes(global);
+        let is_added = crate::layout::is_added(global) || crate::msl::is_buffer_sizes(global);
         if is_added && added.iter().all(|it| it.global != *global) {
             added.push(Declaration { global: global.clone(), placement: Placement::default() });
         }
     }
     added
-}
-
-/// The name by which a host finds a resource in an output. OpenGL goes by that of a block.
-pub(crate) fn bound_name(global: &Global, target: Target) -> Name {
-    match &global.content.innermost().kind {
-        TypeKind::Struct { name, .. }
-            if matches!(target, Target::Gl | Target::Essl) && global.is_resource() =>
-        {
-            name.clone()
-        }
-        _ => global.display_name().clone(),
-    }
 }
 
 /// The levels of an array, outermost first.

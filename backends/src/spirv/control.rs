@@ -1,19 +1,9 @@
 //! Writes regions as blocks with merge instructions and phis.
 
 use shadekiln_ir::{Block, Inst, Op, Operand, Value};
-use smallvec::SmallVec;
 use spirv::Op as Spv;
 
-use super::emit::{Emitter, write_operands};
-
-/// A block that terminators of one kind go to, and what each of them has passed so far.
-pub struct Construct {
-    exit: Op,
-    label: u32,
-    /// For a loop's header, how many values go round.
-    carried: usize,
-    incoming: Vec<(u32, SmallVec<[u32; 8]>)>,
-}
+use super::emit::{Construct, Emitter, write_operands};
 
 /// The lone terminator of a region that does nothing else.
 fn bare(region: &Block) -> Option<&Inst> {

@@ -10,7 +10,6 @@ use shadekiln_ir::{
 use smallvec::SmallVec;
 use spirv::{Decoration, Op as Spv};
 
-use super::control::Construct;
 use super::words::{ITEM, Section, decorate_op};
 use super::{Fragment, Item};
 
@@ -233,4 +232,13 @@ pub fn write_operands(section: &mut Section, operands: &[Operand], ids: &[u32]) 
         };
     }
     section.end();
+}
+
+/// A block that terminators of one kind go to, and what each of them has passed so far.
+pub struct Construct {
+    pub exit: Op,
+    pub label: u32,
+    /// For a loop's header, how many values go round.
+    pub carried: usize,
+    pub incoming: Vec<(u32, SmallVec<[u32; 8]>)>,
 }

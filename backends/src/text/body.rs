@@ -8,25 +8,10 @@ use shadekiln_ir::{
 };
 use spirv::SelectionControl;
 
-use super::emitter::Lowered;
+use super::Lowered;
 use super::schedule::{Form, is_dropped, known_in_arm, may_be_expression};
 use super::statement::{Attribute, Statement};
-use super::{Declared, Emitter, Expr, Hint, Ident, Language, Site};
-
-/// The variables that a terminator copies its operands to. An unused one is left out.
-pub type Targets = Vec<Option<Ident>>;
-
-/// A loop or a switch around the code that is being lowered.
-#[derive(Default)]
-pub struct Frame {
-    pub results: Targets,
-    /// Of a loop: the parameters of its continuing region.
-    pub continuing: Option<Targets>,
-    /// The `continue` statements that have been emitted for a loop.
-    pub continues: usize,
-    /// Of a switch: the flag that carries a `continue` out of it.
-    pub continue_flag: Option<Ident>,
-}
+use super::{Declared, Emitter, Expr, Hint, Ident, Language, Site, Targets};
 
 impl<'f, L: Language> Emitter<'f, L> {
     /// Lowers all of a block but its terminator, which it returns.

@@ -1,73 +1,22 @@
-//! The state of lowering one function, and what targets use of it.
+//! What targets ask of the emitter: operands, temporaries and statements.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::fmt::Display;
-use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
-    Callees, Code, Const, Decorations, Diagnostic, FingerprintMap, Function, Inst, Operand, Result,
-    Roots, SecondaryMap, Shared, SymbolData, Type, Value,
+    Callees, Code, Const, Decorations, Diagnostic, FingerprintMap, Function, Operand, Result,
+    Roots, Shared, SymbolData, Type, Value,
 };
 
-use super::body::Frame;
 use super::schedule::Schedule;
 use super::statement::Statement;
-use super::survey::{Definitions, Position};
-use super::{Base, Declared, Expr, Fragment, Handle, Ident, Language, Pointer, Writer};
+use super::survey::Definitions;
+use super::{Base, Declared, Emitter, Expr, Fragment, Ident, Language, Lowered, Pointer, Writer};
 use crate::Subject;
-
-/// An instruction that is being lowered, of a function or of a specialization constant.
-pub struct Site<'a> {
-    pub inst: &'a Inst,
-    /// That of its result, or void.
-    pub ty: &'a Type,
-    pub decorations: &'a Decorations,
-}
-
-impl Deref for Site<'_> {
-    type Target = Inst;
-
-    fn deref(&self) -> &Inst {
-        self.inst
-    }
-}
-
-/// What stands for a value.
-#[derive(Clone, Default)]
-pub(super) enum Lowered {
-    #[default]
-    Nothing,
-    Expr(Expr),
-    Pointer(Rc<Pointer>),
-    Handle(Rc<Handle>),
-}
-
-pub struct Emitter<'f, L> {
-    pub language: L,
-    pub writer: Writer,
-    pub function: &'f Function,
-    pub callees: &'f Callees,
-    pub(super) definitions: Definitions<'f>,
-    pub(super) schedule: Cow<'f, Schedule>,
-    roots: OnceCell<Roots<'f>>,
-    pub(super) lowered: SecondaryMap<Value, Lowered>,
-    /// The variables to declare before each instruction.
-    pub(super) homes: FxHashMap<Position, Vec<Value>>,
-    /// The last use of each variable that has been declared.
-    pub(super) last_uses: FxHashMap<Ident, Position>,
-    pub(super) position: Position,
-    /// The temporary that the last `?:` was put in, and the position just after it.
-    pub(super) chosen: Option<(Ident, Position)>,
-    pub(super) frames: Vec<Frame>,
-    pub(super) statements: Vec<Statement>,
-    /// The operands that [`Emitter::holding`] has put in variables.
-    held: Vec<(Operand, Expr)>,
-    member_names: FingerprintMap<Type, Rc<[String]>>,
-}
 
 impl<L: Language> Emitter<'static, L> {
     /// For what is outside functions: declarations, and the wrapper of an entry point.

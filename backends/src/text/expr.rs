@@ -5,7 +5,50 @@ use std::rc::Rc;
 
 use compact_str::{CompactString, ToCompactString};
 
-use super::Ident;
+/// Stands for a name until its definition is finished.
+///
+/// It prints as one character outside ASCII, which nothing else in our text is. A local can then
+/// be spelled once all the globals that it must not hide are known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ident(pub(super) char);
+
+impl Ident {
+    pub(super) const FIRST: u32 = 0x1_0000;
+
+    pub(super) fn index(c: char) -> usize {
+        (c as u32 - Ident::FIRST) as usize
+    }
+
+    pub fn expr(self) -> Expr {
+        Expr::Name(self)
+    }
+
+    pub(super) fn is(self, expr: &Expr) -> bool {
+        *expr == Expr::Name(self)
+    }
+
+    pub(super) fn is_in(self, expr: &Expr) -> bool {
+        expr.any(&mut |part| self.is(part))
+    }
+
+    /// The names in an expression, from left to right.
+    pub fn all_in(expr: &Expr) -> impl Iterator<Item = Ident> {
+        let mut names = Vec::new();
+        expr.any(&mut |part| {
+            if let Expr::Name(name) = part {
+                names.push(*name);
+            }
+            false
+        });
+        names.into_iter()
+    }
+}
+
+impl Display for Ident {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char(self.0)
+    }
+}
 
 /// C's precedence levels, loosest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -324,7 +367,7 @@ impl Expr {
     pub fn print(&self, out: &mut String) {
         let node = match self {
             Expr::Word(word) => return out.push_str(word),
-            Expr::Name(name) => return out.push(name.placeholder()),
+            Expr::Name(name) => return out.push(name.0),
             Expr::Node(node) => &**node,
         };
         match node {

@@ -10,7 +10,7 @@ use spirv::StorageClass;
 
 use crate::{Entry, Target};
 
-use super::emitter::Lowered;
+use super::Lowered;
 use super::statement::{Statement, ends_in_jump, nesting, print};
 use super::{Base, Declared, Emitter, Expr, Handle, Ident, Language, Pointer, Section, Site, list};
 

@@ -3,9 +3,9 @@
 use shadekiln_ir::{Block, Const, Effects, Inst, Op, Result, Type};
 use spirv::{LoopControl, StorageClass};
 
-use super::body::{Frame, Targets};
 use super::statement::{Loop, Shape, Statement, ends_in_jump};
 use super::{Declared, Emitter, Expr, Hint, Ident, Language};
+use super::{Frame, Targets};
 
 impl<'f, L: Language> Emitter<'f, L> {
     pub(super) fn lower_loop(&mut self, inst: &'f Inst) -> Result<()> {

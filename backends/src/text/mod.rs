@@ -24,6 +24,7 @@ mod layout;
 mod loops;
 mod memory;
 mod names;
+mod pointer;
 mod schedule;
 mod statement;
 mod subgroup;
@@ -32,19 +33,96 @@ mod switch;
 mod type_keys;
 mod writer;
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use shadekiln_ir::{
+    Callees, Decorations, FingerprintMap, Function, Inst, Operand, Roots, SecondaryMap, Type, Value,
+};
+
 pub use constant::{float_digits, int_digits, require_defaults};
-pub use emitter::{Emitter, Site};
-pub use expr::{Expr, ToExpr, list};
+pub use expr::{Expr, Ident, ToExpr, list};
 pub use fragment::{Fragment, Needs, Section, link};
 pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
 pub use language::{Declared, Hint, Language, Syntax};
-pub use memory::{Base, Handle, Index, Pointer, Step, semantics};
+pub use memory::semantics;
 pub use names::Reserved;
+pub use pointer::{Base, Handle, Index, Pointer, Step};
 pub use schedule::Schedule;
+use statement::Statement;
 pub use subgroup::{Fold, Subgroup, ballot_bit};
+use survey::{Definitions, Position};
 pub use type_keys::{TypeKeys, struct_title};
-pub use writer::{Ident, Writer};
+pub use writer::Writer;
+
+/// An instruction that is being lowered, of a function or of a specialization constant.
+pub struct Site<'a> {
+    pub inst: &'a Inst,
+    /// That of its result, or void.
+    pub ty: &'a Type,
+    pub decorations: &'a Decorations,
+}
+
+impl Deref for Site<'_> {
+    type Target = Inst;
+
+    fn deref(&self) -> &Inst {
+        self.inst
+    }
+}
+
+/// What stands for a value.
+#[derive(Clone, Default)]
+enum Lowered {
+    #[default]
+    Nothing,
+    Expr(Expr),
+    Pointer(Rc<Pointer>),
+    Handle(Rc<Handle>),
+}
+
+/// The state of lowering one function.
+pub struct Emitter<'f, L> {
+    pub language: L,
+    pub writer: Writer,
+    pub function: &'f Function,
+    pub callees: &'f Callees,
+    definitions: Definitions<'f>,
+    schedule: Cow<'f, Schedule>,
+    roots: OnceCell<Roots<'f>>,
+    lowered: SecondaryMap<Value, Lowered>,
+    /// The variables to declare before each instruction.
+    homes: FxHashMap<Position, Vec<Value>>,
+    /// The last use of each variable that has been declared.
+    last_uses: FxHashMap<Ident, Position>,
+    position: Position,
+    /// The temporary that the last `?:` was put in, and the position just after it.
+    chosen: Option<(Ident, Position)>,
+    frames: Vec<Frame>,
+    statements: Vec<Statement>,
+    /// The operands that [`Emitter::holding`] has put in variables.
+    held: Vec<(Operand, Expr)>,
+    member_names: FingerprintMap<Type, Rc<[String]>>,
+}
+
+/// The variables that a terminator copies its operands to. An unused one is left out.
+type Targets = Vec<Option<Ident>>;
+
+/// A loop or a switch around the code that is being lowered.
+#[derive(Default)]
+struct Frame {
+    results: Targets,
+    /// Of a loop: the parameters of its continuing region.
+    continuing: Option<Targets>,
+    /// The `continue` statements that have been emitted for a loop.
+    continues: usize,
+    /// Of a switch: the flag that carries a `continue` out of it.
+    continue_flag: Option<Ident>,
+}
 
 /// `call!("max", a, b)` is the expression `max(a, b)`, for arguments of several types.
 macro_rules! call {

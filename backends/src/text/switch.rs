@@ -2,7 +2,7 @@
 
 use shadekiln_ir::{Cases, Const, Decorations, Inst, Op, Result, Type};
 
-use super::body::Frame;
+use super::Frame;
 use super::statement::{Arm, Statement, ends_in_jump};
 use super::{Declared, Emitter, Expr, Language};
 

@@ -1,7 +1,6 @@
 //! Collects the definitions of one fragment, and gives names their spelling.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display, Write};
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
@@ -9,60 +8,11 @@ use shadekiln_ir::{Code, Diagnostic, Fingerprint, FingerprintMap, FingerprintSet
 
 use super::fragment::{Item, Needs, Piece};
 use super::names::Taken;
-use super::{Expr, Fragment, Reserved, Section};
+use super::{Expr, Fragment, Ident, Reserved, Section};
 
 /// Text between these has its own scope for the names of locals.
 pub(super) const OPEN_SCOPE: char = '\u{1}';
 pub(super) const CLOSE_SCOPE: char = '\u{2}';
-
-/// Stands for a name until its definition is finished.
-///
-/// It prints as one character outside ASCII, which nothing else in our text is. A local can then
-/// be spelled once all the globals that it must not hide are known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Ident(char);
-
-impl Ident {
-    const FIRST: u32 = 0x1_0000;
-
-    fn index(c: char) -> usize {
-        (c as u32 - Ident::FIRST) as usize
-    }
-
-    pub(super) fn placeholder(self) -> char {
-        self.0
-    }
-
-    pub fn expr(self) -> Expr {
-        Expr::Name(self)
-    }
-
-    pub(super) fn is(self, expr: &Expr) -> bool {
-        *expr == Expr::Name(self)
-    }
-
-    pub(super) fn is_in(self, expr: &Expr) -> bool {
-        expr.any(&mut |part| self.is(part))
-    }
-
-    /// The names in an expression, from left to right.
-    pub fn all_in(expr: &Expr) -> impl Iterator<Item = Ident> {
-        let mut names = Vec::new();
-        expr.any(&mut |part| {
-            if let Expr::Name(name) = part {
-                names.push(*name);
-            }
-            false
-        });
-        names.into_iter()
-    }
-}
-
-impl Display for Ident {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char(self.0)
-    }
-}
 
 enum Named {
     /// Empty for a temporary.
@@ -280,6 +230,8 @@ fn first(text: &str) -> char {
 
 #[cfg(test)]
 mod tests {
+    use std::fmt::Write;
+
     use super::*;
     use crate::text::link;
 

@@ -34,7 +34,7 @@ pub fn is_group_builtin(global: &Global) -> bool {
 }
 
 /// The built-ins that a function takes after its own parameters, under their variables' names.
-pub fn handed_builtins(summary: &Summary) -> impl Iterator<Item = &Global> {
+pub fn builtin_params(summary: &Summary) -> impl Iterator<Item = &Global> {
     let globals = summary.globals.iter().map(|used| &used.global);
     globals.filter(|global| is_group_builtin(global) && waits(summary))
 }

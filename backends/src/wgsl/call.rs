@@ -3,7 +3,7 @@
 use shadekiln_ir::{Access, Result, Summary, Type};
 use spirv::StorageClass;
 
-use super::barrier::handed_builtins;
+use super::barrier::builtin_params;
 use super::resource::has_sampler;
 use super::variants::Derivatives;
 use super::{Wgsl, Writer};
@@ -71,7 +71,7 @@ impl Writer<'_, '_> {
                 declarations.push(format!("{}: {sampler}", self.sampler_parameter(index)));
             }
         }
-        for global in handed_builtins(summary) {
+        for global in builtin_params(summary) {
             let (name, ty) = (self.global_name(global, 0), self.value_type(&global.content)?);
             declarations.push(format!("{name}: {ty}"));
         }
@@ -121,7 +121,7 @@ impl Writer<'_, '_> {
                 }
             }
         }
-        texts.extend(handed_builtins(summary).map(|global| self.global_name(global, 0).expr()));
+        texts.extend(builtin_params(summary).map(|global| self.global_name(global, 0).expr()));
         let call = call_with(callee, texts);
         if copies.is_empty() {
             return Ok(Some(call));

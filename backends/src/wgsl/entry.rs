@@ -6,7 +6,7 @@ use shadekiln_ir::{
 };
 use spirv::{BuiltIn, Dim, ExecutionMode, StorageClass};
 
-use super::barrier::handed_builtins;
+use super::barrier::builtin_params;
 use super::{Plan, Wgsl, Writer, at};
 use crate::layout::{Leaf, Signatures};
 use crate::text::{self, Emitter, Expr, Fragment, Needs, Pointer, Section, call, list};
@@ -156,10 +156,10 @@ impl Writer<'_, '_> {
                 e.assign(pixel.expr(), call!("vec2i", input.expr().dot("position").dot("xy")));
             }
             let function = e.function_name(&entry.point.function);
-            let handed = handed_builtins(entry.summary);
-            let handed = handed.map(|global| e.group_builtin(global, &mut parameters));
-            let handed = handed.collect::<Result<Vec<_>>>()?;
-            e.line(Expr::call(function, handed));
+            let implicit = builtin_params(entry.summary);
+            let implicit = implicit.map(|global| e.group_builtin(global, &mut parameters));
+            let implicit = implicit.collect::<Result<Vec<_>>>()?;
+            e.line(Expr::call(function, implicit));
             if has_outputs {
                 e.line(format_args!("var {output}: {output_type}"));
                 written = e.write_outputs(outputs, signatures, &output.expr())?;

@@ -56,8 +56,7 @@ pub fn assign_slots(resources: &[Resource]) -> Result<Vec<Slot>, Clash> {
     }
     for (number, Resource { global, .. }) in resources.iter().enumerate() {
         if global.class == StorageClass::PushConstant {
-            let first =
-                if crate::legalize::is_added(global) { DRAW_OFFSETS } else { PUSH_CONSTANTS };
+            let first = if crate::layout::is_added(global) { DRAW_OFFSETS } else { PUSH_CONSTANTS };
             let index =
                 (first..u32::MAX).find(|index| taken.insert((Some(0), *index))).unwrap_or(first);
             slots.push(Slot::new(number, global, "binding", Some(0), index));

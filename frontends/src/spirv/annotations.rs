@@ -1,17 +1,13 @@
 //! Names and decorations, gathered by their target.
 
-use rspirv::grammar::OperandKind;
 use rustc_hash::FxHashMap;
-use shadekiln_ir::{Decorations, Name, Operand, Result, limits};
-use spirv::{Decoration, Op};
+use shadekiln_ir::{Name, Result, limits};
+use spirv::Op;
 
 use super::binary::Instruction;
-use super::grammar;
-use super::module::Module;
-use super::targets::Target;
 
 /// An id, or a member of it.
-type Key = (u32, Option<u32>);
+pub type Key = (u32, Option<u32>);
 
 /// More than any id has a use for. Groups could otherwise multiply them without end.
 const MOST: usize = 256;
@@ -20,7 +16,7 @@ const MOST: usize = 256;
 pub struct Annotations<'a> {
     names: FxHashMap<Key, Name>,
     /// Each decoration's instruction, and its words from the decoration on.
-    decorations: FxHashMap<Key, Vec<(Instruction<'a>, &'a [u32])>>,
+    pub decorations: FxHashMap<Key, Vec<(Instruction<'a>, &'a [u32])>>,
 }
 
 impl<'a> Annotations<'a> {
@@ -69,41 +65,5 @@ impl<'a> Annotations<'a> {
 
     pub fn name(&self, id: u32, member: Option<u32>) -> Option<Name> {
         self.names.get(&(id, member)).filter(|name| !name.is_empty()).cloned()
-    }
-}
-
-impl Module<'_> {
-    pub fn decorations(&self, id: u32, target: Target) -> Result<Decorations> {
-        self.decorations_of((id, None), target)
-    }
-
-    pub fn member_decorations(&self, id: u32, member: u32) -> Result<Decorations> {
-        self.decorations_of((id, Some(member)), Target::Member)
-    }
-
-    fn decorations_of(&self, key: Key, target: Target) -> Result<Decorations> {
-        let mut entries: Vec<(Decoration, Vec<Operand>)> = Vec::new();
-        for (inst, words) in self.annotations.decorations.get(&key).into_iter().flatten() {
-            // It only tells tools which buffer belongs to which, and may name a later id.
-            if words.first() == Some(&(Decoration::CounterBuffer as u32)) {
-                continue;
-            }
-            let mut operands =
-                self.operands(inst, &grammar::one(OperandKind::Decoration), words)?;
-            let kind = operands.remove(0).imm().and_then(Decoration::from_u32);
-            let kind = kind.expect("the walk checked the enumerant");
-            if !target.takes(kind) {
-                return Err(
-                    inst.error(format_args!("applies `{kind:?}` to something that cannot have it"))
-                );
-            }
-            let is_number =
-                matches!(operands[..], [Operand::Imm(_)]) && kind != Decoration::FuncParamAttr;
-            if is_number && entries.iter().any(|entry| entry.0 == kind && entry.1 != operands) {
-                return Err(inst.error(format_args!("gives `{kind:?}` a second value")));
-            }
-            entries.push((kind, operands));
-        }
-        Ok(entries.into_iter().collect())
     }
 }

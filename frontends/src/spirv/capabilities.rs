@@ -1,12 +1,12 @@
 //! Checks that a module declares the capabilities that it uses.
 
 use rspirv::dr::Operand;
+use rspirv::grammar;
 use rustc_hash::FxHashSet;
 use shadekiln_ir::{Features, Result};
 use spirv::Capability;
 
 use super::binary::Instruction;
-use super::grammar;
 
 /// The declared capabilities, and those that they imply.
 #[derive(Default)]
@@ -55,8 +55,7 @@ impl Capabilities {
         }
     }
 
-    pub fn require_for(&self, inst: &Instruction) -> Result<()> {
-        let row = grammar::row(inst.op);
+    pub fn require_for(&self, inst: &Instruction, row: &grammar::Instruction) -> Result<()> {
         // Some of AMD's instructions are enabled by their extension alone.
         if row.opname.ends_with("AMD") { Ok(()) } else { self.require(inst, row.capabilities) }
     }

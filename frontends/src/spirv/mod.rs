@@ -8,6 +8,7 @@ mod binary;
 mod capabilities;
 mod declare;
 mod decode;
+mod decorations;
 mod entry_points;
 mod grammar;
 mod imports;

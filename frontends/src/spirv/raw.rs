@@ -101,7 +101,7 @@ impl Cutter<'_> {
                 self.raw.decorations = self.module.decorations(inst.word(1)?, Target::Result)?;
                 continue;
             }
-            self.module.capabilities.require_for(inst)?;
+            self.module.capabilities.require_for(inst, grammar::row(inst.op))?;
             let parts = grammar::parts(inst)?;
             if let Some(id) = parts.result {
                 self.module.check_new_id(inst, id)?;

@@ -34,7 +34,7 @@ pub fn lay_out(
         let stages = own.iter().map(|(index, options)| {
             let Member { shader, interface, usage, .. } = members[*index];
             backends::Member {
-                family: shader,
+                shader,
                 interface: &placed[&(shader, interface)].1,
                 options,
                 used: usage

@@ -29,15 +29,15 @@ pub struct Form {
     pub members: Vec<u32>,
 }
 
-/// The forms that differ from their declarations, each with its family.
+/// The forms that differ from their declarations, each with its shader.
 #[derive(Default)]
 struct Forms(Vec<(usize, Form)>);
 
 impl Forms {
-    fn add(&mut self, family: usize, old: &Declaration, new: Global, members: Vec<u32>) {
+    fn add(&mut self, shader: usize, old: &Declaration, new: Global, members: Vec<u32>) {
         if old.global != new {
             let form = Form { old: old.global.clone(), placement: old.placement, new, members };
-            self.0.push((family, form));
+            self.0.push((shader, form));
         }
     }
 }
@@ -80,28 +80,28 @@ fn loose_uniforms(members: &[Member], names: &mut Names, forms: &mut Forms) {
     for member in members {
         for declaration in member.interface.globals.iter().filter(|it| it.global.loose) {
             let same = by_name.entry(&declaration.global.name).or_default();
-            if !same.iter().any(|it| it.0 == member.family && it.1 == *declaration) {
-                same.push((member.family, declaration.clone()));
+            if !same.iter().any(|it| it.0 == member.shader && it.1 == *declaration) {
+                same.push((member.shader, declaration.clone()));
             }
         }
     }
     for (name, declarations) in by_name {
         names.keep_fixed(name);
-        if !is_alike_by_family(&declarations)
+        if !is_alike_by_shader(&declarations)
             && let Some(merged) = merge_plain(declarations.iter().map(|it| &it.1.global))
         {
-            for (family, declaration) in &declarations {
-                forms.add(*family, declaration, merged.clone(), Vec::new());
+            for (shader, declaration) in &declarations {
+                forms.add(*shader, declaration, merged.clone(), Vec::new());
             }
         }
     }
 }
 
-/// Whether each family has the same forms, as when they come from one header.
-fn is_alike_by_family(declarations: &[(usize, Declaration)]) -> bool {
+/// Whether each shader has the same forms, as when they come from one header.
+fn is_alike_by_shader(declarations: &[(usize, Declaration)]) -> bool {
     declarations.iter().all(|(_, declaration)| {
-        let has_it = |family: usize| {
-            declarations.iter().any(|it| it.0 == family && it.1.global == declaration.global)
+        let has_it = |shader: usize| {
+            declarations.iter().any(|it| it.0 == shader && it.1.global == declaration.global)
         };
         declarations.iter().all(|other| has_it(other.0))
     })
@@ -116,7 +116,7 @@ fn one_resource(
 ) {
     let declarations = &resource.declarations;
     let globals: Vec<&Global> = declarations.iter().map(|it| &it.1.global).collect();
-    if is_opengl && !is_alike_by_family(declarations) {
+    if is_opengl && !is_alike_by_shader(declarations) {
         let merged = match resource.global.content.innermost().is_block() {
             true => merge_blocks(&globals),
             false => {
@@ -125,26 +125,26 @@ fn one_resource(
         };
         let Some((merged, positions)) = merged else {
             // The stages read the same bytes in different ways, so each keeps a block of its own.
-            for (family, declaration) in declarations {
-                let renamed = names.for_family(&declaration.global, resource, number, *family);
-                forms.add(*family, declaration, renamed, Vec::new());
+            for (shader, declaration) in declarations {
+                let renamed = names.for_shader(&declaration.global, resource, number, *shader);
+                forms.add(*shader, declaration, renamed, Vec::new());
             }
             return;
         };
         let merged = names.for_resource(&merged, resource, number);
         let merged = names.with_free_members(&merged, number);
-        for ((family, declaration), positions) in declarations.iter().zip(positions) {
-            forms.add(*family, declaration, merged.clone(), positions);
+        for ((shader, declaration), positions) in declarations.iter().zip(positions) {
+            forms.add(*shader, declaration, merged.clone(), positions);
         }
         return;
     }
     let named = names.for_resource(globals[0], resource, number);
-    for (family, declaration) in declarations {
+    for (shader, declaration) in declarations {
         let mut renamed = with_names(&declaration.global, &named.name, names::block_name(&named));
         if is_opengl {
             renamed = names.with_free_members(&renamed, number);
         }
-        forms.add(*family, declaration, renamed, Vec::new());
+        forms.add(*shader, declaration, renamed, Vec::new());
     }
 }
 
@@ -298,7 +298,7 @@ pub(super) fn alone(member: Member) -> Vec<Form> {
             if names::is_pipeline_end(stage, class) {
                 continue;
             }
-            for (_, declaration) in variables(&[member], (member.family, stage, class)) {
+            for (_, declaration) in variables(&[member], (member.shader, stage, class)) {
                 let global = &declaration.global;
                 if global.is_varying() && !declaration.placement.automatic {
                     let name = match place(declaration, stage) {

@@ -14,7 +14,7 @@ enum Owner {
     /// A loose uniform, a vertex input or a fragment output. Hosts know these by name.
     Fixed,
     Resource(usize),
-    /// One family's own block for a resource.
+    /// One shader's own block for a resource.
     Part(usize, usize),
     Varying(Fingerprint),
 }
@@ -69,14 +69,14 @@ impl Names {
     }
 
     pub fn keep_pipeline_ends(&mut self, members: &[Member]) {
-        let mut families: Vec<usize> = members.iter().map(|it| it.family).collect();
-        families.sort_unstable();
-        families.dedup();
-        for family in families {
+        let mut shaders: Vec<usize> = members.iter().map(|it| it.shader).collect();
+        shaders.sort_unstable();
+        shaders.dedup();
+        for shader in shaders {
             for (stage, class) in
                 [(Stage::Vertex, StorageClass::Input), (Stage::Fragment, StorageClass::Output)]
             {
-                for (_, declaration) in variables(members, (family, stage, class)) {
+                for (_, declaration) in variables(members, (shader, stage, class)) {
                     self.keep_fixed(&declaration.global.name);
                 }
             }
@@ -116,20 +116,20 @@ impl Names {
         self.rename(global, Owner::Resource(number), resource.stages, binding)
     }
 
-    /// The first family keeps the resource's names.
-    pub fn for_family(
+    /// The first shader keeps the resource's names.
+    pub fn for_shader(
         &mut self,
         global: &Global,
         resource: &Resource,
         number: usize,
-        family: usize,
+        shader: usize,
     ) -> Global {
-        if family == resource.declarations[0].0 {
+        if shader == resource.declarations[0].0 {
             let named = self.for_resource(global, resource, number);
             return self.with_free_members(&named, number);
         }
-        let named = self.rename(global, Owner::Part(number, family), ALL_STAGES, 2);
-        self.rename_members(&named, Owner::Part(number, family))
+        let named = self.rename(global, Owner::Part(number, shader), ALL_STAGES, 2);
+        self.rename_members(&named, Owner::Part(number, shader))
     }
 
     /// The members of a block with no instance name are names of the whole program.

@@ -1,5 +1,6 @@
 //! From a module's declarations to an interface, and a routine for each function.
 
+mod bank;
 mod buffer;
 mod entry;
 mod features;

@@ -7,7 +7,7 @@ use shadekiln_ir::{Decorations, Global, GlobalData, Placement, Result, Stage, Ty
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::Declarer;
-use super::varyings::{Bank, Varying};
+use super::bank::{Bank, Varying};
 use crate::dxbc::invalid;
 use crate::dxbc::scope::{Correction, Wire};
 

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use shadekiln_ir::dxsa::signature::{self, Element};
 use shadekiln_ir::dxsa::{File, Instruction, Opcode, fields};
-use shadekiln_ir::{Decorations, GlobalData, Inst, Placement, Result, Stage, Type};
+use shadekiln_ir::{Decorations, Inst, Placement, Result, Stage, Type};
 use spirv::{Decoration, StorageClass};
 
+use super::bank::{Bank, Varying};
 use super::{Declarer, system};
 use crate::dxbc::invalid;
 use crate::dxbc::outline::Phase;
@@ -14,40 +15,6 @@ use crate::dxbc::scope::Wire;
 
 /// In each of inputs, outputs and patch constants.
 const REGISTERS: u32 = 32;
-
-/// An element, with what the declarations add to it.
-#[derive(Clone)]
-pub struct Varying {
-    pub element: Element,
-    pub is_declared: bool,
-    pub interpolation: &'static str,
-}
-
-impl Varying {
-    pub fn components(&self) -> Range<usize> {
-        let mask = self.element.mask;
-        mask.trailing_zeros() as usize..8 - mask.leading_zeros() as usize
-    }
-}
-
-/// How the variables of one bank are held.
-#[derive(Clone, Copy)]
-pub struct Bank {
-    pub file: File,
-    pub class: StorageClass,
-    pub vertices: Option<u32>,
-}
-
-impl Bank {
-    pub fn variable(self, name: &str, ty: Type, decorations: Decorations) -> GlobalData {
-        let content = self.vertices.map_or(ty.clone(), |count| ty.array(count));
-        let decorations = match self.file {
-            File::PatchConstant => decorations.with(Decoration::Patch, &[]),
-            _ => decorations,
-        };
-        GlobalData { decorations, ..GlobalData::new(name, self.class, content) }
-    }
-}
 
 fn last_index(inst: &Inst) -> u32 {
     inst.register(0).indices.last().and_then(|index| index.fixed()).unwrap_or(0)

@@ -86,7 +86,7 @@ impl Module<'_> {
     }
 
     fn declare(&mut self, inst: &Instruction) -> Result<()> {
-        self.capabilities.require_for(inst)?;
+        self.capabilities.require_for(inst, super::grammar::row(inst.op))?;
         let parts = grammar::parts(inst)?;
         let name = grammar::row(inst.op).opname;
         let (id, def) = match (inst.op, parts.ty, parts.result) {
