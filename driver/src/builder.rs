@@ -182,6 +182,13 @@ impl Builder {
         self
     }
 
+    /// Lets files be checked in a folder that has no `workspace.toml`.
+    #[cfg(feature = "cli")]
+    pub(crate) fn without_config(mut self) -> Builder {
+        self.overrides.needs_no_config = true;
+        self.cache(false)
+    }
+
     /// Starts the threads. No file is read until the first build, which reports what is wrong.
     pub fn open(self) -> io::Result<Workspace> {
         let mut files = Files::new(self.base?);

@@ -8,9 +8,9 @@ use std::sync::{Mutex, OnceLock, Weak};
 use std::time::SystemTime;
 
 use shadekiln_ir::Fingerprint;
-use shadekiln_project::config;
 use shadekiln_project::glob::{EntryKind, Listing};
 use shadekiln_project::paths::{self, is_absolute, join};
+use shadekiln_project::{RUNS_NO_PROGRAMS, config};
 use shadekiln_queries::{Contents, Executable, Finished, Host, Job, Location, lock};
 
 use crate::change::Buffer;
@@ -75,6 +75,10 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     read_within_limit(file, size)
 }
 
+fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}
+
 fn list_folder(path: &Path) -> io::Result<Vec<(String, EntryKind)>> {
     let mut entries = Vec::new();
     for entry in fs::read_dir(path)? {
@@ -117,6 +121,8 @@ pub(crate) struct Files {
     /// Holds for all that is read or written.
     pub confinement: Confinement,
     pub may_run_programs: bool,
+    /// Devices and pipes are refused.
+    pub reads_only_plain_files: bool,
     /// Told before each read, so that no change can fall between the read and the watch.
     pub watch_set: Mutex<Weak<WatchSet>>,
     pub workers: Option<Workers>,
@@ -131,6 +137,7 @@ impl Files {
             source_folders: None,
             confinement: Confinement::default(),
             may_run_programs: false,
+            reads_only_plain_files: false,
             watch_set: Mutex::default(),
             workers: None,
         }
@@ -165,6 +172,12 @@ impl Files {
         };
     }
 
+    /// What was laid over this very path.
+    #[cfg(feature = "cli")]
+    pub fn own_buffer(&self, path: &str) -> Option<Buffer> {
+        lock(&self.buffers).get(path).map(|(_, buffer)| buffer.clone())
+    }
+
     /// The text that lies over a file shows under each of its names.
     fn buffer(&self, path: &str, location: &Location) -> Option<Buffer> {
         let buffers = lock(&self.buffers);
@@ -194,6 +207,9 @@ impl Files {
 
     fn read_base(&self, path: &str) -> Contents {
         Contents::from(match &self.base {
+            Base::Disk(root) if self.reads_only_plain_files && is_special(&root.join(path)) => {
+                Err(io::Error::other("it is a device or a pipe"))
+            }
             Base::Disk(root) => read_file(&root.join(path)),
             Base::Host(files) => {
                 files.read(path).and_then(|bytes| check_size(bytes.len() as u64).map(|()| bytes))
@@ -303,7 +319,7 @@ impl Host for Files {
 
     fn find_program(&self, name: &str) -> Result<Executable, String> {
         if !self.may_run_programs {
-            return Err("it is an outside program, and this host runs none".into());
+            return Err(format!("it is an outside program, {RUNS_NO_PROGRAMS}"));
         }
         let root = self.root().ok_or("the files are not on disk")?;
         if name.contains('/') {

@@ -30,6 +30,8 @@ mod build_script;
 mod builder;
 mod cache;
 mod change;
+#[cfg(feature = "cli")]
+mod check;
 mod compile;
 mod disk;
 mod files;

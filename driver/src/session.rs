@@ -10,8 +10,8 @@ use shadekiln_ir::{Code, Diagnostic};
 use shadekiln_project::paths::split;
 use shadekiln_project::{Focus, Project, config};
 use shadekiln_queries::{
-    self as queries, Cancelled, Contents, Database, Db, Definition, Demand, DiskCache, Events,
-    File, Log, Moment, Outdated,
+    self as queries, Cancelled, Changes, Contents, Database, Db, Definition, Demand, DiskCache,
+    Events, File, Log, Moment, Outdated,
 };
 
 use crate::build::explain::{self, Rebuilt};
@@ -48,7 +48,7 @@ impl Session {
         definition: Definition,
         files: Arc<Files>,
         options: BuildOptions,
-        threads: Threads,
+        threads: impl Into<Arc<Threads>>,
         cancelled: Arc<AtomicBool>,
     ) -> Session {
         // Nobody asks what ran for a single file, and a large one has millions of steps.
@@ -57,7 +57,7 @@ impl Session {
             db: Database::new(definition, files.clone(), log, cancelled),
             files,
             options,
-            threads: Arc::new(threads),
+            threads: threads.into(),
             cache: None,
             folder: None,
             last_good: LastGood::default(),
@@ -76,8 +76,20 @@ impl Session {
         self.threads.clone().enter(|| work(self))
     }
 
-    /// Looks at what `changes` name, and says whether a build would now differ.
-    pub fn apply(&mut self, changes: Vec<Change>) -> bool {
+    #[cfg(feature = "cli")]
+    pub fn query<R: Send>(&mut self, ask: impl FnOnce(&Database, &Threads) -> R + Send) -> R {
+        self.enter(|session| ask(&session.db, &session.threads))
+    }
+
+    /// The text of a file, or nothing if it cannot be read.
+    #[cfg(feature = "cli")]
+    pub fn text(&self, path: &str) -> shadekiln_ir::Name {
+        let db: &dyn Db = &self.db;
+        db.file(path).data(db).map(|data| data.text().clone()).unwrap_or_default()
+    }
+
+    /// Looks at what `changes` name, and says what is different.
+    pub fn refresh(&mut self, changes: Vec<Change>) -> Changes {
         let (mut paths, mut everything) = (Vec::new(), false);
         for change in changes {
             match change {
@@ -90,7 +102,7 @@ impl Session {
             }
         }
         let outdated = if everything { Outdated::Everything } else { Outdated::Paths(paths) };
-        self.db.refresh(&outdated).contents
+        self.db.refresh(&outdated)
     }
 
     /// Stands for the shaders and their settings. A file that no glob matches leaves it as it is.
@@ -117,13 +129,17 @@ impl Session {
         {
             outcome.diagnostics.push(report::Diagnostic::plain(&error));
         }
+        Ok(self.finish(outcome, start))
+    }
+
+    pub fn finish(&mut self, outcome: Outcome, start: Moment) -> Build {
         self.reads = outcome.reads;
         let ok = self.options.accepts(&outcome.diagnostics);
         let changed: Vec<_> =
             std::mem::take(&mut self.last_good.unreported).into_values().collect();
         tracing::info!(ok, changed = changed.len(), duration = ?start.elapsed(), "built");
         let events = self.db.context().log.take();
-        Ok(Build {
+        Build {
             ok,
             units: outcome.unit_count,
             changed,
@@ -132,7 +148,7 @@ impl Session {
             timings: crate::outcome::timings(&events),
             duration: start.elapsed(),
             events: Arc::new(events),
-        })
+        }
     }
 
     pub fn variant(&mut self, demand: &Demand) -> Result<Compiled, Cancelled> {
@@ -152,7 +168,7 @@ impl Session {
     }
 
     /// Loads the project, opens its folders, and gives `work` a pass over it.
-    fn run(
+    pub fn run(
         &mut self,
         listener: Listener,
         work: impl FnOnce(Pass, &Project, &[Demand]) -> Result<Outcome, Cancelled> + Send,

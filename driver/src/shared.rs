@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 use shadekiln_project::Focus;
 use shadekiln_queries::lock;
 
+use crate::build::Listener;
 use crate::build::last_good::Published;
 use crate::change::{Change, Signal};
 use crate::files::Files;
@@ -68,7 +69,7 @@ impl Shared {
         // In this order, an edit is either taken in or interrupts the build.
         self.interrupted.store(false, SeqCst);
         let changes = std::mem::take(&mut *lock(&self.changes));
-        session.apply(changes)
+        session.refresh(changes).contents
     }
 
     /// Runs `attempt` until no edit interrupts it.
@@ -88,11 +89,20 @@ impl Shared {
 
     /// One build with its events, or `None` if it was interrupted.
     pub fn build(&self, session: &mut Session) -> Option<Build> {
+        let focus = lock(&self.focus).clone();
+        self.announced(session, |session, listener| session.build(focus.as_deref(), listener))
+    }
+
+    /// Runs `work`, and tells the subscribers how it goes.
+    pub fn announced(
+        &self,
+        session: &mut Session,
+        work: impl FnOnce(&mut Session, Listener) -> Result<Build, shadekiln_queries::Cancelled>,
+    ) -> Option<Build> {
         let subscribers: Vec<_> =
             lock(&self.subscribers).iter().filter_map(Weak::upgrade).collect();
         let listener = |event: &Event| subscribers.iter().for_each(|subscriber| subscriber(event));
-        let focus = lock(&self.focus).clone();
-        let build = session.build(focus.as_deref(), &listener).ok()?;
+        let build = work(session, &listener).ok()?;
         listener(&Event::Finished(&build));
         session.persist(&build.events);
         Some(build)

@@ -20,15 +20,16 @@ mod shader;
 mod source;
 mod spelling;
 mod target;
+pub mod unlisted;
 mod variant;
 mod workspace;
 
 pub use language::Language;
 pub use layout::{Layout, Usage};
 pub use request::Request;
-pub use shader::Shader;
+pub use shader::{Lack, Shader};
 pub use source::{Compiler, Forms, Preset, Source};
 pub use spelling::{nearest, suggest};
 pub use target::Target;
 pub use variant::{Focus, Variant};
-pub use workspace::{Overrides, ProgramGroup, Project, Sources};
+pub use workspace::{Overrides, ProgramGroup, Project, RUNS_NO_PROGRAMS, Sources, unlisted_shader};

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use shadekiln_backends::Options;
 use shadekiln_ir::{Code, Diagnostic, Name, Result, Shared};
 
 use crate::config::permutations::{MAX_LISTED, Permutations, Point};
 use crate::config::reader::span;
-use crate::{Request, Source, Variant, suggest};
+use crate::{Request, Source, Target, Variant, suggest};
 
 #[derive(Clone, Hash)]
 pub struct Shader {
@@ -24,6 +25,19 @@ pub struct Shader {
     pub listed_at: Option<Range<usize>>,
     /// Why it cannot be built.
     pub error: Option<Diagnostic>,
+    pub lacks: Lack,
+    /// The tables of targets, among them those that it is not built for.
+    pub options: Vec<Options>,
+}
+
+/// What keeps a file that is checked by itself from being a whole shader.
+#[derive(Clone, Copy, PartialEq, Hash)]
+pub enum Lack {
+    Nothing,
+    /// So that it has none is no error.
+    EntryPoint,
+    /// It is GLSL whose meaning depends on a `#version` in some other file, so nothing is reported.
+    Version,
 }
 
 impl Shader {
@@ -37,7 +51,20 @@ impl Shader {
             group: None,
             listed_at: None,
             error: None,
+            lacks: Lack::Nothing,
+            options: Vec::new(),
         }
+    }
+
+    /// A request for one target, which need not be among its own. Reflection tells of those.
+    pub fn request_for(&self, target: Target) -> Request {
+        let mut wanted = vec![target];
+        wanted.extend(self.request.wanted.iter().map(|&(target, _)| target));
+        let mut request =
+            Request::new(&wanted, &self.options, self.source.env, self.request.optimize);
+        request.wanted.truncate(1);
+        request.targets.truncate(1);
+        request
     }
 
     /// The variants that a build makes.

@@ -96,6 +96,13 @@ impl Target {
         matches!(self, Target::Spirv | Target::Dxbc | Target::Dxil | Target::Metallib)
     }
 
+    /// The target itself, or the one whose text another program compiles it from.
+    #[doc(hidden)]
+    pub fn as_text(self) -> Target {
+        let written = Target::ALL.iter().find(|other| other.back_end() == self.back_end());
+        *written.expect("it is among them itself")
+    }
+
     /// Whether it can hold OpenCL's SPIR-V as it is.
     pub(crate) fn holds_kernels(self) -> bool {
         matches!(self, Target::Spirv | Target::Ir)

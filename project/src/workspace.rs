@@ -24,7 +24,12 @@ pub struct Overrides {
     pub has_pack: bool,
     pub whole_units: bool,
     pub allow_compilers: bool,
+    /// Single files are checked, so `workspace.toml` may be missing.
+    pub needs_no_config: bool,
 }
+
+/// How each message ends that refuses an outside program.
+pub const RUNS_NO_PROGRAMS: &str = "and this host runs none";
 
 /// The files, as a workspace sees them.
 pub trait Sources {
@@ -115,7 +120,7 @@ impl Project {
         for pattern in of_shaders.iter().chain(&of_programs).flatten() {
             project.note_search(pattern);
         }
-        if config.shaders.is_empty() && config.programs.is_empty() {
+        if config.shaders.is_empty() && config.programs.is_empty() && !config.is_missing {
             let empty = Diagnostic::warning(Code::Config, "workspace.toml lists no shader");
             project.diagnostics.push(empty.help(config::HOW_TO_LIST));
         }
@@ -232,25 +237,9 @@ impl Listed<'_> {
         sources: &dyn Sources,
     ) -> Vec<Shader> {
         let settings = self.table.map_or(&config.defaults, |table| &table.settings);
-        let mut source = Source { path: path.into(), ..settings.source.clone() };
-        source.whole_units = overrides.whole_units;
-        for folder in &mut source.include {
-            *folder = sources.normalize(folder).into();
-        }
-        let mut error = self.error;
-        if let Some((compiler, at)) = choose_compiler(path, config, settings) {
-            if !overrides.allow_compilers {
-                let name = &compiler.name;
-                let message =
-                    format!("the compiler `{name}` is a program, and this host runs none");
-                let refusal = config::reader::error(message, at, "named here");
-                error.get_or_insert(refusal.help("the host must allow outside compilers"));
-            }
-            source.compiler = Some(compiler);
-        }
-
-        let mut shader = Shader::new(source, request(config, settings, overrides));
-        (shader.listed_at, shader.error) = (Some(self.pattern.text.span()), error);
+        let mut shader = new_shader(path, settings, config, overrides, sources);
+        shader.listed_at = Some(self.pattern.text.span());
+        shader.error = self.error.or(shader.error);
         let Some(table) = self.table else { return vec![shader] };
         shader.permutations = table.permutations.clone();
         if table.entries.is_empty() {
@@ -265,6 +254,43 @@ impl Listed<'_> {
         }
         shaders
     }
+}
+
+/// A file that no table names, with the settings of `[workspace]`.
+pub fn unlisted_shader(
+    path: &str,
+    config: &Config,
+    overrides: &Overrides,
+    sources: &dyn Sources,
+) -> Shader {
+    new_shader(path, &config.defaults, config, overrides, sources)
+}
+
+fn new_shader(
+    path: &str,
+    settings: &Settings,
+    config: &Config,
+    overrides: &Overrides,
+    sources: &dyn Sources,
+) -> Shader {
+    let mut source = Source { path: path.into(), ..settings.source.clone() };
+    source.whole_units = overrides.whole_units;
+    for folder in &mut source.include {
+        *folder = sources.normalize(folder).into();
+    }
+    let mut error = None;
+    if let Some((compiler, at)) = choose_compiler(path, config, settings) {
+        if !overrides.allow_compilers {
+            let name = &compiler.name;
+            let message = format!("the compiler `{name}` is a program, {RUNS_NO_PROGRAMS}");
+            let refusal = config::reader::error(message, at, "named here");
+            error = Some(refusal.help("the host must allow outside compilers"));
+        }
+        source.compiler = Some(compiler);
+    }
+
+    let shader = Shader::new(source, request(config, settings, overrides));
+    Shader { error, options: settings.options.clone(), ..shader }
 }
 
 /// The outside compiler for a source, and the place in `workspace.toml` that chooses it.

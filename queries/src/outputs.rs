@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result, Stage};
+use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Result, Shared, Stage};
 use shadekiln_project::Target;
 use shadekiln_project::compilers::products::Product;
 use shadekiln_project::embed::{self, Embedded};
@@ -81,6 +81,17 @@ fn compilation<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Option<Compilation<'db>
     let key = compile_key(db, unit).as_ref()?;
     let module = parsed(db, unit.key(db)).module.as_ref()?;
     (module.fingerprint() == key.module).then(|| Compilation::new(db, key, module))
+}
+
+#[salsa::tracked]
+fn compilation_for<'db>(
+    db: &'db dyn Db,
+    unit: Unit<'db>,
+    target: Target,
+) -> Option<Compilation<'db>> {
+    let request = Shared::new(unit.shader(db).request_for(target));
+    let key = CompileKey { request, ..compile_key(db, unit).clone()? };
+    Some(Compilation::new(db, key, parsed(db, unit.key(db)).module.as_ref()?))
 }
 
 fn compile<'db>(db: &'db dyn Db, unit: Unit<'db>) -> Result<&'db CompiledUnit, Vec<Diagnostic>> {
@@ -170,6 +181,23 @@ impl<'db> Unit<'db> {
     /// Compiles the unit, up to linking. The errors are those from after the front end.
     pub fn outputs(self, db: &'db dyn Db) -> &'db Result<Outputs, Vec<Diagnostic>> {
         outputs(db, self)
+    }
+
+    /// Its outputs for a target that needs no outside program, whether or not it is built for that.
+    /// An error is the first that stands in the way.
+    pub fn preview(self, db: &'db dyn Db, target: Target) -> Result<Vec<Vec<u8>>> {
+        let Some(compilation) = compilation_for(db, self, target) else {
+            let own = self.diagnostics(db).iter().find(|it| it.is_error()).cloned();
+            let why = if self.shader(db).group.is_some() {
+                "its program has errors"
+            } else {
+                "it is no whole shader"
+            };
+            return Err(own.unwrap_or_else(|| Diagnostic::error(Code::Unresolved, why)));
+        };
+        let compiled = compiled_unit(db, *compilation).as_ref();
+        let compiled = compiled.map_err(|faults| located(db, self.key(db), &faults[0]))?;
+        compiled.outputs.iter().map(|output| output.link(db, self.name(db))).collect()
     }
 }
 

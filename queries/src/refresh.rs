@@ -26,6 +26,12 @@ pub struct Changes {
     pub listings: bool,
 }
 
+impl Changes {
+    pub fn any(self) -> bool {
+        self.contents || self.listings
+    }
+}
+
 /// `path`, and each folder above it up to the root.
 fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| Some(split(path).0).filter(|folder| folder != path))

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Code, Diagnostic, Fingerprint, Name, Shared};
 use shadekiln_project::config::reader::span;
-use shadekiln_project::{Language, Request, Shader, Variant};
+use shadekiln_project::{Lack, Language, Request, Shader, Variant};
 
 use crate::REVISIONS;
 use crate::db::Db;
@@ -75,7 +75,7 @@ pub struct Units<'db> {
 }
 
 impl<'db> Units<'db> {
-    pub(crate) fn add(&mut self, db: &'db dyn Db, shader: &Shared<Shader>) {
+    pub fn add(&mut self, db: &'db dyn Db, shader: &Shared<Shader>) {
         let units = variants(db, ShaderKey::new(db, shader));
         self.list.extend(&units.list);
         self.errors.extend_from_slice(&units.errors);
@@ -189,7 +189,20 @@ impl<'db> Unit<'db> {
         {
             return vec![error.clone().label(span(at.clone()), "listed here")].into();
         }
-        checked.value.diagnostics.as_slice().into()
+        let all = &checked.value.diagnostics;
+        match shader.lacks {
+            Lack::Nothing => all.into(),
+            Lack::EntryPoint => all
+                .iter()
+                .filter(|it| !matches!(it.code, Code::Unresolved | Code::WrongFile))
+                .cloned()
+                .collect(),
+            Lack::Version => all
+                .iter()
+                .filter(|it| matches!(it.code, Code::Io | Code::MissingInclude))
+                .cloned()
+                .collect(),
+        }
     }
 
     /// Stands for all that the front end is told. The [log](crate::Log) knows the unit by this.

@@ -9,6 +9,7 @@ use shadekiln_project::paths::{extension, split};
 use shadekiln_project::{Project, Sources, Target};
 
 use crate::db::{Db, Definition};
+use crate::host::Contents;
 use crate::inputs::OutputFolder;
 use crate::reads::{PathKey, Reads};
 
@@ -16,7 +17,11 @@ use crate::reads::{PathKey, Reads};
 #[salsa::tracked(no_eq)]
 pub fn config(db: &dyn Db) -> Option<Result<Config, Vec<Diagnostic>>> {
     let Definition::Workspace(overrides) = &db.context().definition else { return None };
-    Some(match db.file(FILE).data(db) {
+    let file = db.file(FILE);
+    if overrides.needs_no_config && *file.contents(db) == Contents::Missing {
+        return Some(Ok(Config::without_file()));
+    }
+    Some(match file.data(db) {
         Ok(data) => parse(data.text(), overrides.profile.as_deref()),
         Err(error) => Err(vec![error.help("`kiln init` makes a workspace")]),
     })
@@ -53,7 +58,7 @@ fn named_output_folders(db: &dyn Db) -> Vec<String> {
 }
 
 /// The inputs, as the project's pure functions see them.
-struct View<'db>(&'db dyn Db);
+pub struct View<'db>(pub &'db dyn Db);
 
 impl Sources for View<'_> {
     fn normalize(&self, path: &str) -> String {

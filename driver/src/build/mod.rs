@@ -112,6 +112,20 @@ impl<'db> Pass<'db> {
         Ok(outcome)
     }
 
+    /// Compiles and links these units for their diagnostics alone.
+    #[cfg(feature = "cli")]
+    pub fn check(
+        mut self,
+        general: &[Diagnostic],
+        units: &[Unit<'db>],
+    ) -> Result<Outcome, Cancelled> {
+        let states = self.build_units(units, None)?;
+        self.last_good.retain(&Vec::from_iter(units.iter().map(|unit| unit.variant(self.db))));
+        let mut among = listed_units(self.db).list.clone();
+        among.extend(units.iter().filter(|unit| !unit.is_in_config(self.db)));
+        Ok(self.outcome(general, units, &states, &among))
+    }
+
     fn build_units(
         &mut self,
         units: &[Unit<'db>],

@@ -72,7 +72,13 @@ pub enum Command {
         poll: bool,
     },
     /// Report what a build would, and write no outputs
-    Check(BuildArgs),
+    Check {
+        /// Check only the shaders that read these files, which workspace.toml need not list
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        args: BuildArgs,
+    },
     /// Compile one file, with no workspace and no cache
     Compile(CompileArgs),
     /// Make a workspace

@@ -7,8 +7,9 @@ mod init;
 mod printer;
 mod streams;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,12 +20,13 @@ use shadekiln_ir::Code;
 use self::args::{BuildArgs, CacheAction, CachePlace, Cli, Command, GlslangArgs};
 use self::printer::Printer;
 use self::streams::{about, write_stdout};
+use crate::session::Session;
 use crate::{Builder, Diagnostic, Workspace};
 use shadekiln_project::{config, nearest};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Success = 0,
     Errors = 1,
@@ -83,20 +85,23 @@ fn print(bytes: impl AsRef<[u8]>) -> io::Result<Status> {
 fn run(command: Command, global: &args::Global, printer: &Arc<Printer>) -> io::Result<Status> {
     match command {
         Command::Build { args, depfile } => {
-            let (workspace, _subscription) = open(&args, global, printer, true)?;
+            let (workspace, _subscription) = open(root()?, &args, global, printer, Purpose::Build)?;
             let build = workspace.build().map_err(io::Error::other)?;
             if let Some(path) = depfile {
                 depfile::write_for_build(&workspace, build.ok, &path)?;
             }
             Ok(finish(workspace, Status::of(build.ok, &build.diagnostics)))
         }
-        Command::Check(args) => {
-            let (workspace, _subscription) = open(&args, global, printer, false)?;
+        Command::Check { files, args } if !files.is_empty() => {
+            check_files(&files, &args, global, printer)
+        }
+        Command::Check { args, .. } => {
+            let (workspace, _subscription) = open(root()?, &args, global, printer, Purpose::Check)?;
             let build = workspace.build().map_err(io::Error::other)?;
             Ok(finish(workspace, Status::of(build.ok, &build.diagnostics)))
         }
         Command::Watch { args, poll } => {
-            let (workspace, _subscription) = open(&args, global, printer, true)?;
+            let (workspace, _subscription) = open(root()?, &args, global, printer, Purpose::Build)?;
             if !root()?.join(config::FILE).exists() {
                 let build = workspace.build().map_err(io::Error::other)?;
                 return Ok(Status::of(build.ok, &build.diagnostics));
@@ -108,7 +113,7 @@ fn run(command: Command, global: &args::Global, printer: &Arc<Printer>) -> io::R
         Command::Init { folder } => init::run(&folder, printer),
         Command::Explain { subject, place } => explain(subject, &place),
         Command::Cache { action, place } => {
-            let workspace = builder(&place)?.open()?;
+            let workspace = builder(root()?, &place)?.open()?;
             if let (CacheAction::Clear, Some(usage)) = (action, workspace.cache_usage()) {
                 workspace.clear_cache().map_err(|error| about(usage.folder, "clear", error))?;
             }
@@ -137,8 +142,8 @@ fn root() -> io::Result<PathBuf> {
     Ok(found.unwrap_or(&here).to_owned())
 }
 
-fn builder(place: &CachePlace) -> io::Result<Builder> {
-    let mut builder = Builder::on_disk(root()?).cache(true).keep_bytes(false);
+fn builder(root: PathBuf, place: &CachePlace) -> io::Result<Builder> {
+    let mut builder = Builder::on_disk(root).cache(true).keep_bytes(false);
     if let Some(folder) = &place.cache_dir {
         builder = builder.cache_dir(std::path::absolute(folder)?);
     }
@@ -151,13 +156,21 @@ impl GlslangArgs {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Build,
+    Check,
+    CheckFiles,
+}
+
 fn open(
+    root: PathBuf,
     args: &BuildArgs,
     global: &args::Global,
     printer: &Arc<Printer>,
-    writes: bool,
+    purpose: Purpose,
 ) -> io::Result<(Workspace, crate::Subscription)> {
-    let mut builder = builder(&args.place)?
+    let mut builder = builder(root.clone(), &args.place)?
         .cache(!args.no_cache)
         .threads(args.jobs.map_or(0, usize::from))
         .whole_units(args.glslang.whole_units)
@@ -177,14 +190,66 @@ fn open(
         builder = builder.shard(index, count);
     }
     builder = args.glslang.worker().into_iter().fold(builder, Builder::glslang_worker);
+    if purpose == Purpose::CheckFiles && !root.join(config::FILE).exists() {
+        builder = builder.without_config();
+    }
+    let writes = purpose == Purpose::Build;
     let workspace = builder.write_outputs(writes).open()?;
     workspace.set_focus(args.focus.as_deref());
     // A watcher outlives its folder, if that is removed and made again.
     let here = std::env::current_dir()?;
-    let view = printer::View { writes, timings: args.timings.clone(), root: root()?, here };
+    let view = printer::View { writes, timings: args.timings.clone(), root, here };
     let printer = printer.clone();
     let subscription = workspace.subscribe(move |event| printer.event(event, &view));
     Ok((workspace, subscription))
+}
+
+/// The workspace that a file lies in, or else the current one, or else the folder to search for
+/// the shaders that include it.
+fn root_for(file: &Path) -> io::Result<PathBuf> {
+    let (folder, current) = (file.parent().unwrap_or(file), root()?);
+    if let Some(workspace) = folder.ancestors().find(|it| it.join(config::FILE).exists()) {
+        return Ok(workspace.to_owned());
+    }
+    Ok(if current.join(config::FILE).exists() || file.starts_with(&current) {
+        current
+    } else {
+        folder.to_owned()
+    })
+}
+
+fn check_files(
+    files: &[PathBuf],
+    args: &BuildArgs,
+    global: &args::Global,
+    printer: &Arc<Printer>,
+) -> io::Result<Status> {
+    let mut by_root: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+    for file in files {
+        let file = std::path::absolute(file)?;
+        let file = crate::disk::real_path(file.parent().unwrap_or(&file))
+            .join(file.file_name().unwrap_or_default());
+        by_root.entry(root_for(&file)?).or_default().push(file);
+    }
+    let mut worst = Status::Success;
+    for (root, files) in by_root {
+        let is_whole = files.contains(&root.join(config::FILE));
+        let purpose = if is_whole { Purpose::Check } else { Purpose::CheckFiles };
+        let (workspace, _subscription) = open(root, args, global, printer, purpose)?;
+        let paths: Vec<_> = files
+            .iter()
+            .map(|file| workspace.0.files.normalize(&file.to_string_lossy()).into())
+            .collect();
+        let check = |session: &mut Session| {
+            workspace
+                .0
+                .announced(session, |session, listener| session.check_files(&paths, listener))
+        };
+        let build = if is_whole { workspace.build() } else { workspace.0.retry(check) }
+            .map_err(io::Error::other)?;
+        worst = worst.max(finish(workspace, Status::of(build.ok, &build.diagnostics)));
+    }
+    Ok(worst)
 }
 
 fn explain(subject: Option<String>, place: &CachePlace) -> io::Result<Status> {
@@ -195,7 +260,7 @@ fn explain(subject: Option<String>, place: &CachePlace) -> io::Result<Status> {
     if let Some(meaning) = crate::explain(&subject) {
         return print(format!("{subject}: {meaning}\n"));
     }
-    let workspace = builder(place)?.open()?;
+    let workspace = builder(root()?, place)?.open()?;
     let from_here = std::path::absolute(&subject)?;
     let text = workspace.explain(&subject).or_else(|| workspace.explain(from_here.to_str()?));
     print(text.ok_or_else(|| {

@@ -93,6 +93,12 @@ impl Position {
 }
 
 impl Label {
+    /// The text that its bytes count in.
+    #[cfg(feature = "cli")]
+    pub(crate) fn source(&self) -> &str {
+        &self.source
+    }
+
     fn resolve(db: &dyn Db, span: &Span, text: &str) -> Label {
         // An empty span at the start stands for the file as a whole.
         let data =

@@ -33,6 +33,21 @@ pub struct Config {
     pub shaders: Vec<ShaderTable>,
     pub programs: Vec<ProgramTable>,
     pub compilers: Vec<CompilerTable>,
+    /// There is no file, and these are the defaults.
+    pub is_missing: bool,
+}
+
+impl Config {
+    pub fn without_file() -> Config {
+        Config {
+            out: "build".into(),
+            cache_dir: DEFAULT_CACHE_DIR.into(),
+            cache_size: DEFAULT_CACHE_SIZE,
+            defaults: Settings { targets: vec![Target::Spirv], ..Settings::default() },
+            is_missing: true,
+            ..Config::default()
+        }
+    }
 }
 
 /// The keys that `[workspace]` sets, and that a profile or a shader may override.
@@ -69,6 +84,13 @@ pub struct Pins {
     pub bindings: Vec<(Name, Spanned<(u32, u32)>)>,
     pub offsets: Vec<(Name, Spanned<u32>)>,
     pub locations: Vec<(Name, Spanned<u32>)>,
+}
+
+impl Pins {
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        let numbered = self.offsets.iter().chain(&self.locations).map(|(name, _)| name);
+        self.bindings.iter().map(|(name, _)| name).chain(numbered)
+    }
 }
 
 pub struct CompilerTable {

@@ -83,16 +83,7 @@ fn owned(text: Spanned<&str>) -> Spanned<String> {
 
 impl Reader {
     fn config(&mut self, top: &[Item], profile: Option<&str>) -> Config {
-        let mut config = Config {
-            out: "build".into(),
-            pack: None,
-            cache_dir: super::DEFAULT_CACHE_DIR.into(),
-            cache_size: super::DEFAULT_CACHE_SIZE,
-            defaults: Settings { targets: vec![Target::Spirv], ..Settings::default() },
-            shaders: Vec::new(),
-            programs: Vec::new(),
-            compilers: Vec::new(),
-        };
+        let mut config = Config { is_missing: false, ..Config::without_file() };
         let get = |key: &str| top.iter().find(|item| item.key == key).map(|item| item.value);
         if let Some(value) = get("version")
             && let Some(version) = self.number(value).filter(|&version| version > VERSION)
