@@ -3,12 +3,14 @@
 //! - No salsa and no I/O: included files arrive through a callback.
 //! - What is split off for one function does not depend on where that function stands.
 
+pub mod clike;
 pub mod dxbc;
 pub mod spirv;
 pub mod spvasm;
 
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 pub mod glsl;
+#[cfg(feature = "hlsl")]
 pub mod source;
 #[cfg(feature = "wesl")]
 pub mod wesl;

@@ -10,7 +10,7 @@ mod declare;
 mod decode;
 mod decorations;
 mod entry_points;
-mod grammar;
+pub(crate) mod grammar;
 mod imports;
 pub mod kernel;
 mod locations;

@@ -1,0 +1,42 @@
+//! Reads the digits of numbers and the text of strings. Each language gives suffixes their meaning.
+
+/// The value and the suffix of a decimal, octal or hexadecimal integer that fits 64 bits.
+pub fn integer(text: &str) -> Option<(u64, &str)> {
+    let (rest, radix) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', ..] => (text, 8),
+        _ => (text, 10),
+    };
+    let length = rest.bytes().take_while(|byte| char::from(*byte).is_digit(radix.max(10))).count();
+    Some((u64::from_str_radix(&rest[..length], radix).ok()?, &rest[length..]))
+}
+
+/// Whether a number has a point or an exponent.
+pub fn is_float(text: &str) -> bool {
+    !text.starts_with("0x") && !text.starts_with("0X") && text.contains(['.', 'e', 'E'])
+}
+
+/// The value and the suffix of a decimal float.
+pub fn float(text: &str) -> Option<(f64, &str)> {
+    let length = text.rfind(|c: char| c.is_ascii_digit() || c == '.')? + 1;
+    Some((text[..length].parse().ok()?, &text[length..]))
+}
+
+/// The text between the quotes, with its escapes resolved.
+pub fn unquote(quoted: &str) -> String {
+    let mut text = String::new();
+    let mut characters = quoted[1..quoted.len() - 1].chars();
+    while let Some(character) = characters.next() {
+        text.push(match character {
+            '\\' => match characters.next() {
+                Some('n') => '\n',
+                Some('t') => '\t',
+                Some('r') => '\r',
+                Some('0') => '\0',
+                other => other.unwrap_or('\\'),
+            },
+            plain => plain,
+        });
+    }
+    text
+}

@@ -1,0 +1,313 @@
+//! Walks a unit's items in order, and has each declared and each body checked by its key.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use shadekiln_ir::{Code, Fingerprint, FingerprintMap, FingerprintSet, Function, Interface, Shared, Symbol};
+
+use super::ast::TokenRange;
+use super::check::{Checked, Declared};
+use super::dialect::Dialect;
+use super::entity::{Definition, Entity, Meaning};
+use super::items::{self, Item};
+use super::keys::{BodyKey, ItemKey, Memo, Variant};
+use super::language::Language;
+use super::limits;
+use super::problem::{Anchor, Problem, did_you_mean};
+use super::scope::{Horizon, Scope};
+use super::token::Token;
+use super::types::Ty;
+
+/// What a unit compiles to. Bindings and locations that the author left open are still open.
+#[derive(PartialEq)]
+pub struct Module {
+    pub interface: Interface,
+    /// Those that the entry points reach.
+    pub functions: Vec<Shared<Function>>,
+}
+
+/// A function with a body.
+pub struct Defined {
+    pub definition: Shared<Definition>,
+    pub checked: Arc<Checked>,
+    item: usize,
+    is_instance: bool,
+}
+
+struct Head {
+    fingerprint: Fingerprint,
+    declared: Arc<Declared>,
+    /// The one that its bodies are read in.
+    dialect: Shared<Dialect>,
+}
+
+pub struct Unit<'a> {
+    pub language: &'static dyn Language,
+    memo: &'a dyn Memo,
+    pub tokens: &'a [Token],
+    items: Vec<Item>,
+    heads: Vec<Head>,
+    scope: Scope,
+    first_dialect: Shared<Dialect>,
+    /// In the order of the source, and then the instances of templates.
+    pub functions: Vec<Defined>,
+    by_symbol: FingerprintMap<Symbol, usize>,
+    /// Their anchors count in the unit's tokens.
+    pub problems: Vec<Problem>,
+    scratch: Vec<u8>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(language: &'static dyn Language, memo: &'a dyn Memo, tokens: &'a [Token], dialect: Shared<Dialect>) -> Self {
+        Unit {
+            language,
+            memo,
+            tokens,
+            items: items::split(tokens, language.rules(&dialect).has_scopes),
+            heads: Vec::new(),
+            scope: Scope::default(),
+            first_dialect: dialect,
+            functions: Vec::new(),
+            by_symbol: FingerprintMap::default(),
+            problems: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// The dialect at the end of the unit.
+    pub fn dialect(&self) -> &Shared<Dialect> {
+        self.heads.last().map_or(&self.first_dialect, |head| &head.dialect)
+    }
+
+    pub fn declared(&self) -> impl Iterator<Item = &Declared> {
+        self.heads.iter().map(|head| &*head.declared)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.problems.iter().any(Problem::is_error)
+    }
+
+    pub fn defined(&self, symbol: &Symbol) -> Option<&Defined> {
+        self.by_symbol.get(symbol).map(|index| &self.functions[*index])
+    }
+
+    /// Declares every item, afresh. `known` is what an earlier pass has learned of the whole unit.
+    pub fn declare(&mut self, known: Vec<Entity>) {
+        (self.scope, self.heads, self.problems) = Default::default();
+        for entity in known {
+            self.scope.add(entity, 0);
+        }
+        let mut dialect = self.first_dialect.clone();
+        let mut tokens = Vec::new();
+        for index in 0..self.items.len() {
+            let item = &self.items[index];
+            tokens.clear();
+            for run in item.head() {
+                tokens.extend_from_slice(&self.tokens[run]);
+            }
+            let horizon = Horizon { before: usize::MAX, later: None };
+            let seen = self.scope.fingerprint(&tokens, horizon, &mut self.scratch);
+            let head = Fingerprint::of(&(Fingerprint::of_bytes(Token::as_bytes(&tokens)), item.kind, &item.scope));
+            let fingerprint = Fingerprint::of(&(head, seen, &dialect));
+            let declared = self.memo.declared(fingerprint, &|| ItemKey {
+                fingerprint,
+                language: self.language,
+                kind: item.kind,
+                tokens: tokens.clone(),
+                head,
+                scope: item.scope.clone(),
+                dialect: dialect.clone(),
+                environment: self.scope.environment(&tokens, horizon, seen),
+            });
+            for (entity, _) in &declared.entities {
+                self.scope.add(entity.clone(), index);
+            }
+            for problem in &declared.problems {
+                self.problems.push(moved(problem, |token| item.head_token(token)));
+            }
+            if let Some(changed) = &declared.dialect {
+                dialect = changed.clone();
+            }
+            self.heads.push(Head { fingerprint: head, declared, dialect: dialect.clone() });
+        }
+    }
+
+    /// Checks every body, and those of the instances that they call.
+    pub fn check_bodies(&mut self) {
+        (self.functions, self.by_symbol) = Default::default();
+        let mut instances: Vec<(Shared<Definition>, usize)> = Vec::new();
+        for item in 0..self.heads.len() {
+            let declared = self.heads[item].declared.clone();
+            instances.extend(declared.needs.instances.iter().map(|it| (it.clone(), 1)));
+            for (definition, at) in &declared.definitions {
+                if self.by_symbol.contains_key(&definition.signature.symbol) {
+                    let (name, at) = (definition.signature.name, self.items[item].head_token(at.start as usize));
+                    let problem = Problem::error(TokenRange::one(at), format!("`{name}` is defined twice"));
+                    self.problems.push(problem.label(Anchor::Declaration(name), "first declared here"));
+                } else if let Some(checked) = self.add_function(definition, item, false) {
+                    instances.extend(checked.needs.instances.iter().map(|it| (it.clone(), 1)));
+                }
+            }
+        }
+        if instances.is_empty() {
+            return;
+        }
+        let items: FingerprintMap<Fingerprint, usize> = self.heads.iter().map(|head| head.fingerprint).zip(0..).collect();
+        let (mut next, plain) = (0, self.functions.len());
+        while let Some((definition, depth)) = instances.get(next).cloned() {
+            next += 1;
+            if self.by_symbol.contains_key(&definition.signature.symbol) {
+                continue;
+            }
+            let anchor = Anchor::Declaration(definition.signature.name);
+            if depth > limits::TEMPLATE_DEPTH {
+                return self.problems.push(Problem::limit(anchor, "the depth of templates", limits::TEMPLATE_DEPTH));
+            }
+            if self.functions.len() - plain >= limits::INSTANCES {
+                return self.problems.push(Problem::limit(anchor, "the number of instances of templates", limits::INSTANCES));
+            }
+            if let Some(checked) = self.add_function(&definition, items[&definition.body.0], true) {
+                instances.extend(checked.needs.instances.iter().map(|it| (it.clone(), depth + 1)));
+            }
+        }
+    }
+
+    fn add_function(&mut self, definition: &Shared<Definition>, item: usize, is_instance: bool) -> Option<Arc<Checked>> {
+        // Where braces are misplaced, the parser and the splitter may not agree on the bodies.
+        let Some(body) = self.items[item].bodies.get(definition.body.1 as usize).cloned() else {
+            let at = TokenRange::one(self.items[item].tokens.start);
+            self.problems.push(Problem::error(at, "this function's body could not be told from its signature"));
+            return None;
+        };
+        let checked = self.check(definition, item, is_instance, Variant::default());
+        for problem in &checked.problems {
+            let mut problem = moved(problem, |token| body.start + token);
+            if is_instance && problem.diagnostic.help.is_none() {
+                problem = problem.help(format!("in the instance `{}`", definition.signature.symbol.display_name()));
+            }
+            self.problems.push(problem);
+        }
+        self.by_symbol.insert(definition.signature.symbol.clone(), self.functions.len());
+        self.functions.push(Defined { definition: definition.clone(), checked: checked.clone(), item, is_instance });
+        Some(checked)
+    }
+
+    fn check(&mut self, definition: &Shared<Definition>, item: usize, is_instance: bool, variant: Variant) -> Arc<Checked> {
+        let tokens = &self.tokens[self.items[item].bodies[definition.body.1 as usize].clone()];
+        let horizon = Horizon { before: item + 1, later: is_instance.then_some(is_found_by_argument) };
+        let seen = self.scope.fingerprint(tokens, horizon, &mut self.scratch);
+        let dialect = &self.heads[item].dialect;
+        let fingerprint = Fingerprint::of(&(Fingerprint::of_bytes(Token::as_bytes(tokens)), seen, definition, dialect, &variant));
+        self.memo.checked(fingerprint, &|| BodyKey {
+            fingerprint,
+            language: self.language,
+            tokens: tokens.to_vec(),
+            definition: definition.clone(),
+            dialect: dialect.clone(),
+            environment: self.scope.environment(tokens, horizon, seen),
+            variant: variant.clone(),
+        })
+    }
+
+    pub(crate) fn check_variant(&mut self, symbol: &Symbol, variant: Variant) -> Arc<Checked> {
+        let defined = &self.functions[self.by_symbol[symbol]];
+        self.check(&defined.definition.clone(), defined.item, defined.is_instance, variant)
+    }
+
+    /// The tokens of a function's body.
+    pub fn body_of(&self, defined: &Defined) -> Range<usize> {
+        self.items[defined.item].bodies[defined.definition.body.1 as usize].clone()
+    }
+
+    /// A place in the body of the function that `symbol` is, or was made from.
+    pub fn anchor_in(&self, symbol: &Symbol, at: TokenRange) -> Anchor {
+        let original = self.functions.iter().find(|it| it.definition.signature.symbol.name == symbol.name);
+        let Some(body) = original.map(|defined| self.body_of(defined)) else { return Anchor::Unit };
+        Anchor::Tokens(TokenRange { start: body.start as u32 + at.start, end: body.start as u32 + at.end })
+    }
+
+    /// The token that declares a name. For a field or a parameter, that is its first use.
+    pub fn declaration_of(&self, name: Token) -> Option<usize> {
+        let items = self.heads.iter().zip(&self.items).filter(|_| self.scope.named(name).next().is_some());
+        for (head, item) in items {
+            if let Some((_, at)) = head.declared.entities.iter().find(|(entity, _)| entity.name == name) {
+                return Some(item.head_token(at.start as usize));
+            }
+        }
+        self.tokens.iter().position(|token| *token == name)
+    }
+
+    /// Ends the checking: the problems in the order of the source, with suggestions and places.
+    pub fn take_problems(&mut self) -> Vec<Problem> {
+        let mut problems = std::mem::take(&mut self.problems);
+        let unparsed = self.heads.iter().zip(&self.items).filter(|(head, _)| head.declared.is_unparsed);
+        let doubtful: Vec<&[Token]> = unparsed.map(|(_, item)| &self.tokens[item.tokens.clone()]).collect();
+        let mut unknown = rustc_hash::FxHashSet::default();
+        problems.retain(|problem| match &problem.unknown {
+            Some((name, _)) => unknown.insert(*name) && !doubtful.iter().any(|tokens| tokens.contains(name)),
+            None => true,
+        });
+        let position = |problem: &Problem| match problem.labels[0].0 {
+            Anchor::Tokens(at) => at.start,
+            _ => u32::MAX,
+        };
+        problems.sort_by_key(position);
+        // Each instance of a template may repeat a problem.
+        let mut seen = FingerprintSet::default();
+        problems.retain(|it| seen.insert(Fingerprint::of(&(position(it), it.diagnostic.is_error(), (position(it) == u32::MAX).then_some(&it.diagnostic.message)))));
+        let mut errors = 0;
+        problems.retain(|problem| {
+            errors += usize::from(problem.is_error());
+            errors <= limits::ERRORS || problem.diagnostic.code == Code::Limit && errors == limits::ERRORS + 1
+        });
+        for problem in &mut problems {
+            if let Some((name, nearby)) = problem.unknown.take() {
+                self.suggest(problem, name, &nearby);
+            }
+            for (anchor, _) in &mut problem.labels {
+                if let Anchor::Declaration(name) = *anchor {
+                    *anchor = self.declaration_of(name).map_or(Anchor::Unit, |at| TokenRange::one(at).into());
+                }
+            }
+        }
+        problems
+    }
+
+    fn suggest(&self, problem: &mut Problem, name: Token, nearby: &[Token]) {
+        if let Some((entity, _)) = self.scope.named(name).last() {
+            problem.labels.push((Anchor::Declaration(name), "declared here".into()));
+            problem.diagnostic.help = Some(match &*entity.scope {
+                "" => "a name must be declared before it is used".into(),
+                scope => format!("did you mean `{scope}::{name}`?"),
+            });
+            return;
+        }
+        let declared = nearby.iter().copied().chain(self.scope.all().map(|entity| entity.name));
+        let mut names: Vec<&str> = declared.filter(|token| token.is_word()).map(Token::text).collect();
+        names.extend(self.language.builtin_names());
+        problem.diagnostic.help = self.language.explain_unknown(name.text()).or_else(|| did_you_mean(name.text(), names));
+    }
+}
+
+/// As in C++, a template finds the members of its arguments' types, and the functions that take
+/// those, even where they are declared after it.
+fn is_found_by_argument(entity: &Entity) -> bool {
+    match &entity.meaning {
+        _ if !entity.scope.is_empty() => true,
+        Meaning::Function(overload) => overload.signature.parameters.iter().any(|it| matches!(it.ty, Ty::Struct(_) | Ty::Enum(_))),
+        Meaning::Template(_) => true,
+        _ => false,
+    }
+}
+
+/// The problem of an item or a body, with its anchors counted in the unit.
+fn moved(problem: &Problem, index_in_unit: impl Fn(usize) -> usize) -> Problem {
+    let mut problem = problem.clone();
+    for (anchor, _) in &mut problem.labels {
+        if let Anchor::Tokens(at) = anchor {
+            let last = index_in_unit(at.end.max(at.start + 1) as usize - 1);
+            *at = TokenRange { start: index_in_unit(at.start as usize) as u32, end: last as u32 + 1 };
+        }
+    }
+    problem
+}
