@@ -5,6 +5,8 @@
 
 pub mod clike;
 pub mod dxbc;
+#[cfg(feature = "hlsl")]
+pub mod hlsl;
 pub mod spirv;
 pub mod spvasm;
 

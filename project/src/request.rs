@@ -64,7 +64,6 @@ impl Request {
             bytecode,
             only_bytecode: bytecode && self.wanted.iter().all(is_bytecode),
             kernels: !is_vulkan && self.wanted.iter().all(|(target, _)| target.holds_kernels()),
-            constant_offsets: self.wanted.iter().any(|&(target, _)| target == Target::Spirv),
         }
     }
 }

@@ -100,8 +100,6 @@ pub struct Forms {
     pub only_bytecode: bool,
     /// OpenCL kernels as they are, not turned into compute shaders.
     pub kernels: bool,
-    /// Texel offsets must be constants, as in Vulkan.
-    pub constant_offsets: bool,
 }
 
 /// An outside program that turns a source into SPIR-V.

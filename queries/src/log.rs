@@ -33,6 +33,7 @@ phases! {
     Glslang "glslang",
     Outside "outside",
     Parse "parse",
+    Check "check",
     Decode "decode",
     Structurize "structurize",
     Verify "verify",

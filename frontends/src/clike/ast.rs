@@ -57,7 +57,8 @@ impl Path {
 
     /// The name, if that is all of it.
     pub fn as_word(&self) -> Option<Word> {
-        let is_plain = !self.is_global && self.qualifiers.is_empty() && self.last.arguments.is_none();
+        let is_plain =
+            !self.is_global && self.qualifiers.is_empty() && self.last.arguments.is_none();
         is_plain.then_some(self.last.word)
     }
 }
@@ -283,7 +284,11 @@ pub enum ExprKind {
     Binary(Box<Expr>, Vec<(BinaryOp, Expr)>),
     Assign(Option<BinaryOp>, Box<Expr>, Box<Expr>),
     /// `++` or `--`, by the operator that it applies.
-    Increment { op: BinaryOp, is_postfix: bool, target: Box<Expr> },
+    Increment {
+        op: BinaryOp,
+        is_postfix: bool,
+        target: Box<Expr>,
+    },
     Conditional(Box<[Expr; 3]>),
     Sequence(Vec<Expr>),
     Index(Box<Expr>, Box<Expr>),
@@ -306,10 +311,14 @@ impl Expr {
             ExprKind::Unary(_, inner) | ExprKind::Member(inner, _) | ExprKind::Cast(_, inner) => {
                 inner.may_write
             }
-            ExprKind::Binary(first, rest) => first.may_write || rest.iter().any(|it| it.1.may_write),
+            ExprKind::Binary(first, rest) => {
+                first.may_write || rest.iter().any(|it| it.1.may_write)
+            }
             ExprKind::Index(base, index) => base.may_write || index.may_write,
             ExprKind::Conditional(parts) => any(&parts[..]),
-            ExprKind::Sequence(list) | ExprKind::Construct(_, list) | ExprKind::List(list) => any(list),
+            ExprKind::Sequence(list) | ExprKind::Construct(_, list) | ExprKind::List(list) => {
+                any(list)
+            }
             _ => false,
         };
         Expr { kind, at, may_write }

@@ -131,6 +131,7 @@ impl<T> Clone for Deferred<T> {
 /// The syntax follows from the tokens of the item, which its fingerprint stands for.
 impl<T> Hash for Deferred<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.item, self.position, self.environment.fingerprint, &self.context, self.is_row_major).hash(state);
+        (self.item, self.position, self.environment.fingerprint, &self.context, self.is_row_major)
+            .hash(state);
     }
 }

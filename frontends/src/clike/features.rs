@@ -2,9 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use shadekiln_ir::{Decorations, Features, FingerprintSet, Function, Global, Image, Inst, Interface, Op, Operand, SpirvVersion, Stage, Type, TypeKind};
+use shadekiln_ir::{
+    Decorations, Features, FingerprintSet, Function, Global, Image, Inst, Interface, Op, Operand,
+    SpirvVersion, Stage, Type, TypeKind,
+};
 use spirv::Capability::{self, *};
-use spirv::{AddressingModel, BuiltIn, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat, MemoryModel, StorageClass};
+use spirv::{
+    AddressingModel, BuiltIn, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat,
+    MemoryModel, StorageClass,
+};
 
 use crate::spirv::grammar;
 
@@ -79,7 +85,10 @@ impl Requirements {
 
     /// Notes a type that lies in memory of this class.
     fn holds(&mut self, ty: &Type, class: StorageClass) {
-        use StorageClass::{Input, Output, PhysicalStorageBuffer, PushConstant, ShaderRecordBufferKHR, StorageBuffer, Uniform};
+        use StorageClass::{
+            Input, Output, PhysicalStorageBuffer, PushConstant, ShaderRecordBufferKHR,
+            StorageBuffer, Uniform,
+        };
         match &ty.kind {
             TypeKind::Pointer { class: PhysicalStorageBuffer, .. } => {
                 self.need(PhysicalStorageBufferAddresses);
@@ -87,9 +96,15 @@ impl Requirements {
                     self.holds(&target, PhysicalStorageBuffer);
                 }
             }
-            TypeKind::Pointer { class: StorageClass::Function, .. } => ty.pointee().iter().for_each(|it| self.computes(it)),
-            TypeKind::Array { element, .. } | TypeKind::SampledImage(element) => self.holds(element, class),
-            TypeKind::Struct { members, .. } => members.iter().for_each(|member| self.holds(&member.ty, class)),
+            TypeKind::Pointer { class: StorageClass::Function, .. } => {
+                ty.pointee().iter().for_each(|it| self.computes(it))
+            }
+            TypeKind::Array { element, .. } | TypeKind::SampledImage(element) => {
+                self.holds(element, class)
+            }
+            TypeKind::Struct { members, .. } => {
+                members.iter().for_each(|member| self.holds(&member.ty, class))
+            }
             TypeKind::Image(image) => self.image(image),
             TypeKind::AccelerationStructure => self.has_acceleration_structure = true,
             TypeKind::RayQuery => self.need(RayQueryKHR),
@@ -112,11 +127,15 @@ impl Requirements {
             }
             _ => {
                 let stored = match (ty.bits(), class) {
-                    (16, StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR) => StorageBuffer16BitAccess,
+                    (16, StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR) => {
+                        StorageBuffer16BitAccess
+                    }
                     (16, Uniform) => UniformAndStorageBuffer16BitAccess,
                     (16, PushConstant) => StoragePushConstant16,
                     (16, Input | Output) => StorageInputOutput16,
-                    (8, StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR) => StorageBuffer8BitAccess,
+                    (8, StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR) => {
+                        StorageBuffer8BitAccess
+                    }
                     (8, Uniform) => UniformAndStorageBuffer8BitAccess,
                     (8, PushConstant) => StoragePushConstant8,
                     _ => return self.need(arithmetic(ty)),
@@ -148,12 +167,22 @@ impl Requirements {
 
     fn instruction(&mut self, function: &Function, inst: &Inst) {
         let result = inst.result().map(|result| function.ty(result));
-        let only_moves = matches!(inst.op, Op::Load | Op::Store | Op::FConvert | Op::SConvert | Op::UConvert);
-        let operand_types = inst.operands.iter().filter_map(|it| Some((function.try_type_of(it)?, it.constant().is_some())));
+        let only_moves =
+            matches!(inst.op, Op::Load | Op::Store | Op::FConvert | Op::SConvert | Op::UConvert);
+        let operand_types = inst
+            .operands
+            .iter()
+            .filter_map(|it| Some((function.try_type_of(it)?, it.constant().is_some())));
         for (ty, is_constant) in operand_types.chain(result.map(|ty| (ty, false))) {
             match (ty.bits(), &ty.kind) {
-                (32, _) | (_, TypeKind::Bool) => self.need(matches!(ty.kind, TypeKind::CooperativeMatrix { .. }).then_some(CooperativeMatrixKHR)),
-                (8 | 16, TypeKind::Int { .. } | TypeKind::Float { .. } | TypeKind::Vector { .. }) if only_moves && !is_constant => self.moved.extend(arithmetic(ty)),
+                (32, _) | (_, TypeKind::Bool) => self.need(
+                    matches!(ty.kind, TypeKind::CooperativeMatrix { .. })
+                        .then_some(CooperativeMatrixKHR),
+                ),
+                (
+                    8 | 16,
+                    TypeKind::Int { .. } | TypeKind::Float { .. } | TypeKind::Vector { .. },
+                ) if only_moves && !is_constant => self.moved.extend(arithmetic(ty)),
                 _ if ty.class().is_some() || self.seen.insert(ty.clone()) => self.computes(ty),
                 _ => {}
             }
@@ -163,43 +192,74 @@ impl Requirements {
         }
         let opcode = match (inst.op.row().encoding, inst.operands.first()) {
             (shadekiln_ir::Encoding::Core(opcode), _) => Some(opcode),
-            (_, Some(Operand::Imm(opcode))) if inst.op == Op::Opaque => spirv::Op::from_u32(*opcode),
+            (_, Some(Operand::Imm(opcode))) if inst.op == Op::Opaque => {
+                spirv::Op::from_u32(*opcode)
+            }
             _ => None,
         };
-        let is_clustered = inst.operands.get(1).and_then(Operand::imm) == Some(GroupOperation::ClusteredReduce as u32);
+        let is_clustered = inst.operands.get(1).and_then(Operand::imm)
+            == Some(GroupOperation::ClusteredReduce as u32);
         let first = inst.operands.first().and_then(|it| function.try_type_of(it));
         let bits = result.map_or(0, Type::bits);
         match (inst.op, opcode.and_then(|it| choose(grammar::row(it).capabilities))) {
-            (Op::AtomicFAddEXT, _) => self.need([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT][bits as usize / 32]),
-            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => self.need([AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT][bits as usize / 32]),
+            (Op::AtomicFAddEXT, _) => self.need(
+                [AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT][bits as usize / 32],
+            ),
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => self.need(
+                [AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]
+                    [bits as usize / 32],
+            ),
             (op, _) if op.access(0).contains(shadekiln_ir::Access::ATOMIC) => {
                 let target = first.and_then(Type::pointee);
                 self.need(target.filter(|it| it.is_int() && it.bits() == 64).map(|_| Int64Atomics));
             }
-            (Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset, _) => self.need(InterpolationFunction),
+            (Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset, _) => {
+                self.need(InterpolationFunction)
+            }
             (Op::ConvertUToAccelerationStructureKHR, _) => {}
-            (Op::Dot, _) => self.need(result.filter(|it| it.is_opaque()).map(|_| BFloat16DotProductKHR)),
+            (Op::Dot, _) => {
+                self.need(result.filter(|it| it.is_opaque()).map(|_| BFloat16DotProductKHR))
+            }
             (Op::OpaqueExt, _) => match &inst.operands[0] {
-                Operand::Str(set) if set.starts_with("NonSemantic.") => _ = self.extensions.insert("SPV_KHR_non_semantic_info"),
-                Operand::Str(set) => self.extensions.extend(AMD_SETS.iter().find(|it| **it == set.as_str())),
+                Operand::Str(set) if set.starts_with("NonSemantic.") => {
+                    _ = self.extensions.insert("SPV_KHR_non_semantic_info")
+                }
+                Operand::Str(set) => {
+                    self.extensions.extend(AMD_SETS.iter().find(|it| **it == set.as_str()))
+                }
                 _ => {}
             },
-            (_, Some(GroupNonUniformArithmetic)) if is_clustered => self.need(GroupNonUniformClustered),
+            (_, Some(GroupNonUniformArithmetic)) if is_clustered => {
+                self.need(GroupNonUniformClustered)
+            }
             (_, Some(Groups)) => {
                 self.need(Groups);
                 self.extensions.insert("SPV_AMD_shader_ballot");
             }
             (_, capability) => self.need(capability),
         }
-        if let Some(image) = first.and_then(Type::image).filter(|_| inst.op.image_operands_at().is_some()) {
+        if let Some(image) =
+            first.and_then(Type::image).filter(|_| inst.op.image_operands_at().is_some())
+        {
             let operands = inst.image_operands();
             let varies = operands.offset.is_some_and(|it| it.constant().is_none());
-            let mask = inst.op.image_operands_at().and_then(|at| inst.operands.get(at)?.imm()).unwrap_or(0);
+            let mask = inst
+                .op
+                .image_operands_at()
+                .and_then(|at| inst.operands.get(at)?.imm())
+                .unwrap_or(0);
             let mask = spirv::ImageOperands::from_bits_retain(mask);
-            self.need((varies || mask.contains(spirv::ImageOperands::CONST_OFFSETS)).then_some(ImageGatherExtended));
+            self.need(
+                (varies || mask.contains(spirv::ImageOperands::CONST_OFFSETS))
+                    .then_some(ImageGatherExtended),
+            );
             self.need(mask.contains(spirv::ImageOperands::MIN_LOD).then_some(MinLod));
             if image.is_storage() && image.format == ImageFormat::Unknown {
-                self.need(if inst.op == Op::ImageWrite { StorageImageWriteWithoutFormat } else { StorageImageReadWithoutFormat });
+                self.need(if inst.op == Op::ImageWrite {
+                    StorageImageWriteWithoutFormat
+                } else {
+                    StorageImageReadWithoutFormat
+                });
             }
         }
         if inst.result().is_some_and(|result| function.has(result, Decoration::NonUniform)) {
@@ -220,17 +280,33 @@ impl Requirements {
             let Some(part) = ty.index(index) else { break };
             ty = part;
         }
-        if global.is_resource() && !global.loose && global.content.is_array() && inst.operands[1].constant().is_none() {
+        if global.is_resource()
+            && !global.loose
+            && global.content.is_array()
+            && inst.operands[1].constant().is_none()
+        {
             let image = global.content.innermost().image();
-            let (dynamic, nonuniform) = match (global.class, image.map(|it| (it.dim, it.is_storage()))) {
-                (StorageClass::Uniform, _) => (None, UniformBufferArrayNonUniformIndexing),
-                (StorageClass::StorageBuffer, _) => (None, StorageBufferArrayNonUniformIndexing),
-                (_, Some((Dim::DimSubpassData, _))) => (Some(InputAttachmentArrayDynamicIndexing), InputAttachmentArrayNonUniformIndexing),
-                (_, Some((Dim::DimBuffer, true))) => (Some(StorageTexelBufferArrayDynamicIndexing), StorageTexelBufferArrayNonUniformIndexing),
-                (_, Some((Dim::DimBuffer, false))) => (Some(UniformTexelBufferArrayDynamicIndexing), UniformTexelBufferArrayNonUniformIndexing),
-                (_, Some((_, true))) => (None, StorageImageArrayNonUniformIndexing),
-                _ => (None, SampledImageArrayNonUniformIndexing),
-            };
+            let (dynamic, nonuniform) =
+                match (global.class, image.map(|it| (it.dim, it.is_storage()))) {
+                    (StorageClass::Uniform, _) => (None, UniformBufferArrayNonUniformIndexing),
+                    (StorageClass::StorageBuffer, _) => {
+                        (None, StorageBufferArrayNonUniformIndexing)
+                    }
+                    (_, Some((Dim::DimSubpassData, _))) => (
+                        Some(InputAttachmentArrayDynamicIndexing),
+                        InputAttachmentArrayNonUniformIndexing,
+                    ),
+                    (_, Some((Dim::DimBuffer, true))) => (
+                        Some(StorageTexelBufferArrayDynamicIndexing),
+                        StorageTexelBufferArrayNonUniformIndexing,
+                    ),
+                    (_, Some((Dim::DimBuffer, false))) => (
+                        Some(UniformTexelBufferArrayDynamicIndexing),
+                        UniformTexelBufferArrayNonUniformIndexing,
+                    ),
+                    (_, Some((_, true))) => (None, StorageImageArrayNonUniformIndexing),
+                    _ => (None, SampledImageArrayNonUniformIndexing),
+                };
             self.need(dynamic);
             self.need(function.has(inst.results[0], Decoration::NonUniform).then_some(nonuniform));
         }
@@ -251,19 +327,32 @@ impl Requirements {
     }
 
     fn builtin(&mut self, builtin: BuiltIn, stage: Stage) {
-        let is_before_geometry = matches!(stage, Stage::Vertex | Stage::TessControl | Stage::TessEval);
+        let is_before_geometry =
+            matches!(stage, Stage::Vertex | Stage::TessControl | Stage::TessEval);
         let capability = match builtin {
             BuiltIn::PointSize if stage == Stage::Geometry => Some(GeometryPointSize),
-            BuiltIn::PointSize if matches!(stage, Stage::TessControl | Stage::TessEval) => Some(TessellationPointSize),
+            BuiltIn::PointSize if matches!(stage, Stage::TessControl | Stage::TessEval) => {
+                Some(TessellationPointSize)
+            }
             BuiltIn::Layer | BuiltIn::ViewportIndex if stage == Stage::Mesh => None,
-            BuiltIn::Layer | BuiltIn::ViewportIndex if is_before_geometry => Some(ShaderViewportIndexLayerEXT),
+            BuiltIn::Layer | BuiltIn::ViewportIndex if is_before_geometry => {
+                Some(ShaderViewportIndexLayerEXT)
+            }
             BuiltIn::ViewportIndex => Some(MultiViewport),
             BuiltIn::Layer => Some(Geometry),
             BuiltIn::PrimitiveId => (stage == Stage::Fragment).then_some(Geometry),
             BuiltIn::InvocationId | BuiltIn::InstanceId | BuiltIn::VertexId => None,
             BuiltIn::DrawIndex => Some(DrawParameters),
-            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId if self.has(SubgroupBallotKHR) => None,
-            BuiltIn::SubgroupEqMask | BuiltIn::SubgroupGeMask | BuiltIn::SubgroupGtMask | BuiltIn::SubgroupLeMask | BuiltIn::SubgroupLtMask => {
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId
+                if self.has(SubgroupBallotKHR) =>
+            {
+                None
+            }
+            BuiltIn::SubgroupEqMask
+            | BuiltIn::SubgroupGeMask
+            | BuiltIn::SubgroupGtMask
+            | BuiltIn::SubgroupLeMask
+            | BuiltIn::SubgroupLtMask => {
                 (!self.has(SubgroupBallotKHR)).then_some(GroupNonUniformBallot)
             }
             _ => choose(&rspirv::dr::Operand::from(builtin).required_capabilities()),
@@ -279,7 +368,12 @@ impl Requirements {
             self.holds(&global.content, global.class);
             self.decorations(&global.decorations);
             if global.is_varying() || global.is_builtin() {
-                global.content.innermost().members().iter().for_each(|member| self.decorations(&member.decorations));
+                global
+                    .content
+                    .innermost()
+                    .members()
+                    .iter()
+                    .for_each(|member| self.decorations(&member.decorations));
             }
             let is_unbounded = matches!(global.content.kind, TypeKind::Array { length: None, .. });
             self.need((is_unbounded && global.is_resource()).then_some(RuntimeDescriptorArray));
@@ -290,8 +384,16 @@ impl Requirements {
             let stage = entry.stage();
             self.need(choose(&rspirv::dr::Operand::from(entry.model).required_capabilities()));
             for (mode, _) in &entry.modes {
-                let is_of_stage = matches!(mode, ExecutionMode::Triangles | ExecutionMode::OutputVertices | ExecutionMode::OutputPoints);
-                self.need(choose(&rspirv::dr::Operand::from(*mode).required_capabilities()).filter(|_| !is_of_stage));
+                let is_of_stage = matches!(
+                    mode,
+                    ExecutionMode::Triangles
+                        | ExecutionMode::OutputVertices
+                        | ExecutionMode::OutputPoints
+                );
+                self.need(
+                    choose(&rspirv::dr::Operand::from(*mode).required_capabilities())
+                        .filter(|_| !is_of_stage),
+                );
             }
             let declared = entry.globals.iter().filter_map(|global| global.builtin());
             for builtin in declared.chain(self.builtins.clone()) {
@@ -301,20 +403,36 @@ impl Requirements {
         if self.has_acceleration_structure && !self.has(RayTracingKHR) && !self.has(RayTracingNV) {
             self.need(RayQueryKHR);
         }
-        const STORED_16: [Capability; 4] = [StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess, StoragePushConstant16, StorageInputOutput16];
-        const STORED_8: [Capability; 3] = [StorageBuffer8BitAccess, UniformAndStorageBuffer8BitAccess, StoragePushConstant8];
+        const STORED_16: [Capability; 4] = [
+            StorageBuffer16BitAccess,
+            UniformAndStorageBuffer16BitAccess,
+            StoragePushConstant16,
+            StorageInputOutput16,
+        ];
+        const STORED_8: [Capability; 3] =
+            [StorageBuffer8BitAccess, UniformAndStorageBuffer8BitAccess, StoragePushConstant8];
         for moved in self.moved.clone() {
             let covering: &[Capability] = if moved == Int8 { &STORED_8 } else { &STORED_16 };
             self.need((!covering.iter().any(|it| self.has(*it))).then_some(moved));
         }
         if self.has(CooperativeMatrixKHR) || self.has(CooperativeVectorNV) {
             self.need(VulkanMemoryModel);
-            self.need((self.has(CooperativeMatrixKHR) && self.has(Float8EXT)).then_some(Float8CooperativeMatrixEXT));
+            self.need(
+                (self.has(CooperativeMatrixKHR) && self.has(Float8EXT))
+                    .then_some(Float8CooperativeMatrixEXT),
+            );
         }
-        let has_subgroups = self.capabilities.iter().any(|it| (GroupNonUniform..=GroupNonUniformQuad).contains(it));
+        let has_subgroups =
+            self.capabilities.iter().any(|it| (GroupNonUniform..=GroupNonUniformQuad).contains(it));
         self.need(has_subgroups.then_some(GroupNonUniform));
         let needs_1_4 = [RayTracingKHR, MeshShadingEXT].iter().any(|it| self.has(*it));
-        features.version = SpirvVersion(if needs_1_4 { 4 } else if has_subgroups { 3 } else { 0 });
+        features.version = SpirvVersion(if needs_1_4 {
+            4
+        } else if has_subgroups {
+            3
+        } else {
+            0
+        });
         if self.has(PhysicalStorageBufferAddresses) {
             features.addressing = AddressingModel::PhysicalStorageBuffer64;
         }
@@ -334,4 +452,9 @@ impl Requirements {
 }
 
 /// Sets of extended instructions that come with an extension of the same name.
-const AMD_SETS: [&str; 4] = ["SPV_AMD_shader_ballot", "SPV_AMD_shader_trinary_minmax", "SPV_AMD_gcn_shader", "SPV_AMD_shader_explicit_vertex_parameter"];
+const AMD_SETS: [&str; 4] = [
+    "SPV_AMD_shader_ballot",
+    "SPV_AMD_shader_trinary_minmax",
+    "SPV_AMD_gcn_shader",
+    "SPV_AMD_shader_explicit_vertex_parameter",
+];

@@ -116,7 +116,9 @@ impl Splitter<'_> {
                     continue;
                 }
                 Token::CBUFFER | Token::TBUFFER if depth == 0 => is_buffer = self.has_scopes,
-                Token::OPEN_BRACE if !(is_buffer && depth == 0) && self.follows_signature(start) => {
+                Token::OPEN_BRACE
+                    if !(is_buffer && depth == 0) && self.follows_signature(start) =>
+                {
                     bodies.push(self.body());
                     if depth == 0 {
                         break;
@@ -128,7 +130,8 @@ impl Splitter<'_> {
                 Token::CLOSE_BRACE if depth > 1 || (depth == 1 && !is_buffer) => depth -= 1,
                 // An effect's annotations, as in `float x <int a = 1;>;`, hold semicolons.
                 Token::LESS if self.has_scopes && self.at > start + 1 => {
-                    in_annotations |= matches!(self.tokens[self.at..], [_, _, _, Token::ASSIGN, ..]);
+                    in_annotations |=
+                        matches!(self.tokens[self.at..], [_, _, _, Token::ASSIGN, ..]);
                 }
                 Token::GREATER => in_annotations = false,
                 Token::SEMICOLON if depth > 0 || in_annotations => {}
@@ -149,7 +152,9 @@ impl Splitter<'_> {
         let mut before = &self.tokens[start..self.at];
         loop {
             before = match before {
-                [.., Token::CLOSE_PAREN] | [.., Token::CLOSE_BRACKET, Token::CLOSE_BRACKET] => return true,
+                [.., Token::CLOSE_PAREN] | [.., Token::CLOSE_BRACKET, Token::CLOSE_BRACKET] => {
+                    return true;
+                }
                 [rest @ .., Token::CONST] => rest,
                 [rest @ .., Token::COLON, semantic] if semantic.is_word() => rest,
                 [rest @ .., Token::END_OF_LINE] => {

@@ -76,13 +76,25 @@ pub(crate) struct Variant {
 impl ItemKey {
     pub fn declare(&self) -> Declared {
         let context = Context { scope: self.scope.clone(), ..Context::default() };
-        let mut checker = Checker::new(self.language, self.dialect.clone(), self.environment.clone(), context, self.head);
+        let mut checker = Checker::new(
+            self.language,
+            self.dialect.clone(),
+            self.environment.clone(),
+            context,
+            self.head,
+        );
         let at = TokenRange::one(0);
         match self.kind {
             ItemKind::Directive => _ = self.language.directive(&mut checker, &self.tokens),
-            ItemKind::Unclosed => _ = checker.report(Problem::error(at, "a `}` is missing").saying("this `{` is still open")),
+            ItemKind::Unclosed => {
+                _ = checker
+                    .report(Problem::error(at, "a `}` is missing").saying("this `{` is still open"))
+            }
             ItemKind::Namespace => {
-                if !matches!(checker.members(&self.scope, self.tokens[0]).last(), Some(Meaning::Namespace)) {
+                if !matches!(
+                    checker.members(&self.scope, self.tokens[0]).last(),
+                    Some(Meaning::Namespace)
+                ) {
                     _ = checker.declare(Word { token: self.tokens[0], at }, Meaning::Namespace);
                 }
             }

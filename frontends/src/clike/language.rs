@@ -57,7 +57,13 @@ pub trait Language: Send + Sync + std::panic::RefUnwindSafe {
 
     // A whole unit
 
-    fn preprocess<'a>(&self, files: &'a dyn Files, path: &str, options: &Options, tracing: Tracing) -> Source<'a>;
+    fn preprocess<'a>(
+        &self,
+        files: &'a dyn Files,
+        path: &str,
+        options: &Options,
+        tracing: Tracing,
+    ) -> Source<'a>;
     /// Checks all items, and builds the entry points. Gives `None` after an error.
     fn build(&self, unit: &mut Unit, options: &Options) -> Option<Module>;
 
@@ -89,14 +95,45 @@ pub trait Language: Send + Sync + std::panic::RefUnwindSafe {
     /// Checks the kinds of expression that the core leaves alone: literals, names, members,
     /// indices, calls, constructors and casts.
     fn expression(&self, checker: &mut Checker, expression: &Expr) -> Outcome<Typed>;
-    fn unary(&self, checker: &mut Checker, op: UnaryOp, operand: Typed, at: TokenRange) -> Outcome<Typed>;
-    fn binary(&self, checker: &mut Checker, op: BinaryOp, left: Typed, right: Typed, at: TokenRange) -> Outcome<Typed>;
+    fn unary(
+        &self,
+        checker: &mut Checker,
+        op: UnaryOp,
+        operand: Typed,
+        at: TokenRange,
+    ) -> Outcome<Typed>;
+    fn binary(
+        &self,
+        checker: &mut Checker,
+        op: BinaryOp,
+        left: Typed,
+        right: Typed,
+        at: TokenRange,
+    ) -> Outcome<Typed>;
     /// The implicit conversion of an assignment, an argument or a `return`.
-    fn convert(&self, checker: &mut Checker, value: Typed, to: &Ty, at: TokenRange) -> Outcome<Typed>;
+    fn convert(
+        &self,
+        checker: &mut Checker,
+        value: Typed,
+        to: &Ty,
+        at: TokenRange,
+    ) -> Outcome<Typed>;
     /// The type that both sides of a `?:` are converted to. The condition may be a vector.
-    fn common_type(&self, checker: &mut Checker, condition: &Ty, sides: [&Ty; 2], at: TokenRange) -> Outcome<Ty>;
+    fn common_type(
+        &self,
+        checker: &mut Checker,
+        condition: &Ty,
+        sides: [&Ty; 2],
+        at: TokenRange,
+    ) -> Outcome<Ty>;
     /// What a `switch` compares its labels with, or a label itself.
-    fn selector(&self, checker: &mut Checker, value: Typed, like: Option<&Ty>, at: TokenRange) -> Outcome<Typed>;
+    fn selector(
+        &self,
+        checker: &mut Checker,
+        value: Typed,
+        like: Option<&Ty>,
+        at: TokenRange,
+    ) -> Outcome<Typed>;
     fn jump(&self, checker: &mut Checker, word: Word) -> Outcome<()>;
 
     /// Makes the members of a type known, where they are only made on demand.

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use shadekiln_ir::{Const, Declaration, EntryPoint, Env, Features, FingerprintMap, FingerprintSet, Function, Global, Inst, Interface, Op, Operand, Origin, Place, Placement, Symbol, Value, call_order};
+use shadekiln_ir::{
+    Const, Declaration, EntryPoint, Env, Features, FingerprintMap, FingerprintSet, Function,
+    Global, Inst, Interface, Op, Operand, Origin, Place, Placement, Symbol, Value, call_order,
+};
 
 use super::ast::TokenRange;
 use super::features::Requirements;
@@ -40,9 +43,13 @@ impl<'u, 'a> Linker<'u, 'a> {
 
     /// The functions that `roots` reach, each after all that it calls.
     pub fn reachable(&mut self, roots: &[Symbol]) -> Outcome<Vec<Arc<Lowered>>> {
-        let order = call_order(roots, |symbol| self.get(symbol).map(|lowered| &lowered.callees[..]));
+        let order =
+            call_order(roots, |symbol| self.get(symbol).map(|lowered| &lowered.callees[..]));
         match order {
-            Ok(order) => Ok(order.into_iter().map(|symbol| self.get(symbol).expect("it has callees").clone()).collect()),
+            Ok(order) => Ok(order
+                .into_iter()
+                .map(|symbol| self.get(symbol).expect("it has callees").clone())
+                .collect()),
             Err(error) => Err(self.report(at_declaration(error))),
         }
     }
@@ -50,34 +57,45 @@ impl<'u, 'a> Linker<'u, 'a> {
     /// Reports recursion among all functions, called or not.
     pub fn check_recursion(&mut self) -> Outcome<()> {
         let all = self.unit.functions.iter().map(|defined| &defined.definition.signature.symbol);
-        let error = call_order(all, |symbol| Some(self.get(symbol).map_or(&[][..], |lowered| &lowered.callees[..]))).err();
+        let error = call_order(all, |symbol| {
+            Some(self.get(symbol).map_or(&[][..], |lowered| &lowered.callees[..]))
+        })
+        .err();
         error.map_or(Ok(()), |error| Err(self.report(at_declaration(error))))
     }
 
     /// Has `entry` start by giving their first values to the globals that it uses.
     pub fn initialize_globals(&mut self, entry: &Symbol) -> Outcome<()> {
-        let initializers: Vec<_> = self.unit.declared().flat_map(|declared| &declared.initializers).cloned().collect();
+        let initializers: Vec<_> =
+            self.unit.declared().flat_map(|declared| &declared.initializers).cloned().collect();
         if initializers.is_empty() {
             return Ok(());
         }
         let mut used: FingerprintSet<Global> = FingerprintSet::default();
-        let note_uses = |linker: &mut Self, root: &Symbol, used: &mut FingerprintSet<Global>| -> Outcome<()> {
-            for lowered in linker.reachable(std::slice::from_ref(root))? {
-                used.extend(lowered.summary().globals.iter().cloned());
-            }
-            Ok(())
-        };
+        let note_uses =
+            |linker: &mut Self, root: &Symbol, used: &mut FingerprintSet<Global>| -> Outcome<()> {
+                for lowered in linker.reachable(std::slice::from_ref(root))? {
+                    used.extend(lowered.summary().globals.iter().cloned());
+                }
+                Ok(())
+            };
         note_uses(self, entry, &mut used)?;
         // An initializer can use only earlier globals, so one pass from the last finds them all.
         let mut calls = Vec::new();
         for (global, initializer) in initializers.iter().rev() {
             let changes_others = initializer.summary().function.body().insts.iter().any(|inst| {
-                inst.op == Op::Call || (inst.op == Op::Store && inst.operands[0].global().is_some_and(|it| it != global))
+                inst.op == Op::Call
+                    || (inst.op == Op::Store
+                        && inst.operands[0].global().is_some_and(|it| it != global))
             });
             if used.contains(global) || changes_others {
                 self.functions.insert(initializer.symbol.clone(), initializer.clone());
                 note_uses(self, &initializer.symbol, &mut used)?;
-                calls.push(Inst::new(Op::Call, vec![Operand::Callee(initializer.symbol.clone())], Origin::default()));
+                calls.push(Inst::new(
+                    Op::Call,
+                    vec![Operand::Callee(initializer.symbol.clone())],
+                    Origin::default(),
+                ));
             }
         }
         if !calls.is_empty() {
@@ -95,15 +113,23 @@ impl<'u, 'a> Linker<'u, 'a> {
         let mut live = self.reachable(roots)?;
         let mut needy: FingerprintSet<Symbol> = FingerprintSet::default();
         for lowered in &live {
-            let has_own = self.unit.defined(&lowered.symbol).is_some_and(|it| !it.checked.variable_offsets.is_empty());
-            if has_own || (!needy.is_empty() && lowered.callees.iter().any(|callee| needy.contains(callee))) {
+            let has_own = self
+                .unit
+                .defined(&lowered.symbol)
+                .is_some_and(|it| !it.checked.variable_offsets.is_empty());
+            if has_own
+                || (!needy.is_empty()
+                    && lowered.callees.iter().any(|callee| needy.contains(callee)))
+            {
                 needy.insert(lowered.symbol.clone());
             }
         }
         if !needy.is_empty() {
             let mut offsets = Offsets { needy, done: Default::default() };
             for root in roots {
-                offsets.settle(self, root, Vec::new(), 0).map_err(|problem| self.report(problem))?;
+                offsets
+                    .settle(self, root, Vec::new(), 0)
+                    .map_err(|problem| self.report(problem))?;
             }
             live = self.reachable(roots)?;
         }
@@ -111,7 +137,8 @@ impl<'u, 'a> Linker<'u, 'a> {
             match resources::resolve_uses(&live, roots) {
                 Ok(functions) => functions.into_iter().for_each(|function| self.put(function)),
                 Err((symbol, origin, mut problem)) => {
-                    problem.labels[0].0 = self.unit.anchor_in(&symbol, TokenRange::one(origin.0 as usize));
+                    problem.labels[0].0 =
+                        self.unit.anchor_in(&symbol, TokenRange::one(origin.0 as usize));
                     return Err(self.report(problem));
                 }
             }
@@ -153,8 +180,14 @@ impl<'u, 'a> Linker<'u, 'a> {
 
     /// Completes the interface with what the code uses and needs. The entry points list their
     /// declared inputs and outputs, and `globals` holds those too.
-    pub fn finish(mut self, mut entry_points: Vec<EntryPoint>, mut globals: Vec<Declaration>, env: Option<Env>) -> Outcome<Module> {
-        let mut known: FingerprintSet<Global> = globals.iter().map(|it| it.global.clone()).collect();
+    pub fn finish(
+        mut self,
+        mut entry_points: Vec<EntryPoint>,
+        mut globals: Vec<Declaration>,
+        env: Option<Env>,
+    ) -> Outcome<Module> {
+        let mut known: FingerprintSet<Global> =
+            globals.iter().map(|it| it.global.clone()).collect();
         let (mut functions, mut linked) = (Vec::new(), FingerprintSet::default());
         let (mut requirements, mut used) = (Requirements::default(), FingerprintSet::default());
         for entry in &mut entry_points {
@@ -164,10 +197,14 @@ impl<'u, 'a> Linker<'u, 'a> {
                 for global in &summary.globals {
                     used.insert(global.clone());
                     if known.insert(global.clone()) {
-                        let placement = Placement { automatic: global.is_resource(), ..Placement::default() };
+                        let placement =
+                            Placement { automatic: global.is_resource(), ..Placement::default() };
                         globals.push(Declaration { global: global.clone(), placement });
                     }
-                    let is_varying = matches!(global.class, spirv::StorageClass::Input | spirv::StorageClass::Output);
+                    let is_varying = matches!(
+                        global.class,
+                        spirv::StorageClass::Input | spirv::StorageClass::Output
+                    );
                     if is_varying && listed.insert(global.clone()) {
                         entry.globals.push(global.clone());
                     }
@@ -178,7 +215,9 @@ impl<'u, 'a> Linker<'u, 'a> {
                 }
             }
         }
-        globals.retain(|it| it.global.class != spirv::StorageClass::Private || used.contains(&it.global));
+        globals.retain(|it| {
+            it.global.class != spirv::StorageClass::Private || used.contains(&it.global)
+        });
         let mut constants: Vec<Const> = Vec::new();
         let mut declared_features = Features::default();
         for declared in self.unit.declared() {
@@ -190,7 +229,8 @@ impl<'u, 'a> Linker<'u, 'a> {
         let least = interface.features.version;
         let version = env.unwrap_or(Env::Vulkan(if least.0 > 3 { 2 } else { 1 })).spirv();
         if let Some(env) = env.filter(|_| version < least) {
-            let message = format!("this shader needs SPIR-V {least}, and `{env}` has only {version}");
+            let message =
+                format!("this shader needs SPIR-V {least}, and `{env}` has only {version}");
             let help = format!("use the environment `vulkan1.{}`", Env::Spirv(least.0).vulkan());
             return Err(self.report(Problem::unsupported(Anchor::Unit, message).help(help)));
         }
@@ -205,11 +245,18 @@ fn at_declaration(mut error: shadekiln_ir::Diagnostic) -> Problem {
         Place::Declaration(name) => {
             let path = name.split(['(', '<']).next().unwrap_or(name);
             let word = path.rsplit("::").next().unwrap_or(path);
-            if word.starts_with("operator") { Anchor::Unit } else { Anchor::Declaration(Token::word(word)) }
+            if word.starts_with("operator") {
+                Anchor::Unit
+            } else {
+                Anchor::Declaration(Token::word(word))
+            }
         }
         _ => Anchor::Unit,
     };
-    let labels = std::mem::take(&mut error.labels).into_iter().map(|label| (anchor(&label.place), label.text)).collect();
+    let labels = std::mem::take(&mut error.labels)
+        .into_iter()
+        .map(|label| (anchor(&label.place), label.text))
+        .collect();
     Problem { diagnostic: error, labels, warning: None, unknown: None }
 }
 
@@ -222,12 +269,22 @@ struct Offsets {
 
 impl Offsets {
     /// Gives the symbol of a form of the function in which all offsets are constant.
-    fn settle(&mut self, linker: &mut Linker, symbol: &Symbol, constants: Vec<(Value, Const)>, depth: usize) -> Result<Symbol, Problem> {
+    fn settle(
+        &mut self,
+        linker: &mut Linker,
+        symbol: &Symbol,
+        constants: Vec<(Value, Const)>,
+        depth: usize,
+    ) -> Result<Symbol, Problem> {
         if !self.needy.contains(symbol) {
             return Ok(symbol.clone());
         }
         if depth > limits::RESOURCE_CALL_DEPTH || self.done.len() > limits::UNROLLED as usize {
-            return Err(Problem::limit(Anchor::Unit, "the number of functions that pass texel offsets", limits::RESOURCE_CALL_DEPTH));
+            return Err(Problem::limit(
+                Anchor::Unit,
+                "the number of functions that pass texel offsets",
+                limits::RESOURCE_CALL_DEPTH,
+            ));
         }
         let key = (symbol.clone(), constants);
         if let Some(done) = self.done.get(&key) {
@@ -243,13 +300,32 @@ impl Offsets {
     }
 
     /// Adds to the variant the calls whose arguments were not constant enough.
-    fn try_variant(&mut self, linker: &mut Linker, symbol: &Symbol, variant: &mut Variant, depth: usize) -> Result<Symbol, Problem> {
+    fn try_variant(
+        &mut self,
+        linker: &mut Linker,
+        symbol: &Symbol,
+        variant: &mut Variant,
+        depth: usize,
+    ) -> Result<Symbol, Problem> {
         let mut lowered = linker.get(symbol).expect("it is live").clone();
         if let Some(defined) = linker.unit.defined(symbol) {
-            let checked = if *variant == Variant::default() { defined.checked.clone() } else { linker.unit.check_variant(symbol, variant.clone()) };
-            if let Some(at) = checked.variable_offsets.first().copied().or(checked.lowered.is_none().then(TokenRange::default)) {
+            let checked = if *variant == Variant::default() {
+                defined.checked.clone()
+            } else {
+                linker.unit.check_variant(symbol, variant.clone())
+            };
+            if let Some(at) = checked
+                .variable_offsets
+                .first()
+                .copied()
+                .or(checked.lowered.is_none().then(TokenRange::default))
+            {
                 let help = "it may come from constants, from the counter of a `for` with constant bounds, or from an argument that does";
-                return Err(Problem::error(linker.unit.anchor_in(symbol, at), "a texel offset must be constant").help(help));
+                return Err(Problem::error(
+                    linker.unit.anchor_in(symbol, at),
+                    "a texel offset must be constant",
+                )
+                .help(help));
             }
             if *variant != Variant::default() {
                 lowered = checked.lowered.clone().expect("it has no errors");
@@ -260,8 +336,12 @@ impl Offsets {
             let Some(callee) = inst.callee().cloned() else { return };
             let mut constants = Vec::new();
             for (index, argument) in inst.operands[1..].iter().enumerate() {
-                let known = argument.constant().filter(|constant| constant.ty.is_int() || constant.ty.is_float());
-                constants.extend(known.map(|constant| (Value::from_u32(index as u32), constant.clone())));
+                let known = argument
+                    .constant()
+                    .filter(|constant| constant.ty.is_int() || constant.ty.is_float());
+                constants.extend(
+                    known.map(|constant| (Value::from_u32(index as u32), constant.clone())),
+                );
             }
             match self.settle(linker, &callee, constants, depth + 1) {
                 Ok(settled) => inst.operands[0] = Operand::Callee(settled),

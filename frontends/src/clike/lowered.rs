@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use shadekiln_ir::{Effects, FingerprintSet, Function, Global, Op, Operand, Shared, Symbol};
+use shadekiln_ir::{
+    Effects, FingerprintSet, Function, Global, Op, Operand, Origin, Shared, Symbol,
+};
 
 use super::features::Requirements;
 use super::resources::holds_handle;
@@ -26,6 +28,8 @@ pub struct Summary {
     /// Whether it depends on what other invocations do, as derivatives and wave operations do.
     pub is_convergent: bool,
     pub demotes: bool,
+    /// The first use of each op that not every stage has, and of extended instructions.
+    pub special: Vec<(Op, Origin)>,
 }
 
 impl Lowered {
@@ -48,20 +52,39 @@ impl Lowered {
 }
 
 pub fn is_convergent(op: Op) -> bool {
-    op == Op::IsHelperInvocationEXT || (op.effects().contains(Effects::CONVERGENT) && !op.effects().contains(Effects::WRITES))
+    op == Op::IsHelperInvocationEXT
+        || (op.effects().contains(Effects::CONVERGENT) && !op.effects().contains(Effects::WRITES))
 }
 
 fn summarize(mut function: Function) -> Summary {
     function.renumber();
     let (mut globals, mut seen) = (Vec::new(), FingerprintSet::default());
     let (mut takes_derivatives, mut convergent, mut demotes) = (false, false, false);
+    let mut special: Vec<(Op, Origin)> = Vec::new();
     function.walk(|inst| {
-        globals.extend(inst.operands.iter().filter_map(Operand::global).filter(|it| seen.insert(*it)).cloned());
+        let row = inst.op.row();
+        if (row.takes_derivatives || !row.stages.is_empty() || inst.op == Op::OpaqueExt)
+            && special.iter().all(|it| it.0 != inst.op)
+        {
+            special.push((inst.op, inst.origin));
+        }
+        globals.extend(
+            inst.operands.iter().filter_map(Operand::global).filter(|it| seen.insert(*it)).cloned(),
+        );
         takes_derivatives |= inst.op.row().takes_derivatives;
         convergent |= is_convergent(inst.op);
         demotes |= inst.op == Op::DemoteToHelperInvocation;
     });
     let has_handles = function.values.values().any(|value| holds_handle(&value.ty));
     let requirements = Requirements::of_function(&function);
-    Summary { function: Shared::new(function), globals, requirements, has_handles, takes_derivatives, is_convergent: convergent, demotes }
+    Summary {
+        function: Shared::new(function),
+        globals,
+        requirements,
+        has_handles,
+        takes_derivatives,
+        is_convergent: convergent,
+        demotes,
+        special,
+    }
 }

@@ -41,7 +41,8 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(code: Code, at: impl Into<Anchor>, message: impl Into<String>) -> Problem {
-        let (diagnostic, labels) = (Diagnostic::error(code, message), vec![(at.into(), "here".into())]);
+        let (diagnostic, labels) =
+            (Diagnostic::error(code, message), vec![(at.into(), "here".into())]);
         Problem { diagnostic, labels, warning: None, unknown: None }
     }
 
@@ -57,7 +58,11 @@ impl Problem {
         Problem::new(Code::Limit, at, format!("{what} is over the limit of {limit}"))
     }
 
-    pub fn warning(name: &'static str, at: impl Into<Anchor>, message: impl Into<String>) -> Problem {
+    pub fn warning(
+        name: &'static str,
+        at: impl Into<Anchor>,
+        message: impl Into<String>,
+    ) -> Problem {
         let mut problem = Problem::error(at, message);
         problem.diagnostic.severity = shadekiln_ir::Severity::Warning;
         problem.warning = Some(name);

@@ -93,7 +93,11 @@ impl Precision {
     }
 
     pub fn decorations(self) -> Decorations {
-        if self.is_relaxed() { Decorations::NONE.with(Decoration::RelaxedPrecision, &[]) } else { Decorations::NONE }
+        if self.is_relaxed() {
+            Decorations::NONE.with(Decoration::RelaxedPrecision, &[])
+        } else {
+            Decorations::NONE
+        }
     }
 }
 

@@ -114,7 +114,12 @@ impl Scope {
     }
 
     /// Stands for what [`Scope::environment`] would give, and is much faster to find.
-    pub fn fingerprint(&self, tokens: &[Token], horizon: Horizon, scratch: &mut Vec<u8>) -> Fingerprint {
+    pub fn fingerprint(
+        &self,
+        tokens: &[Token],
+        horizon: Horizon,
+        scratch: &mut Vec<u8>,
+    ) -> Fingerprint {
         scratch.clear();
         for &token in tokens.iter().chain(&IMPLICIT) {
             if self.latest.get(token.index()).is_none_or(|latest| *latest == 0) {
@@ -133,16 +138,25 @@ impl Scope {
         Fingerprint::of_bytes(scratch)
     }
 
-    pub fn environment(&self, tokens: &[Token], horizon: Horizon, fingerprint: Fingerprint) -> Arc<Environment> {
+    pub fn environment(
+        &self,
+        tokens: &[Token],
+        horizon: Horizon,
+        fingerprint: Fingerprint,
+    ) -> Arc<Environment> {
         let mut by_name = FxHashMap::default();
         for &token in tokens.iter().chain(&IMPLICIT) {
-            if self.latest.get(token.index()).is_none_or(|latest| *latest == 0) || by_name.contains_key(&token) {
+            if self.latest.get(token.index()).is_none_or(|latest| *latest == 0)
+                || by_name.contains_key(&token)
+            {
                 continue;
             }
             let is_visible = |entry: &&Entry| {
-                entry.item < horizon.before || horizon.later.is_some_and(|is_found| is_found(&entry.entity))
+                entry.item < horizon.before
+                    || horizon.later.is_some_and(|is_found| is_found(&entry.entity))
             };
-            let mut found: Vec<Entity> = self.entries_of(token).filter(is_visible).map(|it| it.entity.clone()).collect();
+            let mut found: Vec<Entity> =
+                self.entries_of(token).filter(is_visible).map(|it| it.entity.clone()).collect();
             found.reverse();
             by_name.insert(token, found);
         }

@@ -111,14 +111,27 @@ impl<'a> Sites<'a> {
     }
 
     /// Like [`Sites::point`], for the tokens from `first` to `last`.
-    pub fn point_at_range(&self, diagnostic: Diagnostic, first: Provenance, last: Provenance, text: &str) -> Diagnostic {
+    pub fn point_at_range(
+        &self,
+        diagnostic: Diagnostic,
+        first: Provenance,
+        last: Provenance,
+        text: &str,
+    ) -> Diagnostic {
         // Tokens that do not all come from one macro are shown where the macros are used.
         let is_one_macro = first.used == last.used && first.written <= last.written;
-        let (first, last) = if is_one_macro { (first, last.written) } else { (Provenance::direct(first.used), last.used) };
+        let (first, last) = if is_one_macro {
+            (first, last.written)
+        } else {
+            (Provenance::direct(first.used), last.used)
+        };
         let at = diagnostic.labels.len();
         let mut diagnostic = self.point(diagnostic, first, text);
         let same_line = self.line(first.written) == self.line(last);
-        if let (Some(shadekiln_ir::Label { place: shadekiln_ir::Place::Source(span), .. }), Some(end)) = (diagnostic.labels.get_mut(at), self.span(last))
+        if let (
+            Some(shadekiln_ir::Label { place: shadekiln_ir::Place::Source(span), .. }),
+            Some(end),
+        ) = (diagnostic.labels.get_mut(at), self.span(last))
             && span.file == end.file
             && (same_line || first.written == first.used)
         {

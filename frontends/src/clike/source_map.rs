@@ -40,29 +40,72 @@ pub struct Analysis {
 
 impl Frontend {
     /// Gives no tokens after an error.
-    pub fn preprocess(self, files: &dyn Files, path: &str, options: &Options) -> (Option<Tokens>, Vec<Diagnostic>) {
-        let Source { preprocessed, dialect, surroundings, guessed_stage } = self.0.preprocess(files, path, options, Tracing::Off);
+    pub fn preprocess(
+        self,
+        files: &dyn Files,
+        path: &str,
+        options: &Options,
+    ) -> (Option<Tokens>, Vec<Diagnostic>) {
+        let Source { preprocessed, dialect, surroundings, guessed_stage } =
+            self.0.preprocess(files, path, options, Tracing::Off);
         let (mut tokens, mut diagnostics) = (preprocessed.tokens, preprocessed.warnings);
         diagnostics.retain(|_| !options.silence.iter().any(|name| &**name == "preprocessor"));
         if let Some(error) = preprocessed.error {
             diagnostics.push(error);
             return (None, diagnostics);
         }
-        let [before, after] = surroundings.map(|text| lex(text).0.iter().map(|token| token.bare()).collect::<Vec<_>>());
+        let [before, after] = surroundings
+            .map(|text| lex(text).0.iter().map(|token| token.bare()).collect::<Vec<_>>());
         tokens.splice(..0, before.iter().copied());
         tokens.extend(after);
-        let (dialect, options) = (Shared::new(dialect), Options { defines: Vec::new(), include: Vec::new(), ..options.clone() });
-        let fingerprint = Fingerprint::of(&(Fingerprint::of_bytes(Token::as_bytes(&tokens)), &dialect, &options, self.0.name()));
-        (Some(Tokens { fingerprint, language: self.0, tokens: tokens.into(), dialect, options, prelude: before.len(), guessed_stage }), diagnostics)
+        let (dialect, options) = (
+            Shared::new(dialect),
+            Options { defines: Vec::new(), include: Vec::new(), ..options.clone() },
+        );
+        let fingerprint = Fingerprint::of(&(
+            Fingerprint::of_bytes(Token::as_bytes(&tokens)),
+            &dialect,
+            &options,
+            self.0.name(),
+        ));
+        (
+            Some(Tokens {
+                fingerprint,
+                language: self.0,
+                tokens: tokens.into(),
+                dialect,
+                options,
+                prelude: before.len(),
+                guessed_stage,
+            }),
+            diagnostics,
+        )
     }
 
-    fn source_map<'a>(self, files: &'a dyn Files, path: &str, options: &Options, tokens: &Tokens) -> SourceMap<'a> {
-        SourceMap { source: self.0.preprocess(files, path, options, Tracing::On), path: path.into(), prelude: tokens.prelude }
+    fn source_map<'a>(
+        self,
+        files: &'a dyn Files,
+        path: &str,
+        options: &Options,
+        tokens: &Tokens,
+    ) -> SourceMap<'a> {
+        SourceMap {
+            source: self.0.preprocess(files, path, options, Tracing::On),
+            path: path.into(),
+            prelude: tokens.prelude,
+        }
     }
 
     /// The errors and warnings of an analysis, at their places. This preprocesses again, if there
     /// are any.
-    pub fn diagnostics(self, files: &dyn Files, path: &str, options: &Options, tokens: &Tokens, analysis: &Analysis) -> Vec<Diagnostic> {
+    pub fn diagnostics(
+        self,
+        files: &dyn Files,
+        path: &str,
+        options: &Options,
+        tokens: &Tokens,
+        analysis: &Analysis,
+    ) -> Vec<Diagnostic> {
         if analysis.problems.is_empty() {
             return Vec::new();
         }
@@ -72,25 +115,41 @@ impl Frontend {
             if let Some(name) = problem.warning {
                 diagnostic.message += &format!(" [{name}]");
             }
-            problem.labels.iter().fold(diagnostic, |diagnostic, (anchor, text)| map.point(diagnostic, *anchor, text))
+            problem
+                .labels
+                .iter()
+                .fold(diagnostic, |diagnostic, (anchor, text)| map.point(diagnostic, *anchor, text))
         };
         analysis.problems.iter().map(place).collect()
     }
 
     /// Turns the instructions and declarations that a later step's error names into places.
     #[expect(clippy::too_many_arguments)]
-    pub fn locate(self, files: &dyn Files, path: &str, options: &Options, tokens: &Tokens, memo: &dyn Memo, mut diagnostic: Diagnostic, function: Option<&Symbol>) -> Diagnostic {
+    pub fn locate(
+        self,
+        files: &dyn Files,
+        path: &str,
+        options: &Options,
+        tokens: &Tokens,
+        memo: &dyn Memo,
+        mut diagnostic: Diagnostic,
+        function: Option<&Symbol>,
+    ) -> Diagnostic {
         let map = self.source_map(files, path, options, tokens);
         let mut unit = tokens.unit(memo);
         self.0.build(&mut unit, &tokens.options);
         for label in std::mem::take(&mut diagnostic.labels) {
             let anchor = match (&label.place, function) {
-                (Place::Inst(origin), Some(function)) => unit.anchor_in(function, TokenRange::one(origin.0 as usize)),
+                (Place::Inst(origin), Some(function)) => {
+                    unit.anchor_in(function, TokenRange::one(origin.0 as usize))
+                }
                 (Place::Declaration(name), _) => {
                     // The last word of a name such as `lights.counter` or `A::f(float`.
                     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-                    let mut words = name.split(['(', '<', '[']).next().unwrap_or(name).rsplit(|c| !is_word(c));
-                    let word = words.next().filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
+                    let mut words =
+                        name.split(['(', '<', '[']).next().unwrap_or(name).rsplit(|c| !is_word(c));
+                    let word =
+                        words.next().filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
                     let token = word.and_then(|word| unit.declaration_of(Token::word(word)));
                     token.map_or(Anchor::Unit, |token| TokenRange::one(token).into())
                 }
@@ -151,7 +210,11 @@ struct SourceMap<'a> {
 
 impl SourceMap<'_> {
     fn provenance(&self, token: u32) -> Option<Provenance> {
-        self.source.preprocessed.provenance.get((token as usize).checked_sub(self.prelude)?).copied()
+        self.source
+            .preprocessed
+            .provenance
+            .get((token as usize).checked_sub(self.prelude)?)
+            .copied()
     }
 
     fn point(&self, diagnostic: Diagnostic, anchor: Anchor, text: &str) -> Diagnostic {
@@ -160,8 +223,12 @@ impl SourceMap<'_> {
             _ => None,
         };
         match ends {
-            Some((first, last)) => self.source.preprocessed.sites.point_at_range(diagnostic, first, last, text),
-            None if diagnostic.labels.is_empty() => diagnostic.label(Span::new(self.path.clone(), 0..0), "in this shader"),
+            Some((first, last)) => {
+                self.source.preprocessed.sites.point_at_range(diagnostic, first, last, text)
+            }
+            None if diagnostic.labels.is_empty() => {
+                diagnostic.label(Span::new(self.path.clone(), 0..0), "in this shader")
+            }
             None => diagnostic,
         }
     }

@@ -11,7 +11,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Word,
     /// A word that may be a macro without any `#define`.
     Reserved,
@@ -29,7 +29,7 @@ const INDEX_SHIFT: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub(crate) struct Token(u32);
+pub struct Token(u32);
 
 macro_rules! known {
     ($($kind:ident { $($name:ident $text:literal)* })*) => {
@@ -185,7 +185,8 @@ impl Spellings {
         }
         let is_reserved = kind == Kind::Word
             && (text.starts_with("GL_") || text.starts_with("__") || text == "VULKAN");
-        let token = Token::new(self.0.len() as u32, if is_reserved { Kind::Reserved } else { kind });
+        let token =
+            Token::new(self.0.len() as u32, if is_reserved { Kind::Reserved } else { kind });
         let text: &'static str = Box::leak(text.into());
         spelling_slot(token.index()).get_or_init(|| text);
         self.0.insert(text, token);

@@ -76,7 +76,15 @@ pub struct Texel {
 impl Place {
     /// `root` is a pointer to `stored`.
     pub fn new(root: Operand, stored: Type) -> Place {
-        Place { root, path: SmallVec::new(), stored, view: View::Whole, flags: Flags::empty(), local: None, alignment: 0 }
+        Place {
+            root,
+            path: SmallVec::new(),
+            stored,
+            view: View::Whole,
+            flags: Flags::empty(),
+            local: None,
+            alignment: 0,
+        }
     }
 
     pub fn of_global(global: &Global, flags: Flags) -> Place {
@@ -106,7 +114,8 @@ impl Place {
 }
 
 impl Typed {
-    pub const VOID: Typed = Typed { ty: Ty::Void, form: Form::Nothing, precision: Precision::Unstated };
+    pub const VOID: Typed =
+        Typed { ty: Ty::Void, form: Form::Nothing, precision: Precision::Unstated };
 
     pub fn new(ty: Ty, form: Form) -> Typed {
         Typed { ty, form, precision: Precision::Unstated }

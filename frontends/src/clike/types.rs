@@ -102,7 +102,8 @@ impl Scalar {
 
     /// The IR type of `lanes` of these. Each is made once, since nearly every instruction needs one.
     pub fn ir(self, lanes: u8) -> Type {
-        static TYPES: [[OnceLock<Type>; 4]; Scalar::COUNT] = [const { [const { OnceLock::new() }; 4] }; Scalar::COUNT];
+        static TYPES: [[OnceLock<Type>; 4]; Scalar::COUNT] =
+            [const { [const { OnceLock::new() }; 4] }; Scalar::COUNT];
         let make = || match (self, self.encoding()) {
             _ if lanes > 1 => self.ir(1).vector(lanes.into()),
             (Scalar::Bool, _) => Type::bool(),
@@ -195,9 +196,13 @@ pub struct Enum {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ObjectKind {
-    Sampler { compares: bool },
+    Sampler {
+        compares: bool,
+    },
     /// A texture, an image or a subpass input, with or without a sampler.
-    Image { is_shadow: bool },
+    Image {
+        is_shadow: bool,
+    },
     StructuredBuffer,
     AppendBuffer,
     ConsumeBuffer,
@@ -206,13 +211,19 @@ pub enum ObjectKind {
     AccelerationStructure,
     AtomicCounter,
     Tensor,
-    RayQuery { flags: u32 },
+    RayQuery {
+        flags: u32,
+    },
     /// The output of a geometry shader, with the vertices of each primitive.
-    Stream { vertices: u8 },
+    Stream {
+        vertices: u8,
+    },
     /// A cooperative matrix or vector.
     Cooperative,
     /// A descriptor heap, or one of its entries, which becomes the resource that it is assigned to.
-    Heap { holds_samplers: bool },
+    Heap {
+        holds_samplers: bool,
+    },
 }
 
 /// A built-in type that is no number.
@@ -234,12 +245,26 @@ pub struct Object {
 impl Object {
     pub fn new(name: impl Into<Name>, kind: ObjectKind, content: Type) -> Object {
         let class = StorageClass::UniformConstant;
-        Object { name: name.into(), kind, content, class, element: Ty::Void, is_writable: false, is_ordered: false }
+        Object {
+            name: name.into(),
+            kind,
+            content,
+            class,
+            element: Ty::Void,
+            is_writable: false,
+            is_ordered: false,
+        }
     }
 
     /// Whether it is bound by the host, and so stands for a global.
     pub fn is_resource(&self) -> bool {
-        !matches!(self.kind, ObjectKind::RayQuery { .. } | ObjectKind::Stream { .. } | ObjectKind::Cooperative | ObjectKind::Heap { .. })
+        !matches!(
+            self.kind,
+            ObjectKind::RayQuery { .. }
+                | ObjectKind::Stream { .. }
+                | ObjectKind::Cooperative
+                | ObjectKind::Heap { .. }
+        )
     }
 }
 
@@ -252,13 +277,18 @@ pub struct Reference {
 
 /// The IR type that stands for a resource while it is a value: which global, and which element.
 pub fn handle_type() -> Type {
-    static HANDLE: LazyLock<Type> = LazyLock::new(|| ir_struct("Resource", [("which", Type::u32()), ("index", Type::u32())]));
+    static HANDLE: LazyLock<Type> =
+        LazyLock::new(|| ir_struct("Resource", [("which", Type::u32()), ("index", Type::u32())]));
     HANDLE.clone()
 }
 
 pub fn ir_struct<'a>(name: &str, members: impl IntoIterator<Item = (&'a str, Type)>) -> Type {
-    let member = |(name, ty): (&str, Type)| Member { name: name.into(), ty, decorations: Decorations::NONE };
-    Type::new(TypeKind::Struct { name: name.into(), members: members.into_iter().map(member).collect() })
+    let member =
+        |(name, ty): (&str, Type)| Member { name: name.into(), ty, decorations: Decorations::NONE };
+    Type::new(TypeKind::Struct {
+        name: name.into(),
+        members: members.into_iter().map(member).collect(),
+    })
 }
 
 impl Struct {
@@ -279,7 +309,9 @@ impl Struct {
 
     pub fn base(&self) -> Option<&Shared<Struct>> {
         match self.fields.first() {
-            Some(Field { name: Token::NOTHING, ty: Ty::Struct(base), bits: None, .. }) => Some(base),
+            Some(Field { name: Token::NOTHING, ty: Ty::Struct(base), bits: None, .. }) => {
+                Some(base)
+            }
             _ => None,
         }
     }
@@ -398,7 +430,9 @@ impl Ty {
     /// The same arrays around another type.
     pub fn with_innermost(&self, innermost: Ty) -> Ty {
         match self {
-            Ty::Array(array) => Ty::array(array.element.with_innermost(innermost), array.length.clone()),
+            Ty::Array(array) => {
+                Ty::array(array.element.with_innermost(innermost), array.length.clone())
+            }
             _ => innermost,
         }
     }
@@ -417,7 +451,8 @@ impl Ty {
     }
 
     pub fn is_unsized(&self) -> bool {
-        self.as_array().is_some_and(|array| array.length == Length::Unsized || array.element.is_unsized())
+        self.as_array()
+            .is_some_and(|array| array.length == Length::Unsized || array.element.is_unsized())
     }
 
     /// Whether `test` holds for it, or for any type inside it.
@@ -433,7 +468,9 @@ impl Ty {
     pub fn element(&self) -> Option<(Ty, Length)> {
         match *self {
             Ty::Vector(scalar, lanes) => Some((Ty::Scalar(scalar), Length::Fixed(lanes.into()))),
-            Ty::Matrix(scalar, count, lanes) => Some((Ty::Vector(scalar, lanes), Length::Fixed(count.into()))),
+            Ty::Matrix(scalar, count, lanes) => {
+                Some((Ty::Vector(scalar, lanes), Length::Fixed(count.into())))
+            }
             Ty::Array(ref array) => Some((array.element.clone(), array.length.clone())),
             _ => None,
         }
@@ -442,7 +479,9 @@ impl Ty {
     /// The scalars and objects in it, saturating.
     pub fn scalar_count(&self) -> u64 {
         match self {
-            Ty::Array(array) => array.element.scalar_count().saturating_mul(array.length.count().into()),
+            Ty::Array(array) => {
+                array.element.scalar_count().saturating_mul(array.length.count().into())
+            }
             Ty::Struct(definition) => definition.scalars,
             _ => self.components().into(),
         }
@@ -458,7 +497,9 @@ impl Ty {
         match self {
             Ty::Void | Ty::Text => Type::void(),
             Ty::Scalar(scalar) => scalar.ir(1),
-            Ty::Vector(scalar, lanes) | Ty::Matrix(scalar, 1, lanes) | Ty::Matrix(scalar, lanes, 1) => scalar.ir(*lanes),
+            Ty::Vector(scalar, lanes)
+            | Ty::Matrix(scalar, 1, lanes)
+            | Ty::Matrix(scalar, lanes, 1) => scalar.ir(*lanes),
             Ty::Matrix(scalar, count, lanes) if scalar.is_float() => {
                 Type::new(TypeKind::Matrix { column: scalar.ir(*lanes), count: (*count).into() })
             }

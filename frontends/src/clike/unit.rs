@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use shadekiln_ir::{Code, Fingerprint, FingerprintMap, FingerprintSet, Function, Interface, Shared, Symbol};
+use shadekiln_ir::{
+    Code, Fingerprint, FingerprintMap, FingerprintSet, Function, Interface, Shared, Symbol,
+};
 
 use super::ast::TokenRange;
 use super::check::{Checked, Declared};
@@ -58,7 +60,12 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(language: &'static dyn Language, memo: &'a dyn Memo, tokens: &'a [Token], dialect: Shared<Dialect>) -> Self {
+    pub fn new(
+        language: &'static dyn Language,
+        memo: &'a dyn Memo,
+        tokens: &'a [Token],
+        dialect: Shared<Dialect>,
+    ) -> Self {
         Unit {
             language,
             memo,
@@ -107,7 +114,11 @@ impl<'a> Unit<'a> {
             }
             let horizon = Horizon { before: usize::MAX, later: None };
             let seen = self.scope.fingerprint(&tokens, horizon, &mut self.scratch);
-            let head = Fingerprint::of(&(Fingerprint::of_bytes(Token::as_bytes(&tokens)), item.kind, &item.scope));
+            let head = Fingerprint::of(&(
+                Fingerprint::of_bytes(Token::as_bytes(&tokens)),
+                item.kind,
+                &item.scope,
+            ));
             let fingerprint = Fingerprint::of(&(head, seen, &dialect));
             let declared = self.memo.declared(fingerprint, &|| ItemKey {
                 fingerprint,
@@ -141,9 +152,12 @@ impl<'a> Unit<'a> {
             instances.extend(declared.needs.instances.iter().map(|it| (it.clone(), 1)));
             for (definition, at) in &declared.definitions {
                 if self.by_symbol.contains_key(&definition.signature.symbol) {
-                    let (name, at) = (definition.signature.name, self.items[item].head_token(at.start as usize));
-                    let problem = Problem::error(TokenRange::one(at), format!("`{name}` is defined twice"));
-                    self.problems.push(problem.label(Anchor::Declaration(name), "first declared here"));
+                    let (name, at) =
+                        (definition.signature.name, self.items[item].head_token(at.start as usize));
+                    let problem =
+                        Problem::error(TokenRange::one(at), format!("`{name}` is defined twice"));
+                    self.problems
+                        .push(problem.label(Anchor::Declaration(name), "first declared here"));
                 } else if let Some(checked) = self.add_function(definition, item, false) {
                     instances.extend(checked.needs.instances.iter().map(|it| (it.clone(), 1)));
                 }
@@ -152,7 +166,8 @@ impl<'a> Unit<'a> {
         if instances.is_empty() {
             return;
         }
-        let items: FingerprintMap<Fingerprint, usize> = self.heads.iter().map(|head| head.fingerprint).zip(0..).collect();
+        let items: FingerprintMap<Fingerprint, usize> =
+            self.heads.iter().map(|head| head.fingerprint).zip(0..).collect();
         let (mut next, plain) = (0, self.functions.len());
         while let Some((definition, depth)) = instances.get(next).cloned() {
             next += 1;
@@ -161,10 +176,18 @@ impl<'a> Unit<'a> {
             }
             let anchor = Anchor::Declaration(definition.signature.name);
             if depth > limits::TEMPLATE_DEPTH {
-                return self.problems.push(Problem::limit(anchor, "the depth of templates", limits::TEMPLATE_DEPTH));
+                return self.problems.push(Problem::limit(
+                    anchor,
+                    "the depth of templates",
+                    limits::TEMPLATE_DEPTH,
+                ));
             }
             if self.functions.len() - plain >= limits::INSTANCES {
-                return self.problems.push(Problem::limit(anchor, "the number of instances of templates", limits::INSTANCES));
+                return self.problems.push(Problem::limit(
+                    anchor,
+                    "the number of instances of templates",
+                    limits::INSTANCES,
+                ));
             }
             if let Some(checked) = self.add_function(&definition, items[&definition.body.0], true) {
                 instances.extend(checked.needs.instances.iter().map(|it| (it.clone(), depth + 1)));
@@ -172,32 +195,61 @@ impl<'a> Unit<'a> {
         }
     }
 
-    fn add_function(&mut self, definition: &Shared<Definition>, item: usize, is_instance: bool) -> Option<Arc<Checked>> {
+    fn add_function(
+        &mut self,
+        definition: &Shared<Definition>,
+        item: usize,
+        is_instance: bool,
+    ) -> Option<Arc<Checked>> {
         // Where braces are misplaced, the parser and the splitter may not agree on the bodies.
         let Some(body) = self.items[item].bodies.get(definition.body.1 as usize).cloned() else {
             let at = TokenRange::one(self.items[item].tokens.start);
-            self.problems.push(Problem::error(at, "this function's body could not be told from its signature"));
+            self.problems.push(Problem::error(
+                at,
+                "this function's body could not be told from its signature",
+            ));
             return None;
         };
         let checked = self.check(definition, item, is_instance, Variant::default());
         for problem in &checked.problems {
             let mut problem = moved(problem, |token| body.start + token);
             if is_instance && problem.diagnostic.help.is_none() {
-                problem = problem.help(format!("in the instance `{}`", definition.signature.symbol.display_name()));
+                problem = problem.help(format!(
+                    "in the instance `{}`",
+                    definition.signature.symbol.display_name()
+                ));
             }
             self.problems.push(problem);
         }
         self.by_symbol.insert(definition.signature.symbol.clone(), self.functions.len());
-        self.functions.push(Defined { definition: definition.clone(), checked: checked.clone(), item, is_instance });
+        self.functions.push(Defined {
+            definition: definition.clone(),
+            checked: checked.clone(),
+            item,
+            is_instance,
+        });
         Some(checked)
     }
 
-    fn check(&mut self, definition: &Shared<Definition>, item: usize, is_instance: bool, variant: Variant) -> Arc<Checked> {
+    fn check(
+        &mut self,
+        definition: &Shared<Definition>,
+        item: usize,
+        is_instance: bool,
+        variant: Variant,
+    ) -> Arc<Checked> {
         let tokens = &self.tokens[self.items[item].bodies[definition.body.1 as usize].clone()];
-        let horizon = Horizon { before: item + 1, later: is_instance.then_some(is_found_by_argument) };
+        let horizon =
+            Horizon { before: item + 1, later: is_instance.then_some(is_found_by_argument) };
         let seen = self.scope.fingerprint(tokens, horizon, &mut self.scratch);
         let dialect = &self.heads[item].dialect;
-        let fingerprint = Fingerprint::of(&(Fingerprint::of_bytes(Token::as_bytes(tokens)), seen, definition, dialect, &variant));
+        let fingerprint = Fingerprint::of(&(
+            Fingerprint::of_bytes(Token::as_bytes(tokens)),
+            seen,
+            definition,
+            dialect,
+            &variant,
+        ));
         self.memo.checked(fingerprint, &|| BodyKey {
             fingerprint,
             language: self.language,
@@ -221,16 +273,23 @@ impl<'a> Unit<'a> {
 
     /// A place in the body of the function that `symbol` is, or was made from.
     pub fn anchor_in(&self, symbol: &Symbol, at: TokenRange) -> Anchor {
-        let original = self.functions.iter().find(|it| it.definition.signature.symbol.name == symbol.name);
+        let original =
+            self.functions.iter().find(|it| it.definition.signature.symbol.name == symbol.name);
         let Some(body) = original.map(|defined| self.body_of(defined)) else { return Anchor::Unit };
-        Anchor::Tokens(TokenRange { start: body.start as u32 + at.start, end: body.start as u32 + at.end })
+        Anchor::Tokens(TokenRange {
+            start: body.start as u32 + at.start,
+            end: body.start as u32 + at.end,
+        })
     }
 
     /// The token that declares a name. For a field or a parameter, that is its first use.
     pub fn declaration_of(&self, name: Token) -> Option<usize> {
-        let items = self.heads.iter().zip(&self.items).filter(|_| self.scope.named(name).next().is_some());
+        let items =
+            self.heads.iter().zip(&self.items).filter(|_| self.scope.named(name).next().is_some());
         for (head, item) in items {
-            if let Some((_, at)) = head.declared.entities.iter().find(|(entity, _)| entity.name == name) {
+            if let Some((_, at)) =
+                head.declared.entities.iter().find(|(entity, _)| entity.name == name)
+            {
                 return Some(item.head_token(at.start as usize));
             }
         }
@@ -240,11 +299,15 @@ impl<'a> Unit<'a> {
     /// Ends the checking: the problems in the order of the source, with suggestions and places.
     pub fn take_problems(&mut self) -> Vec<Problem> {
         let mut problems = std::mem::take(&mut self.problems);
-        let unparsed = self.heads.iter().zip(&self.items).filter(|(head, _)| head.declared.is_unparsed);
-        let doubtful: Vec<&[Token]> = unparsed.map(|(_, item)| &self.tokens[item.tokens.clone()]).collect();
+        let unparsed =
+            self.heads.iter().zip(&self.items).filter(|(head, _)| head.declared.is_unparsed);
+        let doubtful: Vec<&[Token]> =
+            unparsed.map(|(_, item)| &self.tokens[item.tokens.clone()]).collect();
         let mut unknown = rustc_hash::FxHashSet::default();
         problems.retain(|problem| match &problem.unknown {
-            Some((name, _)) => unknown.insert(*name) && !doubtful.iter().any(|tokens| tokens.contains(name)),
+            Some((name, _)) => {
+                unknown.insert(*name) && !doubtful.iter().any(|tokens| tokens.contains(name))
+            }
             None => true,
         });
         let position = |problem: &Problem| match problem.labels[0].0 {
@@ -254,11 +317,18 @@ impl<'a> Unit<'a> {
         problems.sort_by_key(position);
         // Each instance of a template may repeat a problem.
         let mut seen = FingerprintSet::default();
-        problems.retain(|it| seen.insert(Fingerprint::of(&(position(it), it.diagnostic.is_error(), (position(it) == u32::MAX).then_some(&it.diagnostic.message)))));
+        problems.retain(|it| {
+            seen.insert(Fingerprint::of(&(
+                position(it),
+                it.diagnostic.is_error(),
+                (position(it) == u32::MAX).then_some(&it.diagnostic.message),
+            )))
+        });
         let mut errors = 0;
         problems.retain(|problem| {
             errors += usize::from(problem.is_error());
-            errors <= limits::ERRORS || problem.diagnostic.code == Code::Limit && errors == limits::ERRORS + 1
+            errors <= limits::ERRORS
+                || problem.diagnostic.code == Code::Limit && errors == limits::ERRORS + 1
         });
         for problem in &mut problems {
             if let Some((name, nearby)) = problem.unknown.take() {
@@ -266,7 +336,9 @@ impl<'a> Unit<'a> {
             }
             for (anchor, _) in &mut problem.labels {
                 if let Anchor::Declaration(name) = *anchor {
-                    *anchor = self.declaration_of(name).map_or(Anchor::Unit, |at| TokenRange::one(at).into());
+                    *anchor = self
+                        .declaration_of(name)
+                        .map_or(Anchor::Unit, |at| TokenRange::one(at).into());
                 }
             }
         }
@@ -283,9 +355,11 @@ impl<'a> Unit<'a> {
             return;
         }
         let declared = nearby.iter().copied().chain(self.scope.all().map(|entity| entity.name));
-        let mut names: Vec<&str> = declared.filter(|token| token.is_word()).map(Token::text).collect();
+        let mut names: Vec<&str> =
+            declared.filter(|token| token.is_word()).map(Token::text).collect();
         names.extend(self.language.builtin_names());
-        problem.diagnostic.help = self.language.explain_unknown(name.text()).or_else(|| did_you_mean(name.text(), names));
+        problem.diagnostic.help =
+            self.language.explain_unknown(name.text()).or_else(|| did_you_mean(name.text(), names));
     }
 }
 
@@ -294,7 +368,11 @@ impl<'a> Unit<'a> {
 fn is_found_by_argument(entity: &Entity) -> bool {
     match &entity.meaning {
         _ if !entity.scope.is_empty() => true,
-        Meaning::Function(overload) => overload.signature.parameters.iter().any(|it| matches!(it.ty, Ty::Struct(_) | Ty::Enum(_))),
+        Meaning::Function(overload) => overload
+            .signature
+            .parameters
+            .iter()
+            .any(|it| matches!(it.ty, Ty::Struct(_) | Ty::Enum(_))),
         Meaning::Template(_) => true,
         _ => false,
     }
@@ -306,7 +384,8 @@ fn moved(problem: &Problem, index_in_unit: impl Fn(usize) -> usize) -> Problem {
     for (anchor, _) in &mut problem.labels {
         if let Anchor::Tokens(at) = anchor {
             let last = index_in_unit(at.end.max(at.start + 1) as usize - 1);
-            *at = TokenRange { start: index_in_unit(at.start as usize) as u32, end: last as u32 + 1 };
+            *at =
+                TokenRange { start: index_in_unit(at.start as usize) as u32, end: last as u32 + 1 };
         }
     }
     problem

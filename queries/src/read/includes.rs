@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use shadekiln_frontends::glsl::{self, Lexed};
+use shadekiln_frontends::clike::{self, Lexed};
 use shadekiln_ir::{Code, Diagnostic, Name, Result, Span};
 
 use super::Reading;
@@ -15,7 +15,7 @@ fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
     if matches!(file.contents(db), Contents::Missing | Contents::Forbidden) {
         return Ok(None);
     }
-    Ok(Some(glsl::lex(file.data(db)?.text())))
+    Ok(Some(clike::lex(file.data(db)?.text())))
 }
 
 pub(super) struct Includes<'a, 'db> {
@@ -49,7 +49,7 @@ impl<'a, 'db> Includes<'a, 'db> {
     }
 }
 
-impl glsl::Files for Includes<'_, '_> {
+impl clike::Files for Includes<'_, '_> {
     fn open(&self, path: &str) -> Option<(Name, Lexed)> {
         let file = self.reading.borrow_mut().file(path);
         let name = file.path(self.db);
@@ -81,5 +81,30 @@ impl glsl::Files for Includes<'_, '_> {
         }
         self.hint.take();
         Some(similar)
+    }
+}
+
+/// For the preprocessor that feeds glslang.
+#[salsa::tracked]
+fn lexed_for_glslang(db: &dyn Db, file: File) -> shadekiln_frontends::glsl::Lexed {
+    shadekiln_frontends::glsl::lex(file.data(db).map_or("", |data| data.text()))
+}
+
+impl shadekiln_frontends::glsl::Files for Includes<'_, '_> {
+    fn open(&self, path: &str) -> Option<(Name, shadekiln_frontends::glsl::Lexed)> {
+        let (name, _) = clike::Files::open(self, path)?;
+        Some((name, lexed_for_glslang(self.db, self.reading.borrow_mut().file(path)).clone()))
+    }
+
+    fn identity(&self, name: &Name) -> Name {
+        clike::Files::identity(self, name)
+    }
+
+    fn text(&self, name: &str) -> Name {
+        clike::Files::text(self, name)
+    }
+
+    fn other_case(&self, path: &str) -> Option<Name> {
+        clike::Files::other_case(self, path)
     }
 }

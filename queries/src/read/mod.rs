@@ -3,11 +3,11 @@
 //! A front end plugs in here with an arm in [`read`], an arm in [`located`], and if its functions
 //! are not SPIR-V or IR, a kind of [`Body`].
 
+#[cfg(any(feature = "glsl", feature = "hlsl"))]
+mod clike;
 mod dxbc;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod glsl;
-#[cfg(feature = "hlsl")]
-mod hlsl;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod includes;
 mod ir;
@@ -182,7 +182,7 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
         #[cfg(feature = "glsl")]
         Language::Glsl => glsl::read(reading, language)?,
         #[cfg(feature = "hlsl")]
-        Language::Hlsl => hlsl::read(reading)?,
+        Language::Hlsl => clike::read(reading, shadekiln_frontends::hlsl::HLSL)?,
         #[cfg(feature = "wgsl")]
         Language::Wgsl => wgsl::read(reading, file.data(reading.db)?.text())?,
         #[cfg(feature = "wesl")]
@@ -248,9 +248,11 @@ pub fn located<'db>(db: &'db dyn Db, key: SourceKey<'db>, fault: &Fault) -> Diag
             Language::Spirv | Language::Spvasm => {
                 spirv::locate(&mut reading, file, language, diagnostic, function)
             }
-            #[cfg(any(feature = "glsl", feature = "hlsl"))]
-            Language::Glsl | Language::Hlsl => {
-                glsl::locate(&mut reading, language, diagnostic, function)
+            #[cfg(feature = "glsl")]
+            Language::Glsl => glsl::locate(&mut reading, language, diagnostic, function),
+            #[cfg(feature = "hlsl")]
+            Language::Hlsl => {
+                clike::locate(&mut reading, shadekiln_frontends::hlsl::HLSL, diagnostic, function)
             }
             #[cfg(feature = "wgsl")]
             Language::Wgsl => match file.data(db) {

@@ -33,15 +33,28 @@ impl Checker {
     }
 
     pub fn field_named(&mut self, base: Typed, name: Word) -> Outcome<Typed> {
-        let path = if let Ty::Struct(definition) = &base.ty { field_path(definition, name.token) } else { None };
+        let path = if let Ty::Struct(definition) = &base.ty {
+            field_path(definition, name.token)
+        } else {
+            None
+        };
         let Some(path) = path else { return Err(self.no_such_field(&base.ty, name)) };
         Ok(path.into_iter().fold(base, |base, index| self.field(base, index)))
     }
 
     pub fn no_such_field(&mut self, ty: &Ty, name: Word) -> Reported {
-        let mut problem = Problem::error(name.at, format!("`{}` has no field `{}`", self.type_name(ty), name.token));
+        let mut problem = Problem::error(
+            name.at,
+            format!("`{}` has no field `{}`", self.type_name(ty), name.token),
+        );
         if let Ty::Struct(definition) = ty {
-            let names = || definition.fields.iter().filter(|it| it.name != Token::NOTHING).map(|it| it.name.text());
+            let names = || {
+                definition
+                    .fields
+                    .iter()
+                    .filter(|it| it.name != Token::NOTHING)
+                    .map(|it| it.name.text())
+            };
             let listed = || format!("it has: {}", names().take(12).collect::<Vec<_>>().join(", "));
             problem = problem.help(did_you_mean(name.text(), names()).unwrap_or_else(listed));
             problem = problem.label(Anchor::Declaration(definition.name), "declared here");
@@ -64,7 +77,8 @@ impl Checker {
             Form::Parts(mut parts) => return parts.swap_remove(index),
             Form::Place(place) => {
                 let mut place = place.member(field.member);
-                place.flags |= field.qualifiers.flags & (Flags::READ_ONLY | Flags::WRITE_ONLY | Flags::PRECISE);
+                place.flags |= field.qualifiers.flags
+                    & (Flags::READ_ONLY | Flags::WRITE_ONLY | Flags::PRECISE);
                 if let Some((first, width)) = field.bits {
                     place.view = View::Bits(first, width);
                 }
@@ -78,8 +92,12 @@ impl Checker {
     /// The fields of a struct, or the elements of an array, a matrix or a vector.
     pub fn parts(&mut self, whole: &Typed, at: TokenRange) -> Outcome<Vec<Typed>> {
         match whole.ty.element() {
-            None => Ok((0..whole.ty.fields().len()).map(|index| self.field(whole.clone(), index)).collect()),
-            Some((_, Length::Fixed(count))) => (0..count).map(|index| self.element_at(whole, index, at)).collect(),
+            None => Ok((0..whole.ty.fields().len())
+                .map(|index| self.field(whole.clone(), index))
+                .collect()),
+            Some((_, Length::Fixed(count))) => {
+                (0..count).map(|index| self.element_at(whole, index, at)).collect()
+            }
             Some(_) => self.fail(at, "this needs an array whose size is fixed"),
         }
     }
@@ -94,8 +112,11 @@ impl Checker {
             return self.fail(at, format!("`{}` cannot be indexed", self.type_name(&base.ty)));
         };
         let known = index.integer();
-        if let Some(known) = known.filter(|known| *known < 0 || matches!(length, Length::Fixed(count) if *known >= count.into())) {
-            return self.fail(at, format!("the index {known} is outside `{}`", self.type_name(&base.ty)));
+        if let Some(known) = known.filter(|known| {
+            *known < 0 || matches!(length, Length::Fixed(count) if *known >= count.into())
+        }) {
+            return self
+                .fail(at, format!("the index {known} is outside `{}`", self.type_name(&base.ty)));
         }
         // The IR has no vectors of one lane, and no matrices of one row.
         if matches!(base.ty, Ty::Vector(_, 1) | Ty::Matrix(_, 1, _)) {
@@ -107,18 +128,28 @@ impl Checker {
         }
         let (index, precision) = (self.operand(index, at)?, base.precision);
         let form = match (base.form, known) {
-            (Form::Place(place), _) => Form::Place(Box::new(self.element_place(*place, &base.ty, index))),
-            (Form::Resource(global, first), _) => Form::Resource(global, Some(self.flat_index(first, &index, &ty))),
+            (Form::Place(place), _) => {
+                Form::Place(Box::new(self.element_place(*place, &base.ty, index)))
+            }
+            (Form::Resource(global, first), _) => {
+                Form::Resource(global, Some(self.flat_index(first, &index, &ty)))
+            }
             (Form::Parts(mut parts), Some(known)) => return Ok(parts.swap_remove(known as usize)),
             (Form::Columns(columns), _) => {
                 let index = Typed::value(Ty::UINT, index);
-                Form::Parts(columns.into_iter().map(|column| self.element(column, &index, at)).collect::<Outcome<_>>()?)
+                Form::Parts(
+                    columns
+                        .into_iter()
+                        .map(|column| self.element(column, &index, at))
+                        .collect::<Outcome<_>>()?,
+                )
             }
             (Form::Parameter(whole, local), Some(known)) if matches!(length, Length::Fixed(_)) => {
                 Form::Parameter(self.code.extract(&whole, known as u32), local)
             }
             (form, _) => {
-                let parameter = if let Form::Parameter(_, local) = form { Some(local) } else { None };
+                let parameter =
+                    if let Form::Parameter(_, local) = form { Some(local) } else { None };
                 let whole = self.operand(&Typed::new(base.ty.clone(), form), at)?;
                 let value = self.element_value(&whole, &base.ty, &index);
                 // With a variable, an array is not copied for each index.
@@ -153,9 +184,15 @@ impl Checker {
     /// Vulkan has no arrays of arrays of resources, so those are laid out in one.
     fn flat_index(&mut self, first: Option<Operand>, index: &Operand, element: &Ty) -> Operand {
         let from = self.code.type_of(index);
-        let mut index = self.convert_lanes(index.clone(), Scalar::int(from.bits(), from.is_signed()), Scalar::U32);
+        let mut index = self.convert_lanes(
+            index.clone(),
+            Scalar::int(from.bits(), from.is_signed()),
+            Scalar::U32,
+        );
         if element.scalar_count() > 1 {
-            index = self.code.same(Op::IMul, &[&index, &Const::u32(element.scalar_count() as u32).into()]);
+            index = self
+                .code
+                .same(Op::IMul, &[&index, &Const::u32(element.scalar_count() as u32).into()]);
         }
         match first {
             Some(first) => self.code.same(Op::IAdd, &[&first, &index]),
@@ -165,12 +202,18 @@ impl Checker {
 
     fn element_place(&mut self, mut place: Place, ty: &Ty, index: Operand) -> Place {
         let paths = match std::mem::replace(&mut place.view, View::Whole) {
-            View::Swizzle(lanes) => lanes.iter().map(|lane| smallvec![Const::u32((*lane).into()).into()]).collect(),
+            View::Swizzle(lanes) => {
+                lanes.iter().map(|lane| smallvec![Const::u32((*lane).into()).into()]).collect()
+            }
             View::Scattered(paths) => paths,
             // Stored as arrays of scalars, a matrix has its two indices swapped.
-            _ if matches!(ty, Ty::Matrix(_, 2.., 2..)) && place.stored.part(0).is_some_and(|it| it.is_array()) => {
+            _ if matches!(ty, Ty::Matrix(_, 2.., 2..))
+                && place.stored.part(0).is_some_and(|it| it.is_array()) =>
+            {
                 let lanes = 0..place.stored.part_count().unwrap_or(0);
-                place.view = View::Scattered(lanes.map(|lane| smallvec![Const::u32(lane).into(), index.clone()]).collect());
+                place.view = View::Scattered(
+                    lanes.map(|lane| smallvec![Const::u32(lane).into(), index.clone()]).collect(),
+                );
                 return place;
             }
             _ => return place.step(index),
@@ -180,7 +223,9 @@ impl Checker {
         for step in 0..paths[0].len() {
             let mut picked = paths[0][step].clone();
             for (lane, path) in paths.iter().enumerate().skip(1) {
-                let is_lane = self.code.test(Op::IEqual, &[&index, &Const::splat(&index_type, lane as u64).into()]);
+                let is_lane = self
+                    .code
+                    .test(Op::IEqual, &[&index, &Const::splat(&index_type, lane as u64).into()]);
                 let ty = self.code.type_of(&picked);
                 let candidate = self.code.bitcast(&path[step], &ty);
                 picked = self.code.select(&is_lane, &candidate, &picked);
@@ -197,18 +242,24 @@ impl Checker {
         if lanes.iter().copied().eq(0..base.ty.components()) {
             return Ok(base.retyped(ty));
         }
-        let through = |outer: &[u8]| -> Lanes { lanes.iter().map(|lane| outer[usize::from(*lane)]).collect() };
+        let through = |outer: &[u8]| -> Lanes {
+            lanes.iter().map(|lane| outer[usize::from(*lane)]).collect()
+        };
         let form = match base.form {
             Form::Place(mut place) if base.ty.components() > 1 => {
                 place.view = match &place.view {
                     View::Swizzle(outer) => View::Swizzle(through(outer)),
-                    View::Scattered(paths) => View::Scattered(lanes.iter().map(|lane| paths[usize::from(*lane)].clone()).collect()),
+                    View::Scattered(paths) => View::Scattered(
+                        lanes.iter().map(|lane| paths[usize::from(*lane)].clone()).collect(),
+                    ),
                     _ => View::Swizzle(lanes.into()),
                 };
                 if lanes.len() == 1 {
                     *place = match std::mem::replace(&mut place.view, View::Whole) {
                         View::Swizzle(lanes) => place.step(Const::u32(lanes[0].into()).into()),
-                        View::Scattered(mut paths) => paths.remove(0).into_iter().fold(*place, Place::step),
+                        View::Scattered(mut paths) => {
+                            paths.remove(0).into_iter().fold(*place, Place::step)
+                        }
                         _ => unreachable!("the view was just set"),
                     };
                 }
@@ -218,9 +269,12 @@ impl Checker {
                 texel.lanes = Some(texel.lanes.as_deref().map_or(lanes.into(), through));
                 Form::Texel(texel)
             }
-            Form::Parameter(whole, local) => Form::Parameter(self.code.swizzle(&whole, lanes), local),
+            Form::Parameter(whole, local) => {
+                Form::Parameter(self.code.swizzle(&whole, lanes), local)
+            }
             Form::Choice(choice) => {
-                let (yes, no) = (self.swizzle(choice.1, lanes, at)?, self.swizzle(choice.2, lanes, at)?);
+                let (yes, no) =
+                    (self.swizzle(choice.1, lanes, at)?, self.swizzle(choice.2, lanes, at)?);
                 Form::Choice(Box::new((choice.0, yes, no)))
             }
             form => {
@@ -232,7 +286,12 @@ impl Checker {
     }
 
     /// A vector of these elements of a matrix, each given by its two indices.
-    pub fn matrix_elements(&mut self, matrix: &Typed, elements: &[(u8, u8)], at: TokenRange) -> Outcome<Typed> {
+    pub fn matrix_elements(
+        &mut self,
+        matrix: &Typed,
+        elements: &[(u8, u8)],
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let mut lanes = Vec::new();
         for &(outer, inner) in elements {
             let line = self.element_at(matrix, outer.into(), at)?;
@@ -243,8 +302,13 @@ impl Checker {
         }
         let ty = Ty::Vector(matrix.ty.scalar().expect("it is a matrix"), lanes.len() as u8);
         if let Form::Place(place) = &matrix.form {
-            let rest = |lane: &Typed| lane.as_place().map_or(SmallVec::new(), |lane| lane.path[place.path.len()..].into());
-            let mut place = Place { view: View::Scattered(lanes.iter().map(rest).collect()), ..Place::clone(place) };
+            let rest = |lane: &Typed| {
+                lane.as_place().map_or(SmallVec::new(), |lane| lane.path[place.path.len()..].into())
+            };
+            let mut place = Place {
+                view: View::Scattered(lanes.iter().map(rest).collect()),
+                ..Place::clone(place)
+            };
             if (1..elements.len()).any(|end| elements[..end].contains(&elements[end])) {
                 place.flags |= Flags::READ_ONLY;
             }

@@ -62,7 +62,13 @@ impl Checker {
     }
 
     /// Applies `apply` to scalars or vectors, or else to each line of matrices.
-    pub fn map_lines(&mut self, result: &Ty, operands: &[&Typed], at: TokenRange, apply: LineOp) -> Outcome<Operand> {
+    pub fn map_lines(
+        &mut self,
+        result: &Ty,
+        operands: &[&Typed],
+        at: TokenRange,
+        apply: LineOp,
+    ) -> Outcome<Operand> {
         let mut values: SmallVec<[Operand; 3]> = SmallVec::new();
         for operand in operands {
             values.push(self.operand(operand, at)?);
@@ -82,8 +88,15 @@ impl Checker {
     }
 
     /// An op that works on each component by itself.
-    pub fn lanewise(&mut self, op: Op, result: Ty, operands: &[&Typed], at: TokenRange) -> Outcome<Typed> {
-        let precision = operands.iter().map(|it| it.precision).max().unwrap_or_default().of(&result);
+    pub fn lanewise(
+        &mut self,
+        op: Op,
+        result: Ty,
+        operands: &[&Typed],
+        at: TokenRange,
+    ) -> Outcome<Typed> {
+        let precision =
+            operands.iter().map(|it| it.precision).max().unwrap_or_default().of(&result);
         let line = match result {
             Ty::Matrix(scalar, 2.., lanes @ 2..) => scalar.ir(lanes),
             _ => result.ir(),
@@ -97,22 +110,42 @@ impl Checker {
     }
 
     /// An op that takes its operands whole.
-    pub fn apply(&mut self, op: Op, result: Ty, operands: &[&Typed], at: TokenRange) -> Outcome<Typed> {
-        let precision = operands.iter().map(|it| it.precision).max().unwrap_or_default().of(&result);
+    pub fn apply(
+        &mut self,
+        op: Op,
+        result: Ty,
+        operands: &[&Typed],
+        at: TokenRange,
+    ) -> Outcome<Typed> {
+        let precision =
+            operands.iter().map(|it| it.precision).max().unwrap_or_default().of(&result);
         let values = operands.iter().map(|it| self.operand(it, at)).collect::<Outcome<_>>()?;
-        let Some(value) = self.code.maybe_op(op, &result.ir(), values) else { return Ok(Typed::VOID) };
+        let Some(value) = self.code.maybe_op(op, &result.ir(), values) else {
+            return Ok(Typed::VOID);
+        };
         self.relax(&value, precision);
         Ok(Typed::value(result, value).with_precision(precision))
     }
 
     /// Both have one shape, and but for a shift one type.
-    pub fn arithmetic(&mut self, op: BinaryOp, left: &Typed, right: &Typed, at: TokenRange) -> Outcome<Typed> {
+    pub fn arithmetic(
+        &mut self,
+        op: BinaryOp,
+        left: &Typed,
+        right: &Typed,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let scalar = left.ty.scalar().expect("only numbers have operators");
-        let result = if op.is_comparison() { left.ty.with_scalar(Scalar::Bool) } else { left.ty.clone() };
+        let result =
+            if op.is_comparison() { left.ty.with_scalar(Scalar::Bool) } else { left.ty.clone() };
         if op.is_shift() {
             // The result has the precision of the left side alone.
             let right = right.clone().with_precision(left.precision.max(Precision::Low));
-            let left = left.clone().with_precision(if left.precision == Precision::Unstated { Precision::High } else { left.precision });
+            let left = left.clone().with_precision(if left.precision == Precision::Unstated {
+                Precision::High
+            } else {
+                left.precision
+            });
             return self.lanewise(binary_op(op, scalar), result, &[&left, &right], at);
         }
         self.lanewise(binary_op(op, scalar), result, &[left, right], at)
@@ -128,7 +161,12 @@ impl Checker {
         self.apply(op, value.ty.clone(), &[value, factor], at)
     }
 
-    pub fn unary_arithmetic(&mut self, op: UnaryOp, operand: Typed, at: TokenRange) -> Outcome<Typed> {
+    pub fn unary_arithmetic(
+        &mut self,
+        op: UnaryOp,
+        operand: Typed,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let op = match op {
             UnaryOp::Plus => return self.read(operand, at),
             UnaryOp::Negate if operand.ty.is_float() => Op::FNegate,
@@ -144,7 +182,9 @@ impl Checker {
         let scalar = Typed::float(Scalar::F64, value);
         let to = ty.scalar().expect("it is a number");
         let number = self.convert_scalars(scalar, to, TokenRange::default());
-        number.and_then(|number| self.splat(number, ty, TokenRange::default())).expect("a constant can be read")
+        number
+            .and_then(|number| self.splat(number, ty, TokenRange::default()))
+            .expect("a constant can be read")
     }
 
     /// Joins booleans with `Op::All` or `Op::Any`.
@@ -165,23 +205,38 @@ impl Checker {
     }
 
     /// Compares two values of one type, of any shape, and gives one boolean.
-    pub fn compare_whole(&mut self, op: BinaryOp, left: Typed, right: Typed, at: TokenRange) -> Outcome<Typed> {
-        let (reduction, join) = if op == BinaryOp::Equal { (Op::All, Op::LogicalAnd) } else { (Op::Any, Op::LogicalOr) };
+    pub fn compare_whole(
+        &mut self,
+        op: BinaryOp,
+        left: Typed,
+        right: Typed,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
+        let (reduction, join) = if op == BinaryOp::Equal {
+            (Op::All, Op::LogicalAnd)
+        } else {
+            (Op::Any, Op::LogicalOr)
+        };
         if left.ty.is_numeric() {
             let lanes = self.arithmetic(op, &left, &right, at)?;
             return self.reduce(reduction, &lanes, at);
         }
         if !matches!(left.ty, Ty::Struct(_) | Ty::Array(_)) {
-            return self.fail(at, format!("values of `{}` cannot be compared", self.type_name(&left.ty)));
+            return self
+                .fail(at, format!("values of `{}` cannot be compared", self.type_name(&left.ty)));
         }
         self.check_flattenable(&left.ty, at)?;
         let mut joined: Option<Operand> = None;
         for (left, right) in self.parts(&left, at)?.into_iter().zip(self.parts(&right, at)?) {
             let next = self.compare_whole(op, left, right, at)?;
             let next = self.operand(&next, at)?;
-            joined = Some(joined.map_or(next.clone(), |joined| self.code.same(join, &[&joined, &next])));
+            joined =
+                Some(joined.map_or(next.clone(), |joined| self.code.same(join, &[&joined, &next])));
         }
-        Ok(Typed::value(Ty::BOOL, joined.unwrap_or_else(|| Const::bool(op == BinaryOp::Equal).into())))
+        Ok(Typed::value(
+            Ty::BOOL,
+            joined.unwrap_or_else(|| Const::bool(op == BinaryOp::Equal).into()),
+        ))
     }
 
     /// The sum of products of two vectors of any numbers.

@@ -37,7 +37,13 @@ pub fn check_body(key: &BodyKey) -> Checked {
     let definition = &key.definition;
     let start = |earlier: Option<Usage>| {
         let (environment, context) = (key.environment.clone(), definition.context.clone());
-        let mut checker = Checker::new(key.language, key.dialect.clone(), environment, context, definition.body.0);
+        let mut checker = Checker::new(
+            key.language,
+            key.dialect.clone(),
+            environment,
+            context,
+            definition.body.0,
+        );
         checker.earlier = earlier;
         checker.code = Emitter::new(key.symbol());
         if let Some(owner) = &definition.context.owner {
@@ -63,9 +69,13 @@ pub fn check_body(key: &BodyKey) -> Checked {
     // Parameters are values until they are seen to change, and offsets may need loops unrolled.
     let usage = &checker.usage;
     let is_surprise = |write: &(LocalId, u32)| {
-        write.0 as usize > key.tokens.len() && !usage.writes[..expected].iter().any(|it| it.0 == write.0) && checker.is_value_parameter(write.0, definition)
+        write.0 as usize > key.tokens.len()
+            && !usage.writes[..expected].iter().any(|it| it.0 == write.0)
+            && checker.is_value_parameter(write.0, definition)
     };
-    if !checker.has_errors() && (usage.writes.iter().any(is_surprise) || !usage.variable_offsets.is_empty()) {
+    if !checker.has_errors()
+        && (usage.writes.iter().any(is_surprise) || !usage.variable_offsets.is_empty())
+    {
         checker = start(Some(std::mem::take(&mut checker.usage)));
         checker.body(key, &statements);
     }
@@ -77,19 +87,28 @@ pub fn check_body(key: &BodyKey) -> Checked {
         mark_precise(&mut function, usage.precise);
         Arc::new(Lowered::new(function))
     });
-    Checked { lowered, needs: declared.needs, problems: declared.problems, variable_offsets: usage.variable_offsets }
+    Checked {
+        lowered,
+        needs: declared.needs,
+        problems: declared.problems,
+        variable_offsets: usage.variable_offsets,
+    }
 }
 
 /// The parameters that are plainly assigned. Knowing them spares most bodies a second walk.
 fn likely_writes(tokens: &[Token], definition: &Definition) -> Vec<(LocalId, u32)> {
     let mut writes = Vec::new();
     for (at, token) in tokens.iter().enumerate().skip(1) {
-        let Some(index) = definition.parameter_names.iter().position(|name| name == token) else { continue };
+        let Some(index) = definition.parameter_names.iter().position(|name| name == token) else {
+            continue;
+        };
         let mut rest = &tokens[at + 1..];
         while let [Token::DOT, _, after @ ..] = rest {
             rest = after;
         }
-        let is_write = |next: &Token| *next == Token::ASSIGN || crate::clike::ast::BinaryOp::of_assignment(*next).is_some();
+        let is_write = |next: &Token| {
+            *next == Token::ASSIGN || crate::clike::ast::BinaryOp::of_assignment(*next).is_some()
+        };
         if tokens[at - 1] != Token::DOT && rest.first().is_some_and(is_write) {
             writes.push((parameter_id(index), at as u32));
         }
@@ -109,11 +128,19 @@ impl Checker {
         let mut values = self.code.function.params().to_vec().into_iter().map(Operand::Value);
         let this = signature.receiver.clone().map(|ty| {
             let flags = if signature.is_const { Flags::CONST } else { Flags::empty() };
-            let (name, pointer) = (Word { token: Token::THIS, at: start }, values.next().expect("it comes first"));
+            let (name, pointer) =
+                (Word { token: Token::THIS, at: start }, values.next().expect("it comes first"));
             self.named_place(name, 0, ty, &Qualifiers { flags, ..Qualifiers::default() }, pointer)
         });
-        self.frame = Some(Frame { signature: signature.clone(), this, exits: Vec::new(), has_return_value: false });
-        for (index, (parameter, token)) in signature.parameters.iter().zip(&key.definition.parameter_names).enumerate() {
+        self.frame = Some(Frame {
+            signature: signature.clone(),
+            this,
+            exits: Vec::new(),
+            has_return_value: false,
+        });
+        for (index, (parameter, token)) in
+            signature.parameters.iter().zip(&key.definition.parameter_names).enumerate()
+        {
             let (name, id) = (Word { token: *token, at: start }, parameter_id(index));
             let (ty, qualifiers) = (parameter.ty.clone(), &parameter.qualifiers);
             if let Passing::Global(globals) = &parameter.passing {
@@ -122,9 +149,13 @@ impl Checker {
             }
             let mut value = values.next().expect("the symbol has this parameter");
             self.code.mark_address_holder(&value);
-            let writes = self.earlier.as_ref().map_or(&self.usage.writes, |earlier| &earlier.writes);
-            let needs_variable = writes.iter().any(|write| write.0 == id) || qualifiers.is(Flags::PRECISE);
-            if let Some((_, constant)) = key.variant.constants.iter().find(|it| Operand::Value(it.0) == value) {
+            let writes =
+                self.earlier.as_ref().map_or(&self.usage.writes, |earlier| &earlier.writes);
+            let needs_variable =
+                writes.iter().any(|write| write.0 == id) || qualifiers.is(Flags::PRECISE);
+            if let Some((_, constant)) =
+                key.variant.constants.iter().find(|it| Operand::Value(it.0) == value)
+            {
                 value = constant.clone().into();
             }
             let typed = if parameter.is_output() || matches!(parameter.passing, Passing::Pointer) {
@@ -140,8 +171,13 @@ impl Checker {
                 if qualifiers.is(Flags::NON_UNIFORM) {
                     self.code.decorate(&value, Decoration::NonUniform);
                 }
-                let is_fixed = value.constant().is_some() || (qualifiers.is(Flags::CONST) && ty.as_array().is_none());
-                Typed { ty, form: if is_fixed { Form::Value(value) } else { Form::Parameter(value, id) }, precision }
+                let is_fixed = value.constant().is_some()
+                    || (qualifiers.is(Flags::CONST) && ty.as_array().is_none());
+                Typed {
+                    ty,
+                    form: if is_fixed { Form::Value(value) } else { Form::Parameter(value, id) },
+                    precision,
+                }
             };
             self.redeclare(name, Meaning::Value(typed));
         }
@@ -151,9 +187,17 @@ impl Checker {
         self.statements(statements);
 
         let has_return_value = self.frame.as_ref().is_some_and(|frame| frame.has_return_value);
-        let falls_out = if self.rules.needs_return_on_all_paths { self.code.is_reachable } else { !has_return_value };
+        let falls_out = if self.rules.needs_return_on_all_paths {
+            self.code.is_reachable
+        } else {
+            !has_return_value
+        };
         if signature.result != Ty::Void && falls_out && !self.has_errors() {
-            let message = format!("`{}` can end without returning a `{}`", signature.name, self.type_name(&signature.result));
+            let message = format!(
+                "`{}` can end without returning a `{}`",
+                signature.name,
+                self.type_name(&signature.result)
+            );
             self.report(Problem::error(TokenRange::one(key.tokens.len() - 1), message));
         }
     }
@@ -177,10 +221,17 @@ fn mark_precise(function: &mut Function, precise: Vec<Operand>) {
             }
         }
         for inst in insts.iter().rev() {
-            let is_needed = inst.results.iter().any(|result| precise.contains(&Operand::Value(*result)));
+            let is_needed =
+                inst.results.iter().any(|result| precise.contains(&Operand::Value(*result)));
             if is_needed || (inst.op == Op::Store && precise.contains(&inst.operands[0])) {
                 let yields = inst.regions.iter().flat_map(|region| &region.terminator().operands);
-                precise.extend(inst.operands.iter().chain(yields).filter(|it| it.value().is_some() || it.global().is_some()).cloned());
+                precise.extend(
+                    inst.operands
+                        .iter()
+                        .chain(yields)
+                        .filter(|it| it.value().is_some() || it.global().is_some())
+                        .cloned(),
+                );
             }
         }
         if precise.len() == known {
@@ -189,9 +240,21 @@ fn mark_precise(function: &mut Function, precise: Vec<Operand>) {
     }
     for inst in insts {
         use Op::*;
-        let is_arithmetic = matches!(inst.op, FAdd | FSub | FMul | FDiv | FRem | FMod | FNegate | Dot | Fma | OuterProduct)
-            || matches!(inst.op, VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix);
-        exact.extend(inst.result().filter(|result| is_arithmetic && precise.contains(&Operand::Value(*result))));
+        let is_arithmetic = matches!(
+            inst.op,
+            FAdd | FSub | FMul | FDiv | FRem | FMod | FNegate | Dot | Fma | OuterProduct
+        ) || matches!(
+            inst.op,
+            VectorTimesScalar
+                | MatrixTimesScalar
+                | VectorTimesMatrix
+                | MatrixTimesVector
+                | MatrixTimesMatrix
+        );
+        exact.extend(
+            inst.result()
+                .filter(|result| is_arithmetic && precise.contains(&Operand::Value(*result))),
+        );
     }
     for value in exact {
         let decorations = &mut function.values[value].decorations;

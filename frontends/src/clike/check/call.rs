@@ -1,6 +1,6 @@
 //! Evaluates arguments, and calls the author's functions with copy-in and copy-out.
 
-use shadekiln_ir::{Op, Operand};
+use shadekiln_ir::{Fingerprint, Op, Operand};
 use spirv::StorageClass;
 
 use super::Checker;
@@ -47,7 +47,8 @@ impl Checker {
                 has_failed = true;
                 continue;
             };
-            let may_change = index < last_writer && matches!(value.form, Form::Place(_) | Form::Texel(_));
+            let may_change =
+                index < last_writer && matches!(value.form, Form::Place(_) | Form::Texel(_));
             let position = may_change.then(|| self.code.position());
             arguments.push(Argument { position, ..Argument::new(value, expression.at) });
         }
@@ -55,7 +56,11 @@ impl Checker {
     }
 
     /// Reads each input where it was evaluated, before the arguments after it could change it.
-    pub fn read_in_order(&mut self, arguments: &mut [Argument], is_input: impl Fn(usize) -> bool) -> Outcome<()> {
+    pub fn read_in_order(
+        &mut self,
+        arguments: &mut [Argument],
+        is_input: impl Fn(usize) -> bool,
+    ) -> Outcome<()> {
         for (index, argument) in arguments.iter_mut().enumerate().rev() {
             if let Some(position) = argument.position.take().filter(|_| is_input(index)) {
                 let later = self.code.rewind(position);
@@ -91,13 +96,24 @@ impl Checker {
     }
 
     /// Calls a function that overload resolution has chosen. A method has a `receiver`.
-    pub fn call(&mut self, callee: &Overload, receiver: Option<Typed>, mut arguments: Vec<Argument>, at: TokenRange) -> Outcome<Typed> {
+    pub fn call(
+        &mut self,
+        callee: &Overload,
+        receiver: Option<Typed>,
+        mut arguments: Vec<Argument>,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let signature = &callee.signature;
         let parameters = &signature.parameters;
-        self.read_in_order(&mut arguments, |index| parameters[index].is_input() && matches!(parameters[index].passing, Passing::Copy))?;
+        self.read_in_order(&mut arguments, |index| {
+            parameters[index].is_input() && matches!(parameters[index].passing, Passing::Copy)
+        })?;
         for parameter in &parameters[arguments.len()..] {
-            let default = parameter.default.as_ref().expect("overload resolution counted the arguments");
-            let value = self.resume(default, &[], at, |checker| checker.converted(&default.syntax, &parameter.ty))?;
+            let default =
+                parameter.default.as_ref().expect("overload resolution counted the arguments");
+            let value = self.resume(default, &[], at, |checker| {
+                checker.converted(&default.syntax, &parameter.ty)
+            })?;
             arguments.push(Argument::new(value, at));
         }
         let mut operands = vec![Operand::Callee(signature.symbol.clone())];
@@ -110,14 +126,35 @@ impl Checker {
         let mut copies = Vec::new();
         for (index, (parameter, argument)) in parameters.iter().zip(&arguments).enumerate() {
             let operand = match parameter.passing {
-                Passing::Global(_) => continue,
+                Passing::Global(ref globals)
+                    if Fingerprint::of(&globals.form) == Fingerprint::of(&argument.value.form) =>
+                {
+                    continue;
+                }
+                Passing::Global(_) => {
+                    return self.fail(
+                        argument.at,
+                        "this must be the very parameter that the entry function was given",
+                    );
+                }
                 Passing::Pointer => self.pass_pointer(parameter, argument)?,
-                Passing::Copy if !parameter.is_output() => self.input_operand(argument, &parameter.ty)?,
+                Passing::Copy if !parameter.is_output() => {
+                    self.input_operand(argument, &parameter.ty)?
+                }
                 Passing::Copy => {
                     self.check_writable(&argument.value, argument.at)?;
-                    let direct = self.whole_local(&argument.value).filter(|_| *argument.ty() == parameter.ty && argument.early.is_none());
+                    let direct = self
+                        .whole_local(&argument.value)
+                        .filter(|_| *argument.ty() == parameter.ty && argument.early.is_none());
                     // Two parameters must not be one variable.
-                    let is_shared = |root: &Operand| operands.contains(root) || is_root_of_any(root, &arguments[index + 1..], &parameters[index + 1..]);
+                    let is_shared = |root: &Operand| {
+                        operands.contains(root)
+                            || is_root_of_any(
+                                root,
+                                &arguments[index + 1..],
+                                &parameters[index + 1..],
+                            )
+                    };
                     match direct.filter(|root| !is_shared(root)) {
                         Some(root) => root,
                         None => {
@@ -147,8 +184,11 @@ impl Checker {
 
     /// The pointer of a whole variable of this function, which no callee can reach by itself.
     fn whole_local(&self, value: &Typed) -> Option<Operand> {
-        let place = value.as_place().filter(|place| place.path.is_empty() && matches!(place.view, View::Whole))?;
-        let is_local = self.code.function.type_of(&place.root).class() == Some(StorageClass::Function);
+        let place = value
+            .as_place()
+            .filter(|place| place.path.is_empty() && matches!(place.view, View::Whole))?;
+        let is_local =
+            self.code.function.type_of(&place.root).class() == Some(StorageClass::Function);
         is_local.then(|| place.root.clone())
     }
 
@@ -167,7 +207,8 @@ impl Checker {
     }
 
     fn pass_pointer(&mut self, parameter: &Param, argument: &Argument) -> Outcome<Operand> {
-        let is_whole_array = matches!(&argument.value.form, Form::Resource(_, None) | Form::Place(_));
+        let is_whole_array =
+            matches!(&argument.value.form, Form::Resource(_, None) | Form::Place(_));
         if parameter.ty.as_array().is_some() && !is_whole_array {
             return self.fail(argument.at, "only a whole array of resources can be passed");
         }
@@ -176,14 +217,26 @@ impl Checker {
 
     /// Gives the pointer that is `this`. For a copy, also its source, its first value and itself.
     #[expect(clippy::type_complexity)]
-    fn pass_receiver(&mut self, receiver: Typed, signature: &Signature, arguments: &[Argument], at: TokenRange) -> Outcome<(Operand, Option<(Typed, Typed, Typed)>)> {
+    fn pass_receiver(
+        &mut self,
+        receiver: Typed,
+        signature: &Signature,
+        arguments: &[Argument],
+        at: TokenRange,
+    ) -> Outcome<(Operand, Option<(Typed, Typed, Typed)>)> {
         let flags = receiver.as_place().map_or(Flags::empty(), |place| place.flags);
-        let is_fixed = flags.intersects(Flags::CONST | Flags::UNIFORM | Flags::READ_ONLY | Flags::IN);
-        let may_change = !signature.is_const && !is_fixed && matches!(receiver.form, Form::Place(_) | Form::Parameter(..));
+        let is_fixed =
+            flags.intersects(Flags::CONST | Flags::UNIFORM | Flags::READ_ONLY | Flags::IN);
+        let may_change = !signature.is_const
+            && !is_fixed
+            && matches!(receiver.form, Form::Place(_) | Form::Parameter(..));
         if may_change {
             self.check_writable(&receiver, at)?;
         }
-        if let Some(root) = self.whole_local(&receiver).filter(|root| !is_root_of_any(root, arguments, &signature.parameters)) {
+        if let Some(root) = self
+            .whole_local(&receiver)
+            .filter(|root| !is_root_of_any(root, arguments, &signature.parameters))
+        {
             return Ok((root, None));
         }
         let (copy, before) = (self.temporary(&receiver.ty), self.read(receiver.clone(), at)?);
@@ -194,7 +247,13 @@ impl Checker {
 
     /// Other invocations may be using a struct in shared memory, so only the scalars that the
     /// method has changed are written.
-    fn write_back_receiver(&mut self, target: &Typed, before: Typed, copy: Typed, at: TokenRange) -> Outcome<()> {
+    fn write_back_receiver(
+        &mut self,
+        target: &Typed,
+        before: Typed,
+        copy: Typed,
+        at: TokenRange,
+    ) -> Outcome<()> {
         let class = target.as_place().and_then(|place| self.code.type_of(&place.root).class());
         if matches!(class, None | Some(StorageClass::Function | StorageClass::Private)) {
             return self.store(target, &copy, at);
@@ -209,7 +268,11 @@ impl Checker {
         }
         let after = self.read(copy, at)?;
         let mut bits = |value: &Typed| -> Outcome<Typed> {
-            let ty = Ty::Scalar(if value.ty == Ty::BOOL { Scalar::Bool } else { Scalar::int(value.ty.ir().bits(), false) });
+            let ty = Ty::Scalar(if value.ty == Ty::BOOL {
+                Scalar::Bool
+            } else {
+                Scalar::int(value.ty.ir().bits(), false)
+            });
             let operand = self.operand(value, at)?;
             Ok(Typed::value(ty.clone(), self.code.bitcast(&operand, &ty.ir())))
         };
@@ -224,33 +287,59 @@ impl Checker {
     /// Reports a call that fits none of `candidates`, with the nearest and what is wrong for it.
     ///
     /// `fits` tells whether an argument of the first type can be given to the parameter.
-    pub fn no_overload(&mut self, name: Word, arguments: &[Argument], candidates: &[Vec<Param>], fits: &dyn Fn(&Ty, &Param) -> bool) -> Reported {
+    pub fn no_overload(
+        &mut self,
+        name: Word,
+        arguments: &[Argument],
+        candidates: &[Vec<Param>],
+        fits: &dyn Fn(&Ty, &Param) -> bool,
+    ) -> Reported {
         let distance = |parameters: &&Vec<Param>| {
             let pairs = || arguments.iter().zip(parameters.iter());
             let required = parameters.iter().filter(|it| it.default.is_none()).count();
-            let missing = required.saturating_sub(arguments.len()) + arguments.len().saturating_sub(parameters.len());
-            let wrong = pairs().filter(|(argument, parameter)| !fits(argument.ty(), parameter)).count();
-            let inexact: Vec<bool> = pairs().map(|(argument, parameter)| *argument.ty() != parameter.ty).collect();
-            let other_scalars = pairs().filter(|(argument, parameter)| argument.ty().scalar() != parameter.ty.scalar()).count();
+            let missing = required.saturating_sub(arguments.len())
+                + arguments.len().saturating_sub(parameters.len());
+            let wrong =
+                pairs().filter(|(argument, parameter)| !fits(argument.ty(), parameter)).count();
+            let inexact: Vec<bool> =
+                pairs().map(|(argument, parameter)| *argument.ty() != parameter.ty).collect();
+            let other_scalars = pairs()
+                .filter(|(argument, parameter)| argument.ty().scalar() != parameter.ty.scalar())
+                .count();
             (missing, wrong, other_scalars, inexact)
         };
         let given = self.type_names(arguments.iter().map(Argument::ty));
         let message = format!("no overload of `{}` takes ({given})", name.token);
-        let Some(nearest) = candidates.iter().min_by_key(distance) else { return self.report(Problem::error(name.at, message)) };
+        let Some(nearest) = candidates.iter().min_by_key(distance) else {
+            return self.report(Problem::error(name.at, message));
+        };
         let shown = format!("{}({})", name.token, self.type_names(nearest.iter().map(|it| &it.ty)));
-        let message = if candidates.len() == 1 { format!("`{shown}` cannot take ({given})") } else { message };
-        let wrong = arguments.iter().zip(nearest).position(|(argument, parameter)| !fits(argument.ty(), parameter));
+        let message = if candidates.len() == 1 {
+            format!("`{shown}` cannot take ({given})")
+        } else {
+            message
+        };
+        let wrong = arguments
+            .iter()
+            .zip(nearest)
+            .position(|(argument, parameter)| !fits(argument.ty(), parameter));
         let mut problem = match wrong.filter(|_| distance(&nearest).0 == 0) {
             Some(index) => {
                 let (argument, wanted) = (&arguments[index], &nearest[index].ty);
                 let (has, needs) = (self.type_name(argument.ty()), self.type_name(wanted));
-                let text = format!("argument {} is a `{has}`, where `{shown}` takes a `{needs}`", index + 1);
-                let help = self.conversion_help(argument.ty(), wanted).unwrap_or(format!("the nearest overload is `{shown}`"));
+                let text = format!(
+                    "argument {} is a `{has}`, where `{shown}` takes a `{needs}`",
+                    index + 1
+                );
+                let help = self
+                    .conversion_help(argument.ty(), wanted)
+                    .unwrap_or(format!("the nearest overload is `{shown}`"));
                 Problem::error(argument.at, message).saying(text).help(help)
             }
             None => {
                 let plural = if nearest.len() == 1 { "" } else { "s" };
-                Problem::error(name.at, message).help(format!("`{shown}` takes {} argument{plural}", nearest.len()))
+                Problem::error(name.at, message)
+                    .help(format!("`{shown}` takes {} argument{plural}", nearest.len()))
             }
         };
         if self.entities(name.token).next().is_some() {
@@ -271,7 +360,11 @@ impl Checker {
                 format!("use `.{}` to take its first {count}", &"xyzw"[..needs])
             }
             (Ty::Vector(..), Ty::Vector(..)) if has < needs => {
-                format!("add the rest, as in `{}(value{})`", self.type_name(to), ", 0".repeat(needs - has))
+                format!(
+                    "add the rest, as in `{}(value{})`",
+                    self.type_name(to),
+                    ", 0".repeat(needs - has)
+                )
             }
             _ if has == needs || has == 1 => format!("convert it with `{}(…)`", self.type_name(to)),
             _ => return None,
@@ -281,12 +374,15 @@ impl Checker {
     pub fn cannot_convert(&mut self, from: &Ty, to: &Ty, at: TokenRange) -> Reported {
         let (has, needs) = (self.type_name(from), self.type_name(to));
         let problem = Problem::error(at, format!("expected `{needs}`, but this is `{has}`"));
-        self.report(problem.saying(format!("this is `{has}`")).maybe_help(self.conversion_help(from, to)))
+        self.report(
+            problem.saying(format!("this is `{has}`")).maybe_help(self.conversion_help(from, to)),
+        )
     }
 }
 
 /// Whether an `out` argument among these lies in the variable `root`.
 fn is_root_of_any(root: &Operand, arguments: &[Argument], parameters: &[Param]) -> bool {
-    let mut outputs = arguments.iter().zip(parameters).filter(|(_, parameter)| parameter.is_output());
+    let mut outputs =
+        arguments.iter().zip(parameters).filter(|(_, parameter)| parameter.is_output());
     outputs.any(|(argument, _)| argument.value.as_place().is_some_and(|place| place.root == *root))
 }

@@ -4,7 +4,9 @@ use shadekiln_ir::{Block, Cases, Op, Operand};
 use spirv::{LoopControl, SelectionControl};
 
 use super::Checker;
-use crate::clike::ast::{Attribute, Condition, Decl, Expr, ExprKind, Loop, Stmt, StmtKind, TokenRange, Word};
+use crate::clike::ast::{
+    Attribute, Condition, Decl, Expr, ExprKind, Loop, Stmt, StmtKind, TokenRange, Word,
+};
 use crate::clike::entity::Meaning;
 use crate::clike::limits;
 use crate::clike::problem::{Outcome, Problem};
@@ -45,11 +47,19 @@ impl Checker {
                 self.loop_statement(parts, attributes, *at);
                 self.block_start = outer;
             }
-            StmtKind::Loop(parts) => self.in_block(|checker| checker.loop_statement(parts, attributes, *at)),
+            StmtKind::Loop(parts) => {
+                self.in_block(|checker| checker.loop_statement(parts, attributes, *at))
+            }
             StmtKind::DoWhile(parts) => self.do_while(&parts.0, &parts.1, attributes),
-            StmtKind::Switch(selector, body) => self.in_block(|checker| checker.switch(selector, body, attributes))?,
-            StmtKind::Case(_) => return self.fail(*at, "a label must stand directly in the braces of its `switch`"),
-            StmtKind::Break | StmtKind::Continue => self.leave(matches!(kind, StmtKind::Break), *at)?,
+            StmtKind::Switch(selector, body) => {
+                self.in_block(|checker| checker.switch(selector, body, attributes))?
+            }
+            StmtKind::Case(_) => {
+                return self.fail(*at, "a label must stand directly in the braces of its `switch`");
+            }
+            StmtKind::Break | StmtKind::Continue => {
+                self.leave(matches!(kind, StmtKind::Break), *at)?
+            }
             StmtKind::Return(value) => self.return_statement(value.as_ref(), *at)?,
             StmtKind::Jump(word) => self.language.jump(self, *word)?,
             StmtKind::Broken(words) => self.doubtful.extend(words),
@@ -80,10 +90,22 @@ impl Checker {
         let mut operands = Vec::new();
         match value {
             None if signature.result == Ty::Void => {}
-            None => return self.fail(at, format!("`{}` must return a `{}`", signature.name, self.type_name(&signature.result))),
+            None => {
+                return self.fail(
+                    at,
+                    format!(
+                        "`{}` must return a `{}`",
+                        signature.name,
+                        self.type_name(&signature.result)
+                    ),
+                );
+            }
             Some(value) if signature.result == Ty::Void => {
                 if self.expression(value)?.ty != Ty::Void || !self.rules.has_scopes {
-                    return self.fail(value.at, format!("`{}` is `void`, so it cannot return a value", signature.name));
+                    return self.fail(
+                        value.at,
+                        format!("`{}` is `void`, so it cannot return a value", signature.name),
+                    );
                 }
             }
             Some(value) => {
@@ -103,12 +125,16 @@ impl Checker {
         if let Some(declaration) = &condition.declaration {
             _ = self.language.declare(self, declaration);
         }
-        self.condition(&condition.value).unwrap_or_else(|_| shadekiln_ir::Const::undef(&Ty::BOOL.ir()).into())
+        self.condition(&condition.value)
+            .unwrap_or_else(|_| shadekiln_ir::Const::undef(&Ty::BOOL.ir()).into())
     }
 
     fn check_branch_condition(&mut self, condition: &Condition) {
         if condition.declaration.is_some() && !self.rules.branches_declare {
-            self.report(Problem::error(condition.value.at, "only the condition of a loop can declare a variable"));
+            self.report(Problem::error(
+                condition.value.at,
+                "only the condition of a loop can declare a variable",
+            ));
         }
     }
 
@@ -119,7 +145,11 @@ impl Checker {
         }
     }
 
-    fn if_statement(&mut self, (condition, yes, no): &(Condition, Stmt, Option<Stmt>), attributes: &[Attribute]) {
+    fn if_statement(
+        &mut self,
+        (condition, yes, no): &(Condition, Stmt, Option<Stmt>),
+        attributes: &[Attribute],
+    ) {
         self.check_branch_condition(condition);
         let test = self.test(condition);
         let mut regions = Vec::new();
@@ -147,7 +177,9 @@ impl Checker {
 
     fn loop_body(&mut self, body: &Stmt) {
         match &body.kind {
-            _ if self.rules.locals_hide_loop_variables => self.in_block(|checker| checker.statement(body)),
+            _ if self.rules.locals_hide_loop_variables => {
+                self.in_block(|checker| checker.statement(body))
+            }
             StmtKind::Block(statements) => self.statements(statements),
             _ => self.statement(body),
         }
@@ -160,7 +192,11 @@ impl Checker {
         let steps = self.unrolled_steps(parts, at);
         self.exits().push(Exit { is_loop: true, ..Exit::default() });
         let (outer, is_reachable) = (self.code.open(), self.code.is_reachable);
-        let test = parts.condition.as_ref().map(|condition| self.test(condition)).filter(|test| test.number() != Some(1));
+        let test = parts
+            .condition
+            .as_ref()
+            .map(|condition| self.test(condition))
+            .filter(|test| test.number() != Some(1));
         if let Some(test) = &test {
             let regions = vec![self.code.exit(Op::Yield), self.code.exit(Op::Break)];
             self.code.control(Op::If, vec![test.clone(), Operand::Imm(0)], regions, None);
@@ -190,7 +226,8 @@ impl Checker {
         let (body, reaches_end) = self.code.close(outer, Op::Continue, Vec::new());
         let exit = self.exits().pop().expect("it was pushed above");
         let outer = self.code.open();
-        let test = self.condition(condition).unwrap_or_else(|_| shadekiln_ir::Const::bool(false).into());
+        let test =
+            self.condition(condition).unwrap_or_else(|_| shadekiln_ir::Const::bool(false).into());
         let may_end = (reaches_end || exit.has_continue) && test.number() != Some(1);
         let (continuing, _) = self.code.close(outer, Op::RepeatIf, vec![test]);
         self.code.control(Op::Loop, vec![loop_hint(attributes)], vec![body, continuing], None);
@@ -198,7 +235,11 @@ impl Checker {
     }
 
     /// Writes a loop that runs `body` for each index below `count`.
-    pub fn repeat(&mut self, count: &Operand, body: impl FnOnce(&mut Self, Operand) -> Outcome<()>) -> Outcome<()> {
+    pub fn repeat(
+        &mut self,
+        count: &Operand,
+        body: impl FnOnce(&mut Self, Operand) -> Outcome<()>,
+    ) -> Outcome<()> {
         let counter = self.code.spill(&shadekiln_ir::Const::u32(0).into());
         let outer = self.code.open();
         let index = self.code.load(&counter);
@@ -219,12 +260,22 @@ impl Checker {
     /// The counter of a loop that must be unrolled, with the value that it has in each turn.
     fn unrolled_steps(&mut self, parts: &Loop, at: TokenRange) -> Option<(Word, Vec<Typed>)> {
         let earlier = self.earlier.as_ref()?;
-        earlier.variable_offsets.iter().find(|offset| (at.start..at.end).contains(&offset.start))?;
-        let StmtKind::Declaration(Decl::Variables(_, declarators)) = &parts.start.as_ref()?.kind else { return None };
+        earlier
+            .variable_offsets
+            .iter()
+            .find(|offset| (at.start..at.end).contains(&offset.start))?;
+        let StmtKind::Declaration(Decl::Variables(_, declarators)) = &parts.start.as_ref()?.kind
+        else {
+            return None;
+        };
         let (counter, first) = (declarators[0].name.word(), declarators[0].initializer.as_ref()?);
         let (condition, step) = (&parts.condition.as_ref()?.value, parts.step.as_ref()?);
         let is_in_step = |token: u32| (step.at.start..step.at.end).contains(&token);
-        if earlier.writes.iter().any(|(local, token)| *local == counter.at.start && !is_in_step(*token)) {
+        if earlier
+            .writes
+            .iter()
+            .any(|(local, token)| *local == counter.at.start && !is_in_step(*token))
+        {
             return None;
         }
         let Some(Meaning::Value(variable)) = self.find_local(counter.token) else { return None };
@@ -241,8 +292,12 @@ impl Checker {
                         _ => return checker.fail(at, "it cannot be unrolled"),
                     }
                     let (op, amount) = match &step.kind {
-                        ExprKind::Increment { op, target, .. } if is_counter(target) => (*op, checker.number(&ty, 1.0)),
-                        ExprKind::Assign(Some(op), target, amount) if is_counter(target) => (*op, checker.value(amount)?),
+                        ExprKind::Increment { op, target, .. } if is_counter(target) => {
+                            (*op, checker.number(&ty, 1.0))
+                        }
+                        ExprKind::Assign(Some(op), target, amount) if is_counter(target) => {
+                            (*op, checker.value(amount)?)
+                        }
                         _ => return checker.fail(at, "it cannot be unrolled"),
                     };
                     let next = checker.language.binary(checker, op, value, amount, at)?;
@@ -255,10 +310,16 @@ impl Checker {
             Ok(values)
         })?;
         self.unrolled += values.len() as u32;
-        (self.unrolled <= limits::UNROLLED && !values.is_empty() && ty.is_scalar()).then_some((counter, values))
+        (self.unrolled <= limits::UNROLLED && !values.is_empty() && ty.is_scalar())
+            .then_some((counter, values))
     }
 
-    fn with_constant<T>(&mut self, name: Word, value: Typed, check: impl FnOnce(&mut Self) -> T) -> T {
+    fn with_constant<T>(
+        &mut self,
+        name: Word,
+        value: Typed,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.in_block(|checker| {
             checker.redeclare(name, Meaning::Value(value));
             check(checker)
@@ -270,15 +331,23 @@ impl Checker {
     fn unroll(&mut self, counter: Word, values: Vec<Typed>, body: &Stmt) -> Outcome<()> {
         let current = self.value(&Expr::new(ExprKind::Name(counter), counter.at))?;
         for value in values {
-            let is_turn = self.arithmetic(crate::clike::ast::BinaryOp::Equal, &current, &value, counter.at)?;
+            let is_turn =
+                self.arithmetic(crate::clike::ast::BinaryOp::Equal, &current, &value, counter.at)?;
             let (is_turn, outer) = (self.operand(&is_turn, counter.at)?, self.code.open());
-            self.with_constant(counter, value, |checker| checker.in_block(|checker| checker.statement(body)));
+            self.with_constant(counter, value, |checker| {
+                checker.in_block(|checker| checker.statement(body))
+            });
             self.code.close_if(outer, is_turn);
         }
         Ok(())
     }
 
-    fn switch(&mut self, condition: &Condition, body: &[Stmt], attributes: &[Attribute]) -> Outcome<()> {
+    fn switch(
+        &mut self,
+        condition: &Condition,
+        body: &[Stmt],
+        attributes: &[Attribute],
+    ) -> Outcome<()> {
         self.check_branch_condition(condition);
         if let Some(declaration) = &condition.declaration {
             self.language.declare(self, declaration)?;
@@ -286,12 +355,17 @@ impl Checker {
         let selector = self.value(&condition.value)?;
         let selector = self.language.selector(self, selector, None, condition.value.at)?;
         let is_label = |statement: &Stmt| matches!(statement.kind, StmtKind::Case(_));
-        let (before, mut rest) = body.split_at(body.iter().position(is_label).unwrap_or(body.len()));
+        let (before, mut rest) =
+            body.split_at(body.iter().position(is_label).unwrap_or(body.len()));
         if self.rules.has_strict_switch {
             if let Some(first) = before.first() {
-                return self.fail(first.at, "this stands before the first label, so it can never run");
+                return self
+                    .fail(first.at, "this stands before the first label, so it can never run");
             }
-            if let Some(last) = body.last().filter(|last| is_label(last) && self.dialect.is_es && self.dialect.version == 300) {
+            if let Some(last) = body
+                .last()
+                .filter(|last| is_label(last) && self.dialect.is_es && self.dialect.version == 300)
+            {
                 return self.fail(last.at, "a statement must follow the last label");
             }
         }
@@ -302,11 +376,17 @@ impl Checker {
         while !rest.is_empty() {
             let (labels, after) = rest.split_at(rest.iter().take_while(|it| is_label(it)).count());
             let statements;
-            (statements, rest) = after.split_at(after.iter().position(is_label).unwrap_or(after.len()));
+            (statements, rest) =
+                after.split_at(after.iter().position(is_label).unwrap_or(after.len()));
             let mut cases = Cases::default();
             for label in labels {
                 match self.case_label(label, &selector.ty) {
-                    Ok(value) if !seen.insert(value) => _ = self.report(Problem::error(label.at, "this `switch` has this label already")),
+                    Ok(value) if !seen.insert(value) => {
+                        _ = self.report(Problem::error(
+                            label.at,
+                            "this `switch` has this label already",
+                        ))
+                    }
                     Ok(Some(value)) => cases.values.push(value),
                     Ok(None) => cases.default = true,
                     Err(_) => {}
@@ -315,7 +395,11 @@ impl Checker {
             let outer = self.code.open();
             self.statements(statements);
             let region;
-            (region, reaches_end) = self.code.close(outer, if rest.is_empty() { Op::Break } else { Op::Fallthrough }, Vec::new());
+            (region, reaches_end) = self.code.close(
+                outer,
+                if rest.is_empty() { Op::Break } else { Op::Fallthrough },
+                Vec::new(),
+            );
             arms.push(cases);
             regions.push(region);
         }
@@ -326,7 +410,8 @@ impl Checker {
             regions.push(self.code.exit(Op::Break));
         }
         self.locate(condition.value.at);
-        let mut operands = vec![self.operand(&selector, condition.value.at)?, selection_hint(attributes)];
+        let mut operands =
+            vec![self.operand(&selector, condition.value.at)?, selection_hint(attributes)];
         operands.extend(arms.into_iter().map(Operand::from));
         self.code.control(Op::Switch, operands, regions, None);
         self.go_on_if(exit.has_break || reaches_end || !has_default);
@@ -346,7 +431,9 @@ impl Checker {
 }
 
 fn has_attribute(attributes: &[Attribute], names: &[&str]) -> bool {
-    attributes.iter().any(|attribute| names.iter().any(|name| name.eq_ignore_ascii_case(attribute.name.text())))
+    attributes
+        .iter()
+        .any(|attribute| names.iter().any(|name| name.eq_ignore_ascii_case(attribute.name.text())))
 }
 
 fn selection_hint(attributes: &[Attribute]) -> Operand {

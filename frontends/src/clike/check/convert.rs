@@ -55,12 +55,19 @@ impl Checker {
         }
         let ty = value.ty.with_scalar(to);
         if let Form::Choice(choice) = value.form {
-            let (yes, no) = (self.convert_scalars(choice.1, to, at)?, self.convert_scalars(choice.2, to, at)?);
+            let (yes, no) =
+                (self.convert_scalars(choice.1, to, at)?, self.convert_scalars(choice.2, to, at)?);
             let choice = Typed::new(ty, Form::Choice(Box::new((choice.0, yes, no))));
-            return if to.is_literal() { Ok(choice) } else { Ok(Typed::value(choice.ty.clone(), self.operand(&choice, at)?)) };
+            return if to.is_literal() {
+                Ok(choice)
+            } else {
+                Ok(Typed::value(choice.ty.clone(), self.operand(&choice, at)?))
+            };
         }
         let precision = if from.is_relaxed() { Precision::High } else { value.precision }.of(&ty);
-        let converted = self.map_lines(&ty, &[&value], at, &mut |checker, lines| checker.convert_lanes(lines[0].clone(), from, to))?;
+        let converted = self.map_lines(&ty, &[&value], at, &mut |checker, lines| {
+            checker.convert_lanes(lines[0].clone(), from, to)
+        })?;
         Ok(Typed::value(ty, converted).with_precision(precision))
     }
 
@@ -85,7 +92,12 @@ impl Checker {
     }
 
     /// Appends the scalars and the objects of a value, in order.
-    pub fn flatten(&mut self, value: Typed, at: TokenRange, scalars: &mut Vec<Typed>) -> Outcome<()> {
+    pub fn flatten(
+        &mut self,
+        value: Typed,
+        at: TokenRange,
+        scalars: &mut Vec<Typed>,
+    ) -> Outcome<()> {
         match &value.ty {
             Ty::Enum(definition) => {
                 let ty = Ty::Scalar(definition.underlying);
@@ -105,10 +117,17 @@ impl Checker {
     }
 
     /// Builds a value of `ty` from what [`Checker::flatten`] gave, of which there must be enough.
-    pub fn assemble(&mut self, ty: &Ty, scalars: &mut dyn Iterator<Item = Typed>, at: TokenRange) -> Outcome<Operand> {
+    pub fn assemble(
+        &mut self,
+        ty: &Ty,
+        scalars: &mut dyn Iterator<Item = Typed>,
+        at: TokenRange,
+    ) -> Outcome<Operand> {
         let mut parts: Vec<Operand> = Vec::new();
         if let Some((element, length)) = ty.element() {
-            let Length::Fixed(count) = length else { return self.fail(at, "this needs an array whose size is fixed") };
+            let Length::Fixed(count) = length else {
+                return self.fail(at, "this needs an array whose size is fixed");
+            };
             for _ in 0..count {
                 parts.push(self.assemble(&element, scalars, at)?);
             }
@@ -124,7 +143,11 @@ impl Checker {
             }
         } else {
             let next = scalars.next().expect("the caller counted the scalars");
-            let wanted = if let Ty::Enum(definition) = ty { Some(definition.underlying) } else { ty.scalar() };
+            let wanted = if let Ty::Enum(definition) = ty {
+                Some(definition.underlying)
+            } else {
+                ty.scalar()
+            };
             let next = match wanted {
                 Some(scalar) if next.ty.is_numeric() => self.convert_scalars(next, scalar, at)?,
                 _ => self.language.convert(self, next, ty, at)?,
@@ -135,7 +158,12 @@ impl Checker {
     }
 
     /// Builds a vector or a matrix from the components of numbers, of which there must be enough.
-    pub fn construct_numeric(&mut self, ty: &Ty, values: Vec<Typed>, at: TokenRange) -> Outcome<Typed> {
+    pub fn construct_numeric(
+        &mut self,
+        ty: &Ty,
+        values: Vec<Typed>,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let scalar = ty.scalar().expect("only numbers have components");
         let precision = values.iter().map(|value| value.precision).max().unwrap_or_default();
         let line = if let Ty::Matrix(_, 2.., lanes @ 2..) = *ty { lanes } else { ty.components() };
@@ -144,7 +172,11 @@ impl Checker {
         let mut values: std::collections::VecDeque<Typed> = values.into();
         while lines.len() < usize::from(ty.components() / line) {
             let value = values.pop_front().expect("the caller counted the components");
-            let value = if value.ty.is_literal() || !value.ty.is_matrix() { self.convert_scalars(value, scalar, at)? } else { value };
+            let value = if value.ty.is_literal() || !value.ty.is_matrix() {
+                self.convert_scalars(value, scalar, at)?
+            } else {
+                value
+            };
             if value.ty.is_matrix() || filled + value.ty.components() > line {
                 let value = self.read(value, at)?;
                 for part in self.parts(&value, at)?.into_iter().rev() {

@@ -20,7 +20,9 @@ impl Checker {
                 let text: String = parts.iter().map(|part| literal::unquote(part.text())).collect();
                 match (parts[0].text().starts_with('"'), text.as_bytes()) {
                     (true, _) => Ok(Typed::new(Ty::Text, Form::Text(text.into()))),
-                    (false, [code]) if self.rules.has_characters => Ok(Typed::int(Scalar::LiteralInt, (*code).into())),
+                    (false, [code]) if self.rules.has_characters => {
+                        Ok(Typed::int(Scalar::LiteralInt, (*code).into()))
+                    }
                     (false, _) => self.fail(at, "this is no number and no string"),
                 }
             }
@@ -39,7 +41,10 @@ impl Checker {
             ExprKind::Increment { op, is_postfix, target } => {
                 let place = self.expression(target)?;
                 if place.ty.scalar().is_none_or(|scalar| scalar == Scalar::Bool) {
-                    return self.fail(at, format!("`{}` cannot be counted up or down", self.type_name(&place.ty)));
+                    return self.fail(
+                        at,
+                        format!("`{}` cannot be counted up or down", self.type_name(&place.ty)),
+                    );
                 }
                 let old = self.read(place.clone(), target.at)?;
                 let one = self.number(&old.ty, 1.0);
@@ -81,8 +86,17 @@ impl Checker {
         self.operand(&typed, expression.at)
     }
 
-    fn binary(&mut self, op: BinaryOp, mut left: Typed, right: &Expr, at: TokenRange) -> Outcome<Typed> {
-        if matches!(op, BinaryOp::And | BinaryOp::Or) && self.rules.short_circuits && left.ty.is_scalar() {
+    fn binary(
+        &mut self,
+        op: BinaryOp,
+        mut left: Typed,
+        right: &Expr,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
+        if matches!(op, BinaryOp::And | BinaryOp::Or)
+            && self.rules.short_circuits
+            && left.ty.is_scalar()
+        {
             return self.short_circuit(op, left, right, at);
         }
         // An overloaded operator is a method, which may change its left side.
@@ -102,7 +116,13 @@ impl Checker {
         Ok((self.code.switch_to(outer), value?))
     }
 
-    fn short_circuit(&mut self, op: BinaryOp, left: Typed, right: &Expr, at: TokenRange) -> Outcome<Typed> {
+    fn short_circuit(
+        &mut self,
+        op: BinaryOp,
+        left: Typed,
+        right: &Expr,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let left = self.read(left, at)?;
         let (region, value) = self.aside(right)?;
         if !value.ty.is_scalar() || region.is_cheap() {
@@ -129,9 +149,15 @@ impl Checker {
         let wanted = if is_single { Ty::BOOL } else { ty.with_scalar(Scalar::Bool) };
         let test = self.language.convert(self, test, &wanted, condition.at)?;
         let is_plain = matches!(ty, Ty::Scalar(_) | Ty::Vector(..) | Ty::Enum(_));
-        let is_cheap = is_plain && test.integer().is_none() && first.is_cheap() && second.is_cheap();
+        let is_cheap =
+            is_plain && test.integer().is_none() && first.is_cheap() && second.is_cheap();
         if is_single && self.rules.short_circuits && !is_cheap {
-            return self.choose(&test, [(first, yes_value, yes.at), (second, no_value, no.at)], &ty, at);
+            return self.choose(
+                &test,
+                [(first, yes_value, yes.at), (second, no_value, no.at)],
+                &ty,
+                at,
+            );
         }
         self.code.inline(first);
         self.code.inline(second);
@@ -139,14 +165,25 @@ impl Checker {
     }
 
     /// Chooses between values that have both been computed, lane by lane if `test` has lanes.
-    pub fn select(&mut self, test: &Typed, yes: Typed, no: Typed, ty: &Ty, at: TokenRange) -> Outcome<Typed> {
-        let (yes, no) = (self.language.convert(self, yes, ty, at)?, self.language.convert(self, no, ty, at)?);
+    pub fn select(
+        &mut self,
+        test: &Typed,
+        yes: Typed,
+        no: Typed,
+        ty: &Ty,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
+        let (yes, no) =
+            (self.language.convert(self, yes, ty, at)?, self.language.convert(self, no, ty, at)?);
         let precision = yes.precision.max(no.precision);
         if let Some(known) = test.integer() {
             return self.read(if known != 0 { yes } else { no }.with_precision(precision), at);
         }
         if ty.is_literal() && !ty.is_matrix() {
-            return Ok(Typed::new(ty.clone(), Form::Choice(Box::new((self.operand(test, at)?, yes, no)))));
+            return Ok(Typed::new(
+                ty.clone(),
+                Form::Choice(Box::new((self.operand(test, at)?, yes, no))),
+            ));
         }
         if !ty.is_numeric() && !matches!(ty, Ty::Enum(_)) {
             let mut side = |value: Typed| {
@@ -156,13 +193,21 @@ impl Checker {
             let sides = [side(yes), side(no)];
             return self.choose(test, sides, ty, at);
         }
-        let picked = self.map_lines(ty, &[test, &yes, &no], at, &mut |checker, it| checker.code.select(&it[0], &it[1], &it[2]))?;
+        let picked = self.map_lines(ty, &[test, &yes, &no], at, &mut |checker, it| {
+            checker.code.select(&it[0], &it[1], &it[2])
+        })?;
         self.relax(&picked, precision);
         Ok(Typed::value(ty.clone(), picked).with_precision(precision))
     }
 
     /// Runs one of two regions, each of which computes a value that is then converted to `ty`.
-    fn choose(&mut self, test: &Typed, sides: [(Region, Typed, TokenRange); 2], ty: &Ty, at: TokenRange) -> Outcome<Typed> {
+    fn choose(
+        &mut self,
+        test: &Typed,
+        sides: [(Region, Typed, TokenRange); 2],
+        ty: &Ty,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let condition = self.operand(test, at)?;
         let precision = sides[0].1.precision.max(sides[1].1.precision);
         let is_literal = ty.is_literal();
@@ -170,7 +215,11 @@ impl Checker {
         for (region, value, at) in sides {
             let outer = self.code.switch_to(region);
             let value = self.language.convert(self, value, ty, at).and_then(|value| {
-                if *ty == Ty::Void || is_literal { Ok(value) } else { Ok(Typed::value(ty.clone(), self.operand(&value, at)?)) }
+                if *ty == Ty::Void || is_literal {
+                    Ok(value)
+                } else {
+                    Ok(Typed::value(ty.clone(), self.operand(&value, at)?))
+                }
             });
             regions.push(self.code.switch_to(outer));
             values.push(value?);
@@ -181,7 +230,8 @@ impl Checker {
             return Ok(values.swap_remove(taken).with_precision(precision));
         }
         // Literals stay as they are until they meet a type, and only the effects need a branch.
-        let is_yielded = *ty != Ty::Void && !(is_literal && values.iter().all(|it| it.constant().is_some()));
+        let is_yielded =
+            *ty != Ty::Void && !(is_literal && values.iter().all(|it| it.constant().is_some()));
         let mut blocks = Vec::new();
         for (region, value) in regions.into_iter().zip(&values) {
             let outer = self.code.switch_to(region);
@@ -189,15 +239,28 @@ impl Checker {
             blocks.push(self.code.close(outer, Op::Yield, yielded).0);
         }
         let result = is_yielded.then(|| ty.ir());
-        let form = match self.code.control(Op::If, vec![condition.clone(), Operand::Imm(0)], blocks, result.as_ref()) {
+        let form = match self.code.control(
+            Op::If,
+            vec![condition.clone(), Operand::Imm(0)],
+            blocks,
+            result.as_ref(),
+        ) {
             Some(value) => Form::Value(value),
-            None if is_literal => Form::Choice(Box::new((condition, values.remove(0), values.remove(0)))),
+            None if is_literal => {
+                Form::Choice(Box::new((condition, values.remove(0), values.remove(0))))
+            }
             None => Form::Nothing,
         };
         Ok(Typed { ty: ty.clone(), form, precision })
     }
 
-    fn assignment(&mut self, op: Option<BinaryOp>, target: &Expr, source: &Expr, at: TokenRange) -> Outcome<Typed> {
+    fn assignment(
+        &mut self,
+        op: Option<BinaryOp>,
+        target: &Expr,
+        source: &Expr,
+        at: TokenRange,
+    ) -> Outcome<Typed> {
         let (place, mut value);
         if self.rules.assigns_right_first {
             value = self.expression(source)?;
@@ -212,13 +275,21 @@ impl Checker {
         self.locate(at);
         self.check_writable(&place, target.at)?;
         if place.ty.has_objects() && !self.rules.assigns_objects {
-            return self.fail(target.at, format!("`{}` is opaque, so it cannot be assigned", self.type_name(&place.ty)));
+            return self.fail(
+                target.at,
+                format!("`{}` is opaque, so it cannot be assigned", self.type_name(&place.ty)),
+            );
         }
         if let Some(op) = op {
             let old = self.read(place.clone(), target.at)?;
             value = self.language.binary(self, op, old, value, at)?;
         }
-        let value = self.language.convert(self, value, &place.ty, if op.is_some() { at } else { source.at })?;
+        let value = self.language.convert(
+            self,
+            value,
+            &place.ty,
+            if op.is_some() { at } else { source.at },
+        )?;
         let value = self.read(value, source.at)?;
         self.store(&place, &value, target.at)?;
         Ok(self.assigned(place, value))
@@ -251,7 +322,8 @@ impl Checker {
     pub fn with_dimensions(&mut self, mut element: Ty, dimensions: &Dimensions) -> Outcome<Ty> {
         for (size, at) in dimensions.iter().rev() {
             if element == Ty::Void || element == Ty::Text {
-                return self.fail(*at, format!("there are no arrays of `{}`", self.type_name(&element)));
+                return self
+                    .fail(*at, format!("there are no arrays of `{}`", self.type_name(&element)));
             }
             let length = match size {
                 Some(size) => self.array_length(size)?,
@@ -265,10 +337,13 @@ impl Checker {
 
     fn array_length(&mut self, size: &Expr) -> Outcome<Length> {
         let value = self.unevaluated(|checker| checker.value(size))?;
-        let is_count = value.ty.components() == 1 && (value.ty.is_int() || matches!(value.ty, Ty::Enum(_)));
+        let is_count =
+            value.ty.components() == 1 && (value.ty.is_int() || matches!(value.ty, Ty::Enum(_)));
         match (value.constant().filter(|_| is_count), value.integer()) {
             (Some(_), Some(count @ 1..=0x7fff_ffff)) => Ok(Length::Fixed(count as u32)),
-            (Some(_), Some(count)) => self.fail(size.at, format!("an array cannot have {count} elements")),
+            (Some(_), Some(count)) => {
+                self.fail(size.at, format!("an array cannot have {count} elements"))
+            }
             (Some(constant), None) => Ok(Length::Specialized(constant.clone())),
             (None, _) => self.fail(size.at, "the size of an array must be a constant integer"),
         }

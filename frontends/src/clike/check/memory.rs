@@ -39,9 +39,15 @@ impl Checker {
             Form::Text(_) => self.fail(at, "a string is no value that a shader can compute with"),
             Form::Place(place) => self.load(place, typed, at),
             Form::Texel(texel) => self.load_texel(texel, &typed.ty, at),
-            Form::Resource(global, index) if !matches!(typed.ty.element(), Some((_, Length::Fixed(_)))) => {
+            Form::Resource(global, index)
+                if !matches!(typed.ty.element(), Some((_, Length::Fixed(_)))) =>
+            {
                 let index = index.clone().unwrap_or_else(|| Const::u32(0).into());
-                Ok(self.code.op_with(Op::CompositeConstruct, &handle_type(), vec![global.clone().into(), index]))
+                Ok(self.code.op_with(
+                    Op::CompositeConstruct,
+                    &handle_type(),
+                    vec![global.clone().into(), index],
+                ))
             }
             Form::Choice(choice) => {
                 let (yes, no) = (self.operand(&choice.1, at)?, self.operand(&choice.2, at)?);
@@ -71,7 +77,8 @@ impl Checker {
     }
 
     fn memory_operands(place: &Place) -> impl Iterator<Item = Operand> {
-        let words = (place.alignment != 0).then_some([MemoryAccess::ALIGNED.bits(), place.alignment]);
+        let words =
+            (place.alignment != 0).then_some([MemoryAccess::ALIGNED.bits(), place.alignment]);
         words.into_iter().flatten().map(Operand::Imm)
     }
 
@@ -92,7 +99,10 @@ impl Checker {
         if place.alignment == 0 {
             return self.code.store(&pointer, &value);
         }
-        self.code.effect(Op::Store, [pointer, value].into_iter().chain(Checker::memory_operands(place)).collect());
+        self.code.effect(
+            Op::Store,
+            [pointer, value].into_iter().chain(Checker::memory_operands(place)).collect(),
+        );
     }
 
     fn load(&mut self, place: &Place, typed: &Typed, at: TokenRange) -> Outcome<Operand> {
@@ -103,7 +113,9 @@ impl Checker {
         if place.flags.contains(Flags::WRITE_ONLY) {
             return self.fail(at, "this is `writeonly`, so it cannot be read");
         }
-        if !ty.is_resource() && (ty.is_unsized() || ty.fields().last().is_some_and(|it| it.ty.is_unsized())) {
+        if !ty.is_resource()
+            && (ty.is_unsized() || ty.fields().last().is_some_and(|it| it.ty.is_unsized()))
+        {
             return self.fail(at, "an array whose size is not known cannot be used as a whole");
         }
         let scalar = ty.scalar().unwrap_or(Scalar::U32);
@@ -142,15 +154,20 @@ impl Checker {
 
     /// Checks that an expression can be changed.
     pub fn check_writable(&mut self, target: &Typed, at: TokenRange) -> Outcome<()> {
-        let has_repeats = |lanes: &[u8]| (1..lanes.len()).any(|end| lanes[..end].contains(&lanes[end]));
+        let has_repeats =
+            |lanes: &[u8]| (1..lanes.len()).any(|end| lanes[..end].contains(&lanes[end]));
         let reason = match &target.form {
             Form::Place(place) if place.flags.contains(Flags::CONST) => "it is constant",
             Form::Place(place) if place.flags.contains(Flags::UNIFORM) => "it is a uniform",
             Form::Place(place) if place.flags.contains(Flags::IN) => "it is an input of the shader",
             Form::Place(place) if place.flags.contains(Flags::READ_ONLY) => "it is read-only",
-            Form::Place(place) if matches!(&place.view, View::Swizzle(lanes) if has_repeats(lanes)) => "its swizzle names a component twice",
+            Form::Place(place) if matches!(&place.view, View::Swizzle(lanes) if has_repeats(lanes)) => {
+                "its swizzle names a component twice"
+            }
             Form::Place(place) if is_opaque(&place.stored) => "it is opaque",
-            Form::Place(_) if target.ty.is_unsized() && !target.ty.is_resource() => "its size is not known",
+            Form::Place(_) if target.ty.is_unsized() && !target.ty.is_resource() => {
+                "its size is not known"
+            }
             Form::Place(place) => {
                 if let Some(local) = place.local {
                     self.note_write(local, at);
@@ -164,10 +181,16 @@ impl Checker {
                 self.note_write(*local, at);
                 return Ok(());
             }
-            Form::Texel(texel) if texel.lanes.as_ref().is_some_and(|lanes| has_repeats(lanes)) => "its swizzle names a component twice",
-            Form::Texel(texel) if texel.image.ty.as_object().is_some_and(|it| it.is_writable) => return Ok(()),
+            Form::Texel(texel) if texel.lanes.as_ref().is_some_and(|lanes| has_repeats(lanes)) => {
+                "its swizzle names a component twice"
+            }
+            Form::Texel(texel) if texel.image.ty.as_object().is_some_and(|it| it.is_writable) => {
+                return Ok(());
+            }
             Form::Texel(_) => "its texture is read-only",
-            Form::Parts(parts) | Form::Columns(parts) => return parts.iter().try_for_each(|part| self.check_writable(part, at)),
+            Form::Parts(parts) | Form::Columns(parts) => {
+                return parts.iter().try_for_each(|part| self.check_writable(part, at));
+            }
             Form::Resource(..) => "it is a resource that the host binds",
             Form::Value(Operand::Const(_)) => "it is constant",
             _ => "it is a value, and no variable",
@@ -218,7 +241,10 @@ impl Checker {
                 return self.store_stored(place, merged);
             }
             // Other invocations may be writing the other lanes, so each is stored by itself.
-            View::Swizzle(lanes) => lanes.iter().map(|lane| [Const::u32((*lane).into()).into()].into_iter().collect()).collect(),
+            View::Swizzle(lanes) => lanes
+                .iter()
+                .map(|lane| [Const::u32((*lane).into()).into()].into_iter().collect())
+                .collect(),
             View::Scattered(paths) => paths.clone(),
         };
         let scalar = Ty::Scalar(ty.scalar().expect("only numbers have lanes"));
@@ -235,7 +261,11 @@ impl Checker {
             return new.clone();
         }
         if let [lane] = lanes {
-            return self.code.op(Op::CompositeInsert, &ty, &[new, old, &Operand::Imm((*lane).into())]);
+            return self.code.op(
+                Op::CompositeInsert,
+                &ty,
+                &[new, old, &Operand::Imm((*lane).into())],
+            );
         }
         let mut operands = vec![old.clone(), new.clone()];
         for lane in 0..ty.lanes() {
@@ -246,15 +276,30 @@ impl Checker {
     }
 
     /// Shifts, and not `BitFieldUExtract`, which Vulkan has for 32 bits only.
-    pub(super) fn extract_bits(&mut self, word: &Operand, ty: &Ty, first: u32, width: u32) -> Operand {
+    pub(super) fn extract_bits(
+        &mut self,
+        word: &Operand,
+        ty: &Ty,
+        first: u32,
+        width: u32,
+    ) -> Operand {
         let ir = ty.ir();
         let word = self.code.bitcast(word, &ir);
-        let top = self.code.same(Op::ShiftLeftLogical, &[&word, &Const::splat(&ir, (ir.bits() - first - width).into()).into()]);
+        let top = self.code.same(
+            Op::ShiftLeftLogical,
+            &[&word, &Const::splat(&ir, (ir.bits() - first - width).into()).into()],
+        );
         let shift = if ir.is_signed() { Op::ShiftRightArithmetic } else { Op::ShiftRightLogical };
         self.code.same(shift, &[&top, &Const::splat(&ir, (ir.bits() - width).into()).into()])
     }
 
-    pub(super) fn insert_bits(&mut self, word: &Operand, value: &Operand, first: u32, width: u32) -> Operand {
+    pub(super) fn insert_bits(
+        &mut self,
+        word: &Operand,
+        value: &Operand,
+        first: u32,
+        width: u32,
+    ) -> Operand {
         let ir = self.code.type_of(word);
         let constant = |bits: u64| Operand::from(Const::splat(&ir, bits));
         let mask = (u64::MAX >> (64 - width)) << first;
@@ -276,7 +321,11 @@ impl Checker {
                 let mut members = Vec::new();
                 for field in definition.members() {
                     let member = self.code.extract(&value, field.member);
-                    members.push(self.represent(member, &field.ty, &to.members()[field.member as usize].ty));
+                    members.push(self.represent(
+                        member,
+                        &field.ty,
+                        &to.members()[field.member as usize].ty,
+                    ));
                 }
                 self.code.op_with(Op::CompositeConstruct, to, members)
             }
@@ -289,10 +338,18 @@ impl Checker {
                 for outer in 0..to.part_count().unwrap_or(0) {
                     let mut lanes = Vec::new();
                     for inner in 0..line.part_count().unwrap_or(0) {
-                        let (first, second) = if is_swapped(&from) == is_swapped(to) { (outer, inner) } else { (inner, outer) };
+                        let (first, second) = if is_swapped(&from) == is_swapped(to) {
+                            (outer, inner)
+                        } else {
+                            (inner, outer)
+                        };
                         let vector = self.code.extract(&value, first);
                         let lane = self.code.extract(&vector, second);
-                        lanes.push(self.represent(lane, &Ty::Scalar(*scalar), line.part(0).expect("a line has lanes")));
+                        lanes.push(self.represent(
+                            lane,
+                            &Ty::Scalar(*scalar),
+                            line.part(0).expect("a line has lanes"),
+                        ));
                     }
                     lines.push(self.code.construct(line, lanes));
                 }
@@ -306,13 +363,21 @@ impl Checker {
                 }
                 let mut lanes = Vec::new();
                 for index in 0..to.part_count().unwrap_or(0) {
-                    let lane = if from.is_scalar() { value.clone() } else { self.code.extract(&value, index) };
+                    let lane = if from.is_scalar() {
+                        value.clone()
+                    } else {
+                        self.code.extract(&value, index)
+                    };
                     lanes.push(self.represent(lane, &scalar, to.part(0).expect("it has lanes")));
                 }
                 self.code.op_with(Op::CompositeConstruct, to, lanes)
             }
-            _ if to.is_bool() => self.code.test(Op::INotEqual, &[&value, &Const::splat(&from, 0).into()]),
-            _ if from.is_bool() => self.code.select(&value, &Const::splat(to, 1).into(), &Const::splat(to, 0).into()),
+            _ if to.is_bool() => {
+                self.code.test(Op::INotEqual, &[&value, &Const::splat(&from, 0).into()])
+            }
+            _ if from.is_bool() => {
+                self.code.select(&value, &Const::splat(to, 1).into(), &Const::splat(to, 0).into())
+            }
             _ => self.code.bitcast(&value, to),
         }
     }
@@ -355,11 +420,20 @@ impl Checker {
             Form::Place(place) if is_opaque(&place.stored) => Ok(self.pointer(place)),
             _ => {
                 let handle = self.operand(object, at)?;
-                let Some(definition) = object.ty.as_object().filter(|_| self.code.type_of(&handle) == handle_type()) else {
-                    return self.fail(at, format!("this `{}` must be a variable", self.type_name(&object.ty)));
+                let Some(definition) =
+                    object.ty.as_object().filter(|_| self.code.type_of(&handle) == handle_type())
+                else {
+                    return self.fail(
+                        at,
+                        format!("this `{}` must be a variable", self.type_name(&object.ty)),
+                    );
                 };
                 let pointer = definition.content.pointer(definition.class);
-                Ok(self.code.op_with(Op::OpaqueExt, &pointer, resources::resolve(handle, resources::Part::Resource)))
+                Ok(self.code.op_with(
+                    Op::OpaqueExt,
+                    &pointer,
+                    resources::resolve(handle, resources::Part::Resource),
+                ))
             }
         }
     }
@@ -378,7 +452,12 @@ impl Checker {
     }
 
     fn texel_lookup(texel: &Texel) -> Lookup {
-        let image = texel.image.ty.as_object().and_then(|it| it.content.image()).expect("a texel is in an image");
+        let image = texel
+            .image
+            .ty
+            .as_object()
+            .and_then(|it| it.content.image())
+            .expect("a texel is in an image");
         let mut lookup = Lookup { access: Access::Fetch, ..Lookup::default() };
         let level = || Some(texel.level.clone().unwrap_or_else(|| Const::i32(0).into()));
         if image.multisampled {
@@ -409,13 +488,22 @@ impl Checker {
         Ok(self.texel_value(lanes, ty.scalar().expect("a texel is made of numbers")))
     }
 
-    fn store_texel(&mut self, texel: &Texel, ty: &Ty, value: Operand, at: TokenRange) -> Outcome<()> {
+    fn store_texel(
+        &mut self,
+        texel: &Texel,
+        ty: &Ty,
+        value: Operand,
+        at: TokenRange,
+    ) -> Outcome<()> {
         let object = texel.image.ty.as_object().expect("a texel is in an image");
         let stored = Checker::texel_scalar(&object.content.image().expect("it is an image").texel);
-        let mut value = self.convert_lanes(value, ty.scalar().expect("a texel is made of numbers"), stored);
+        let mut value =
+            self.convert_lanes(value, ty.scalar().expect("a texel is made of numbers"), stored);
         let (image, lookup) = (self.object_value(&texel.image, at)?, Checker::texel_lookup(texel));
         let count = object.element.components();
-        if let Some(lanes) = texel.lanes.as_ref().filter(|lanes| !lanes.iter().copied().eq(0..count)) {
+        if let Some(lanes) =
+            texel.lanes.as_ref().filter(|lanes| !lanes.iter().copied().eq(0..count))
+        {
             let (old, _) = self.code.look_up(&image, &texel.coordinates, &lookup);
             let old = self.code.first_lanes(&old, count);
             value = self.merge_lanes(&old, &value, lanes);
@@ -432,17 +520,30 @@ impl Checker {
         self.check_writable(target, at)?;
         match &target.form {
             Form::Place(place) if matches!(place.view, View::Whole) => {
-                use StorageClass::{PhysicalStorageBuffer, StorageBuffer, TaskPayloadWorkgroupEXT, Workgroup};
+                use StorageClass::{
+                    PhysicalStorageBuffer, StorageBuffer, TaskPayloadWorkgroupEXT, Workgroup,
+                };
                 let class = self.code.type_of(&place.root).class();
-                if matches!(class, Some(StorageBuffer | PhysicalStorageBuffer | Workgroup | TaskPayloadWorkgroupEXT)) {
+                if matches!(
+                    class,
+                    Some(
+                        StorageBuffer | PhysicalStorageBuffer | Workgroup | TaskPayloadWorkgroupEXT
+                    )
+                ) {
                     return Ok(self.pointer(place));
                 }
             }
-            Form::Texel(texel) if texel.image.ty.as_object().is_some_and(|it| it.element.components() == 1) => {
+            Form::Texel(texel)
+                if texel.image.ty.as_object().is_some_and(|it| it.element.components() == 1) =>
+            {
                 let image = self.object_pointer(&texel.image, at)?;
                 let sample = texel.level.clone().unwrap_or_else(|| Const::u32(0).into());
                 let pointer = target.ty.ir().pointer(StorageClass::Image);
-                return Ok(self.code.op(Op::ImageTexelPointer, &pointer, &[&image, &texel.coordinates, &sample]));
+                return Ok(self.code.op(
+                    Op::ImageTexelPointer,
+                    &pointer,
+                    &[&image, &texel.coordinates, &sample],
+                ));
             }
             _ => {}
         }
@@ -452,7 +553,11 @@ impl Checker {
 
 /// Whether a variable of this type is only ever used through a pointer.
 fn is_opaque(stored: &Type) -> bool {
-    stored.is_handle() || matches!(stored.innermost().kind, TypeKind::RayQuery | TypeKind::Opaque { opcode: spirv::Op::TypeTensorARM, .. })
+    stored.is_handle()
+        || matches!(
+            stored.innermost().kind,
+            TypeKind::RayQuery | TypeKind::Opaque { opcode: spirv::Op::TypeTensorARM, .. }
+        )
 }
 
 fn lane_at(place: &Place, path: &[Operand]) -> Place {

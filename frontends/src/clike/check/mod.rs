@@ -16,7 +16,9 @@ mod names;
 
 use std::sync::Arc;
 
-use shadekiln_ir::{Const, Declaration, Fingerprint, Global, Name, Origin, Shared, SymbolData, Type};
+use shadekiln_ir::{
+    Const, Declaration, Fingerprint, Global, Name, Origin, Shared, SymbolData, Type,
+};
 
 pub use access::parse_swizzle;
 pub use arithmetic::by_kind;
@@ -131,7 +133,13 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub fn new(language: &'static dyn Language, dialect: Shared<Dialect>, environment: Arc<Environment>, context: Context, item: Fingerprint) -> Checker {
+    pub fn new(
+        language: &'static dyn Language,
+        dialect: Shared<Dialect>,
+        environment: Arc<Environment>,
+        context: Context,
+        item: Fingerprint,
+    ) -> Checker {
         Checker {
             language,
             rules: language.rules(&dialect),
@@ -162,7 +170,8 @@ impl Checker {
     }
 
     fn scratch_code() -> Emitter {
-        static SYMBOL: std::sync::LazyLock<shadekiln_ir::Symbol> = std::sync::LazyLock::new(|| void_symbol("", Vec::new()));
+        static SYMBOL: std::sync::LazyLock<shadekiln_ir::Symbol> =
+            std::sync::LazyLock::new(|| void_symbol("", Vec::new()));
         Emitter::new(SYMBOL.clone())
     }
 
@@ -172,7 +181,9 @@ impl Checker {
             problem.labels.insert(0, (at.into(), "in what this instantiates".into()));
         }
         // An unrolled loop is checked more than once.
-        let is_same = |other: &Problem| other.labels == problem.labels && other.diagnostic == problem.diagnostic;
+        let is_same = |other: &Problem| {
+            other.labels == problem.labels && other.diagnostic == problem.diagnostic
+        };
         if self.unrolled == 0 || !self.declared.problems.iter().any(is_same) {
             self.declared.problems.push(problem);
         }

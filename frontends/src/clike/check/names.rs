@@ -23,7 +23,8 @@ pub type Found = SmallVec<[Meaning; 1]>;
 impl Checker {
     /// Runs `check` in a block of its own.
     pub fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let (outer, dialect) = (std::mem::replace(&mut self.block_start, self.locals.len()), self.dialect.clone());
+        let (outer, dialect) =
+            (std::mem::replace(&mut self.block_start, self.locals.len()), self.dialect.clone());
         let outcome = check(self);
         self.locals.truncate(self.block_start);
         (self.block_start, self.dialect) = (outer, dialect);
@@ -41,7 +42,8 @@ impl Checker {
             return Ok(());
         }
         let earlier = if self.declares_locals() {
-            let earlier = self.locals[self.block_start..].iter().find(|local| local.name == name.token);
+            let earlier =
+                self.locals[self.block_start..].iter().find(|local| local.name == name.token);
             earlier.map(|local| (Anchor::Tokens(local.at), local.meaning.clone()))
         } else {
             let earlier = self.members(&self.context.scope, name.token).pop();
@@ -51,7 +53,8 @@ impl Checker {
             None => {}
             Some((_, Meaning::Broken)) => return Err(Reported),
             Some((earlier, _)) => {
-                let problem = Problem::error(name.at, format!("`{}` is declared twice", name.token));
+                let problem =
+                    Problem::error(name.at, format!("`{}` is declared twice", name.token));
                 return self.refuse(problem.label(earlier, "first declared here"));
             }
         }
@@ -124,7 +127,12 @@ impl Checker {
         if let Some(local) = self.locals.iter().rev().find(|local| local.name == name) {
             return Some(&local.meaning);
         }
-        self.context.bindings.iter().rev().find(|binding| binding.name == name).map(|binding| &binding.meaning)
+        self.context
+            .bindings
+            .iter()
+            .rev()
+            .find(|binding| binding.name == name)
+            .map(|binding| &binding.meaning)
     }
 
     /// Looks outwards from the current block.
@@ -152,23 +160,34 @@ impl Checker {
     pub fn name_kind(&self, path: &[Token]) -> Option<NameKind> {
         let kind = |meaning: &Meaning| match meaning {
             // Inside a template, its own name is the instance, and takes arguments too.
-            Meaning::Type(Ty::Struct(it), _) if it.origin.is_some() && path.last() == Some(&it.name) => NameKind::TypeTemplate,
+            Meaning::Type(Ty::Struct(it), _)
+                if it.origin.is_some() && path.last() == Some(&it.name) =>
+            {
+                NameKind::TypeTemplate
+            }
             Meaning::Type(..) => NameKind::Type,
-            Meaning::Template(template) if matches!(template.syntax.inner, Decl::Function(_)) => NameKind::FunctionTemplate,
+            Meaning::Template(template) if matches!(template.syntax.inner, Decl::Function(_)) => {
+                NameKind::FunctionTemplate
+            }
             Meaning::Template(_) => NameKind::TypeTemplate,
             _ => NameKind::Other,
         };
         let most_telling = |a: NameKind, b: NameKind| if a == NameKind::Other { b } else { a };
         match path {
-            [name] if self.context.scope.is_empty() && self.dialect.usings.is_empty() => match self.find_local(*name) {
-                Some(meaning) => Some(kind(meaning)),
-                None => {
-                    let global = self.entities(*name).filter(|entity| entity.scope.is_empty());
-                    global.map(|entity| kind(&entity.meaning)).reduce(most_telling)
+            [name] if self.context.scope.is_empty() && self.dialect.usings.is_empty() => {
+                match self.find_local(*name) {
+                    Some(meaning) => Some(kind(meaning)),
+                    None => {
+                        let global = self.entities(*name).filter(|entity| entity.scope.is_empty());
+                        global.map(|entity| kind(&entity.meaning)).reduce(most_telling)
+                    }
                 }
-            },
+            }
             [name] => self.find(*name).iter().map(kind).reduce(most_telling),
-            _ => self.entities(*path.last()?).map(|entity| kind(&entity.meaning)).reduce(most_telling),
+            _ => self
+                .entities(*path.last()?)
+                .map(|entity| kind(&entity.meaning))
+                .reduce(most_telling),
         }
     }
 
@@ -194,7 +213,8 @@ impl Checker {
         }
         self.doubtful.push(name.token);
         let article = if what.is_empty() { "" } else { "the " };
-        let mut problem = Problem::error(name.at, format!("{article}{what}`{}` is not declared", name.token));
+        let mut problem =
+            Problem::error(name.at, format!("{article}{what}`{}` is not declared", name.token));
         let mut nearby: Vec<Token> = self.locals.iter().map(|local| local.name).collect();
         if let Some(owner) = &self.context.owner {
             nearby.extend(owner.fields().iter().map(|field| field.name));
@@ -207,13 +227,30 @@ impl Checker {
     pub fn defer<T>(&self, syntax: Arc<T>, at: TokenRange) -> Deferred<T> {
         let own = self.declared.entities.iter().map(|(entity, _)| entity).chain(&self.instantiated);
         let (environment, context) = (self.environment.with(own), self.context.clone());
-        Deferred { syntax, item: self.item, position: at.start, environment, context, is_row_major: self.dialect.is_row_major }
+        Deferred {
+            syntax,
+            item: self.item,
+            position: at.start,
+            environment,
+            context,
+            is_row_major: self.dialect.is_row_major,
+        }
     }
 
     /// Checks deferred syntax, which `at` uses, among the names that it saw.
-    pub fn resume<S, T>(&mut self, deferred: &Deferred<S>, bindings: &[Entity], at: TokenRange, check: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    pub fn resume<S, T>(
+        &mut self,
+        deferred: &Deferred<S>,
+        bindings: &[Entity],
+        at: TokenRange,
+        check: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
         if self.depth >= limits::TEMPLATE_DEPTH {
-            return self.refuse(Problem::limit(at, "the depth of templates", limits::TEMPLATE_DEPTH));
+            return self.refuse(Problem::limit(
+                at,
+                "the depth of templates",
+                limits::TEMPLATE_DEPTH,
+            ));
         }
         let mut context: Context = deferred.context.clone();
         context.bindings.extend_from_slice(bindings);
@@ -222,8 +259,10 @@ impl Checker {
         let context = std::mem::replace(&mut self.context, context);
         let item = std::mem::replace(&mut self.item, deferred.item);
         let borrowed_at = self.borrowed_at;
-        let (locals, block_start) = (std::mem::take(&mut self.locals), std::mem::take(&mut self.block_start));
-        let (entities, frame, dialect) = (std::mem::take(&mut self.declared.entities), self.frame.take(), self.dialect.clone());
+        let (locals, block_start) =
+            (std::mem::take(&mut self.locals), std::mem::take(&mut self.block_start));
+        let (entities, frame, dialect) =
+            (std::mem::take(&mut self.declared.entities), self.frame.take(), self.dialect.clone());
         if dialect.is_row_major != deferred.is_row_major {
             self.change_dialect(|dialect| dialect.is_row_major = deferred.is_row_major);
         }
@@ -233,8 +272,10 @@ impl Checker {
         self.depth -= 1;
         let members = std::mem::replace(&mut self.declared.entities, entities);
         self.instantiated.extend(members.into_iter().map(|(entity, _)| entity));
-        (self.environment, self.context, self.item, self.borrowed_at) = (environment, context, item, borrowed_at);
-        (self.locals, self.block_start, self.frame, self.dialect) = (locals, block_start, frame, dialect);
+        (self.environment, self.context, self.item, self.borrowed_at) =
+            (environment, context, item, borrowed_at);
+        (self.locals, self.block_start, self.frame, self.dialect) =
+            (locals, block_start, frame, dialect);
         outcome
     }
 }

@@ -31,11 +31,14 @@ pub fn fold(op: Op, operands: &[Operand], ty: &Type) -> Option<Const> {
         let kind = ConstKind::Op { op, operands: operands.to_vec() };
         return can_be_specialized(op).then(|| Const::new(ty.clone(), kind));
     }
-    let is_number = |ty: &Type| ty.scalar().is_scalar() && !matches!(ty.kind, TypeKind::CooperativeMatrix { .. });
+    let is_number = |ty: &Type| {
+        ty.scalar().is_scalar() && !matches!(ty.kind, TypeKind::CooperativeMatrix { .. })
+    };
     if operands.is_empty() || !constants().all(|constant| is_number(&constant.ty)) {
         return None;
     }
-    let values = constants().map(|it| Some((&it.ty, Datum::of(it)?))).collect::<Option<Vec<_>>>()?;
+    let values =
+        constants().map(|it| Some((&it.ty, Datum::of(it)?))).collect::<Option<Vec<_>>>()?;
     if let Some(datum) = eval::apply(op, &values, &literals, ty, Floats::Nearest) {
         return datum.to_const(ty);
     }
@@ -63,11 +66,27 @@ fn construct<'a>(parts: impl Iterator<Item = &'a Const>, ty: &Type) -> Option<Co
 /// The ops that `OpSpecConstantOp` takes in a shader.
 fn can_be_specialized(op: Op) -> bool {
     use Op::*;
-    matches!(op, SConvert | FConvert | SNegate | Not | IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem | SMod)
-        || matches!(op, ShiftRightLogical | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd)
-        || matches!(op, VectorShuffle | CompositeExtract | Select | LogicalOr | LogicalAnd | LogicalNot)
-        || matches!(op, LogicalEqual | LogicalNotEqual | IEqual | INotEqual | ULessThan | SLessThan | UGreaterThan)
-        || matches!(op, SGreaterThan | ULessThanEqual | SLessThanEqual | UGreaterThanEqual | SGreaterThanEqual)
+    matches!(
+        op,
+        SConvert | FConvert | SNegate | Not | IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem | SMod
+    ) || matches!(
+        op,
+        ShiftRightLogical
+            | ShiftRightArithmetic
+            | ShiftLeftLogical
+            | BitwiseOr
+            | BitwiseXor
+            | BitwiseAnd
+    ) || matches!(
+        op,
+        VectorShuffle | CompositeExtract | Select | LogicalOr | LogicalAnd | LogicalNot
+    ) || matches!(
+        op,
+        LogicalEqual | LogicalNotEqual | IEqual | INotEqual | ULessThan | SLessThan | UGreaterThan
+    ) || matches!(
+        op,
+        SGreaterThan | ULessThanEqual | SLessThanEqual | UGreaterThanEqual | SGreaterThanEqual
+    )
 }
 
 /// The floats of a scalar, a vector, or a matrix by columns.
@@ -90,7 +109,8 @@ fn from_floats(ty: &Type, floats: &mut dyn Iterator<Item = f64>) -> Option<Const
 
 fn lanewise(op: Op, values: &[Vec<f64>]) -> Option<Vec<f64>> {
     let lane = |index: usize| {
-        let operand = |at: usize| values.get(at).map_or(0.0, |lanes| lanes[index.min(lanes.len() - 1)]);
+        let operand =
+            |at: usize| values.get(at).map_or(0.0, |lanes| lanes[index.min(lanes.len() - 1)]);
         let (x, y, z) = (operand(0), operand(1), operand(2));
         Some(match op {
             Op::MatrixTimesScalar => x * y,
@@ -124,20 +144,32 @@ fn lanewise(op: Op, values: &[Vec<f64>]) -> Option<Vec<f64>> {
 /// The ops that mix lanes. `rows` is the height of the first operand, if that is a matrix.
 fn geometry(op: Op, values: &[Vec<f64>], rows: usize) -> Option<Vec<f64>> {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let combine = |a: &[f64], s: f64, b: &[f64], t: f64| -> Vec<f64> { a.iter().zip(b).map(|(a, b)| a * s + b * t).collect() };
+    let combine = |a: &[f64], s: f64, b: &[f64], t: f64| -> Vec<f64> {
+        a.iter().zip(b).map(|(a, b)| a * s + b * t).collect()
+    };
     let (a, b) = (&values[0][..], &values[values.len().min(2) - 1][..]);
-    let transposed = || -> Vec<f64> { (0..rows).flat_map(|row| a[row..].iter().step_by(rows).copied()).collect() };
+    let transposed = || -> Vec<f64> {
+        (0..rows).flat_map(|row| a[row..].iter().step_by(rows).copied()).collect()
+    };
     Some(match op {
         Op::Length => vec![dot(a, a).sqrt()],
         Op::Distance => return geometry(Op::Length, &[combine(a, 1.0, b, -1.0)], 1),
         Op::Normalize => a.iter().map(|lane| lane / dot(a, a).sqrt()).collect(),
-        Op::Cross => (1..4).map(|i| a[i % 3] * b[(i + 1) % 3] - a[(i + 1) % 3] * b[i % 3]).collect(),
+        Op::Cross => {
+            (1..4).map(|i| a[i % 3] * b[(i + 1) % 3] - a[(i + 1) % 3] * b[i % 3]).collect()
+        }
         Op::Reflect => combine(a, 1.0, b, -2.0 * dot(a, b)),
-        Op::FaceForward => a.iter().map(|lane| if dot(b, &values[2]) < 0.0 { *lane } else { -lane }).collect(),
+        Op::FaceForward => {
+            a.iter().map(|lane| if dot(b, &values[2]) < 0.0 { *lane } else { -lane }).collect()
+        }
         Op::Refract => {
             let (eta, cosine) = (values[2][0], dot(a, b));
             let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
-            if k < 0.0 { vec![0.0; a.len()] } else { combine(a, eta, b, -(eta * cosine + k.sqrt())) }
+            if k < 0.0 {
+                vec![0.0; a.len()]
+            } else {
+                combine(a, eta, b, -(eta * cosine + k.sqrt()))
+            }
         }
         Op::Transpose => transposed(),
         Op::OuterProduct => b.iter().flat_map(|b| a.iter().map(move |a| a * b)).collect(),
@@ -160,7 +192,11 @@ fn geometry(op: Op, values: &[Vec<f64>], rows: usize) -> Option<Vec<f64>> {
 }
 
 fn determinant(matrix: &[f64], size: usize) -> f64 {
-    if size == 1 { matrix[0] } else { (0..size).map(|row| matrix[row] * cofactor(matrix, size, 0, row)).sum() }
+    if size == 1 {
+        matrix[0]
+    } else {
+        (0..size).map(|row| matrix[row] * cofactor(matrix, size, 0, row)).sum()
+    }
 }
 
 fn cofactor(matrix: &[f64], size: usize, column: usize, row: usize) -> f64 {
@@ -179,7 +215,11 @@ pub fn convert_constant(constant: &Const, from: Scalar, to: Scalar) -> Option<Co
         return Some(Const::composite(&to.ir(count as u8), lanes.collect::<Option<_>>()?));
     }
     let ty = to.ir(1);
-    let integer = if from.is_signed() { i128::from(constant.signed()?) } else { i128::from(constant.bits()?) };
+    let integer = if from.is_signed() {
+        i128::from(constant.signed()?)
+    } else {
+        i128::from(constant.bits()?)
+    };
     let float = constant.to_f64();
     Some(match (to, float) {
         (Scalar::Bool, _) => Const::bool(float.map_or(integer != 0, |float| float != 0.0)),
@@ -191,7 +231,11 @@ pub fn convert_constant(constant: &Const, from: Scalar, to: Scalar) -> Option<Co
         _ if to.is_float() => Const::float(&ty, float.unwrap_or(integer as f64)),
         (_, Some(float)) => {
             let half_range = 1i128 << (to.bits() - 1);
-            let (least, most) = if to.is_signed() { (-half_range, half_range - 1) } else { (0, 2 * half_range - 1) };
+            let (least, most) = if to.is_signed() {
+                (-half_range, half_range - 1)
+            } else {
+                (0, 2 * half_range - 1)
+            };
             Const::splat(&ty, (float as i128).clamp(least, most) as u64)
         }
         (_, None) => Const::splat(&ty, integer as u64),

@@ -45,10 +45,16 @@ impl Lookup {
             (Access::Fetch, ..) => (ImageRead, ImageSparseRead),
             (Access::Gather, true, _) => (ImageDrefGather, ImageSparseDrefGather),
             (Access::Gather, false, _) => (ImageGather, ImageSparseGather),
-            (Access::Sample, false, false) => (ImageSampleImplicitLod, ImageSparseSampleImplicitLod),
+            (Access::Sample, false, false) => {
+                (ImageSampleImplicitLod, ImageSparseSampleImplicitLod)
+            }
             (Access::Sample, false, true) => (ImageSampleExplicitLod, ImageSparseSampleExplicitLod),
-            (Access::Sample, true, false) => (ImageSampleDrefImplicitLod, ImageSparseSampleDrefImplicitLod),
-            (Access::Sample, true, true) => (ImageSampleDrefExplicitLod, ImageSparseSampleDrefExplicitLod),
+            (Access::Sample, true, false) => {
+                (ImageSampleDrefImplicitLod, ImageSparseSampleDrefImplicitLod)
+            }
+            (Access::Sample, true, true) => {
+                (ImageSampleDrefExplicitLod, ImageSparseSampleDrefExplicitLod)
+            }
             (Access::SampleProjected, false, false) => return ImageSampleProjImplicitLod,
             (Access::SampleProjected, false, true) => return ImageSampleProjExplicitLod,
             (Access::SampleProjected, true, false) => return ImageSampleProjDrefImplicitLod,
@@ -84,8 +90,17 @@ impl Lookup {
 
 impl Emitter {
     /// Gives four lanes, or one after a comparison that is no gather, and the residency code.
-    pub fn look_up(&mut self, image: &Operand, coordinates: &Operand, lookup: &Lookup) -> (Operand, Option<Operand>) {
-        let image = if lookup.access == Access::Fetch { self.without_sampler(image) } else { image.clone() };
+    pub fn look_up(
+        &mut self,
+        image: &Operand,
+        coordinates: &Operand,
+        lookup: &Lookup,
+    ) -> (Operand, Option<Operand>) {
+        let image = if lookup.access == Access::Fetch {
+            self.without_sampler(image)
+        } else {
+            image.clone()
+        };
         let ty = self.type_of(&image);
         let is_single = lookup.reference.is_some() && lookup.access != Access::Gather;
         let texel = ty.image().expect("it is an image").texel.vector(if is_single { 1 } else { 4 });
@@ -100,7 +115,13 @@ impl Emitter {
         (self.extract(&both, 1), Some(self.extract(&both, 0)))
     }
 
-    pub fn write_texel(&mut self, image: &Operand, coordinates: &Operand, texel: &Operand, lookup: &Lookup) {
+    pub fn write_texel(
+        &mut self,
+        image: &Operand,
+        coordinates: &Operand,
+        texel: &Operand,
+        lookup: &Lookup,
+    ) {
         let mut operands = vec![image.clone(), coordinates.clone(), texel.clone()];
         operands.extend(lookup.optional_operands());
         self.effect(Op::ImageWrite, operands);

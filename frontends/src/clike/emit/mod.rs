@@ -65,7 +65,10 @@ impl Emitter {
         // Vulkan wants the mark on the very pointer or handle that is used, so it follows an index
         // through arithmetic and into what it selects.
         let is_index_or_handle = || ty.is_int() || ty.class().is_some() || ty.is_handle();
-        if self.has_nonuniform && is_index_or_handle() && operands.iter().any(|it| self.is_nonuniform(it)) {
+        if self.has_nonuniform
+            && is_index_or_handle()
+            && operands.iter().any(|it| self.is_nonuniform(it))
+        {
             self.decorate(&result.into(), Decoration::NonUniform);
         }
         self.push(Inst::new(op, operands, self.origin).giving(result));
@@ -134,7 +137,8 @@ impl Emitter {
 
     /// SPIR-V asks whether each variable or parameter with an address in it may alias.
     pub fn mark_address_holder(&mut self, holder: &Operand) {
-        let is_address = |ty: &Type| ty.innermost().class() == Some(StorageClass::PhysicalStorageBuffer);
+        let is_address =
+            |ty: &Type| ty.innermost().class() == Some(StorageClass::PhysicalStorageBuffer);
         let ty = self.type_of(holder);
         if is_address(&ty) {
             self.decorate(holder, Decoration::Aliased);
@@ -173,7 +177,8 @@ impl Emitter {
     }
 
     pub fn load(&mut self, pointer: &Operand) -> Operand {
-        let content = self.function.type_of(pointer).pointee().expect("only pointers are loaded from");
+        let content =
+            self.function.type_of(pointer).pointee().expect("only pointers are loaded from");
         self.op(Op::Load, &content, &[pointer])
     }
 
@@ -186,7 +191,12 @@ impl Emitter {
     }
 
     pub fn extract(&mut self, composite: &Operand, index: u32) -> Operand {
-        let ty = self.function.type_of(composite).part(index).expect("only composites have parts").clone();
+        let ty = self
+            .function
+            .type_of(composite)
+            .part(index)
+            .expect("only composites have parts")
+            .clone();
         self.op_with(Op::CompositeExtract, &ty, vec![composite.clone(), Operand::Imm(index)])
     }
 
@@ -255,7 +265,10 @@ impl Emitter {
     /// Goes on with another region, and returns the one that was being written.
     pub fn switch_to(&mut self, region: Region) -> Region {
         let insts = std::mem::replace(&mut self.insts, region.insts);
-        Region { insts, is_reachable: std::mem::replace(&mut self.is_reachable, region.is_reachable) }
+        Region {
+            insts,
+            is_reachable: std::mem::replace(&mut self.is_reachable, region.is_reachable),
+        }
     }
 
     /// Ends the region with `op`, unless it has ended. Also tells whether its end can be reached.
@@ -273,8 +286,15 @@ impl Emitter {
     }
 
     /// Adds an op with regions, which gives a value if `result` is some type.
-    pub fn control(&mut self, op: Op, operands: Vec<Operand>, regions: Vec<Block>, result: Option<&Type>) -> Option<Operand> {
-        let results: SmallVec<_> = result.map(|ty| self.function.new_value(ty.clone())).into_iter().collect();
+    pub fn control(
+        &mut self,
+        op: Op,
+        operands: Vec<Operand>,
+        regions: Vec<Block>,
+        result: Option<&Type>,
+    ) -> Option<Operand> {
+        let results: SmallVec<_> =
+            result.map(|ty| self.function.new_value(ty.clone())).into_iter().collect();
         let value = results.first().map(|value| Operand::Value(*value));
         self.push(Inst { op, operands, results, regions, origin: self.origin });
         value
@@ -322,17 +342,28 @@ impl Region {
         let is_harmless = |inst: &Inst| match inst.op {
             Op::Load | Op::CompositeExtract | Op::VectorShuffle | Op::CompositeConstruct => true,
             Op::AccessChain => {
-                let is_bound = inst.operands[0].global().is_none_or(|it| it.class != StorageClass::StorageBuffer);
+                let is_bound = inst.operands[0]
+                    .global()
+                    .is_none_or(|it| it.class != StorageClass::StorageBuffer);
                 is_bound && inst.operands[1..].iter().all(|index| index.constant().is_some())
             }
-            Op::FNegate | Op::LogicalNot | Op::IEqual | Op::INotEqual | Op::FOrdEqual | Op::FUnordNotEqual => true,
-            Op::FOrdLessThan | Op::FOrdGreaterThan | Op::FOrdLessThanEqual | Op::FOrdGreaterThanEqual => true,
+            Op::FNegate
+            | Op::LogicalNot
+            | Op::IEqual
+            | Op::INotEqual
+            | Op::FOrdEqual
+            | Op::FUnordNotEqual => true,
+            Op::FOrdLessThan
+            | Op::FOrdGreaterThan
+            | Op::FOrdLessThanEqual
+            | Op::FOrdGreaterThanEqual => true,
             Op::SLessThan | Op::SGreaterThan | Op::SLessThanEqual | Op::SGreaterThanEqual => true,
             Op::ULessThan | Op::UGreaterThan | Op::ULessThanEqual | Op::UGreaterThanEqual => true,
             _ => false,
         };
         // A load with an alignment goes through an address, which the condition may be guarding.
         let is_through_address = |inst: &Inst| inst.op == Op::Load && inst.operands.len() > 1;
-        self.insts.len() <= 8 && self.insts.iter().all(|inst| is_harmless(inst) && !is_through_address(inst))
+        self.insts.len() <= 8
+            && self.insts.iter().all(|inst| is_harmless(inst) && !is_through_address(inst))
     }
 }

@@ -47,7 +47,12 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(tokens: &'a [Token], language: &'a dyn Language, dialect: &'a Dialect, names: Names<'a>) -> Self {
+    pub fn new(
+        tokens: &'a [Token],
+        language: &'a dyn Language,
+        dialect: &'a Dialect,
+        names: Names<'a>,
+    ) -> Self {
         Parser {
             tokens,
             at: 0,
@@ -149,7 +154,11 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expect(&mut self, token: Token) -> Outcome<TokenRange> {
-        if self.peek() == token { Ok(self.bump().at) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.peek() == token {
+            Ok(self.bump().at)
+        } else {
+            Err(self.expected(&format!("`{token}`")))
+        }
     }
 
     /// Points at the token that `token` should follow.
@@ -158,7 +167,8 @@ impl<'a> Parser<'a> {
             Token::NOTHING => format!("a `{token}` is missing"),
             next => format!("a `{token}` is missing before `{next}`"),
         };
-        Problem::error(TokenRange::one(self.previous), message).saying(format!("expected `{token}` after this"))
+        Problem::error(TokenRange::one(self.previous), message)
+            .saying(format!("expected `{token}` after this"))
     }
 
     /// Reads the bracket that closes the one at `open`.
@@ -180,7 +190,8 @@ impl<'a> Parser<'a> {
             return Err(self.error(self.here(), format!("this `{next}` closes nothing")));
         }
         self.report(self.missing(Token::SEMICOLON));
-        let starts_statement = next.is_word() || matches!(next, Token::CLOSE_BRACE | Token::NOTHING);
+        let starts_statement =
+            next.is_word() || matches!(next, Token::CLOSE_BRACE | Token::NOTHING);
         if starts_statement && self.ahead(1) != Token::SEMICOLON { Ok(()) } else { Err(Reported) }
     }
 
@@ -191,7 +202,8 @@ impl<'a> Parser<'a> {
             return Err(self.expected(what));
         }
         if self.language.is_keyword(token, self.dialect) {
-            return Err(self.error(self.here(), format!("expected {what}, but `{token}` is a reserved word")));
+            return Err(self
+                .error(self.here(), format!("expected {what}, but `{token}` is a reserved word")));
         }
         Ok(self.bump())
     }
@@ -206,7 +218,11 @@ impl<'a> Parser<'a> {
 
     fn descend(&mut self) -> Outcome<()> {
         if self.depth >= limits::NESTING {
-            return Err(self.give_up(Problem::limit(self.here(), "the nesting of this code", limits::NESTING)));
+            return Err(self.give_up(Problem::limit(
+                self.here(),
+                "the nesting of this code",
+                limits::NESTING,
+            )));
         }
         self.depth += 1;
         Ok(())
@@ -256,7 +272,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads `<a, b>`, where a `>` is no operator and `>>` closes two lists.
-    pub fn angled<T>(&mut self, mut element: impl FnMut(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
+    pub fn angled<T>(
+        &mut self,
+        mut element: impl FnMut(&mut Self) -> Outcome<T>,
+    ) -> Outcome<Vec<T>> {
         let open = self.expect(Token::LESS)?;
         let outer = std::mem::replace(&mut self.in_template_arguments, true);
         let list = self.nested(|parser| {
@@ -281,14 +300,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads elements with commas between them, from an opening bracket to `close`.
-    pub fn list<T>(&mut self, close: Token, mut element: impl FnMut(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        close: Token,
+        mut element: impl FnMut(&mut Self) -> Outcome<T>,
+    ) -> Outcome<Vec<T>> {
         let open = self.bump().at;
         let mut list = Vec::new();
         if !self.eat(close) {
             loop {
                 list.push(self.in_brackets(&mut element)?);
                 // Only a list in braces may end in a comma.
-                if !self.eat(Token::COMMA) || (close == Token::CLOSE_BRACE && self.peek() == close) {
+                if !self.eat(Token::COMMA) || (close == Token::CLOSE_BRACE && self.peek() == close)
+                {
                     break;
                 }
             }
@@ -323,7 +347,10 @@ impl<'a> Parser<'a> {
             return self.semicolon().map(|()| None);
         }
         if self.in_body {
-            return Err(self.report(Problem::unsupported(self.here(), "a function cannot be defined inside another")));
+            return Err(self.report(Problem::unsupported(
+                self.here(),
+                "a function cannot be defined inside another",
+            )));
         }
         self.bump();
         self.bodies += 1;

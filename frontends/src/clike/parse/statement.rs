@@ -18,7 +18,8 @@ impl Parser<'_> {
             let mut statements = Vec::new();
             while !parser.eat(Token::CLOSE_BRACE) {
                 if parser.is_at_end() || parser.is_at_function() {
-                    let problem = parser.missing(Token::CLOSE_BRACE).label(open, "this `{` is still open");
+                    let problem =
+                        parser.missing(Token::CLOSE_BRACE).label(open, "this `{` is still open");
                     return Err(parser.give_up(problem));
                 }
                 statements.push(parser.statement_or_skip());
@@ -29,15 +30,19 @@ impl Parser<'_> {
 
     /// Whether `type name(…) {` follows, which shows that the function before it never ended.
     fn is_at_function(&self) -> bool {
-        if self.ahead(2) != Token::OPEN_PAREN || !self.ahead(1).is_word() || !self.peek().is_word() {
+        if self.ahead(2) != Token::OPEN_PAREN || !self.ahead(1).is_word() || !self.peek().is_word()
+        {
             return false;
         }
         if matches!(self.peek(), Token::ELSE | Token::RETURN | Token::DO | Token::CASE) {
             return false;
         }
-        let is_control = matches!(self.ahead(1), Token::IF | Token::FOR | Token::WHILE | Token::SWITCH);
+        let is_control =
+            matches!(self.ahead(1), Token::IF | Token::FOR | Token::WHILE | Token::SWITCH);
         let mut rest = self.tokens[self.at..].iter();
-        !is_control && rest.find(|it| matches!(**it, Token::SEMICOLON | Token::OPEN_BRACE)) == Some(&Token::OPEN_BRACE)
+        !is_control
+            && rest.find(|it| matches!(**it, Token::SEMICOLON | Token::OPEN_BRACE))
+                == Some(&Token::OPEN_BRACE)
     }
 
     fn statement_or_skip(&mut self) -> Stmt {
@@ -67,7 +72,8 @@ impl Parser<'_> {
                 Token::SEMICOLON => semicolons += 1,
                 _ => {}
             }
-            let ends = token == Token::CLOSE_BRACE || (token == Token::SEMICOLON && (!is_for || semicolons > 2));
+            let ends = token == Token::CLOSE_BRACE
+                || (token == Token::SEMICOLON && (!is_for || semicolons > 2));
             let goes_on = matches!(self.peek(), Token::ELSE | Token::SEMICOLON | Token::COMMA);
             if ends && braces == 0 && self.at > failed_at && !goes_on {
                 return;
@@ -93,7 +99,12 @@ impl Parser<'_> {
                 self.bump();
                 let condition = Some(self.parenthesized_condition()?);
                 let body = self.scoped(Self::statement)?;
-                return Ok(StmtKind::Loop(Box::new(Loop { start: None, condition, step: None, body })));
+                return Ok(StmtKind::Loop(Box::new(Loop {
+                    start: None,
+                    condition,
+                    step: None,
+                    body,
+                })));
             }
             Token::SWITCH => {
                 self.bump();
@@ -101,11 +112,14 @@ impl Parser<'_> {
                 return Ok(StmtKind::Switch(selector, self.block()?));
             }
             Token::CASE | Token::DEFAULT => {
-                let value = if self.bump().token == Token::CASE { Some(self.conditional()?) } else { None };
+                let value =
+                    if self.bump().token == Token::CASE { Some(self.conditional()?) } else { None };
                 self.expect(Token::COLON)?;
                 return Ok(StmtKind::Case(value));
             }
-            Token::ELSE => return Err(self.report(Problem::error(self.here(), "this `else` follows no `if`"))),
+            Token::ELSE => {
+                return Err(self.report(Problem::error(self.here(), "this `else` follows no `if`")));
+            }
             Token::DO => {
                 self.bump();
                 let body = self.scoped(Self::statement)?;
@@ -116,7 +130,11 @@ impl Parser<'_> {
                 StmtKind::DoWhile(Box::new((body, condition)))
             }
             Token::BREAK | Token::CONTINUE => {
-                if self.bump().token == Token::BREAK { StmtKind::Break } else { StmtKind::Continue }
+                if self.bump().token == Token::BREAK {
+                    StmtKind::Break
+                } else {
+                    StmtKind::Continue
+                }
             }
             Token::RETURN => {
                 self.bump();
@@ -155,8 +173,13 @@ impl Parser<'_> {
         self.bump();
         let open = self.expect(Token::OPEN_PAREN)?;
         let at = self.here();
-        let start = Some(Stmt { kind: self.simple_statement()?, attributes: Vec::new(), at: self.since(at) });
-        let condition = if self.peek() == Token::SEMICOLON { None } else { Some(self.condition()?) };
+        let start = Some(Stmt {
+            kind: self.simple_statement()?,
+            attributes: Vec::new(),
+            at: self.since(at),
+        });
+        let condition =
+            if self.peek() == Token::SEMICOLON { None } else { Some(self.condition()?) };
         self.semicolon()?;
         let step = if self.peek() == Token::CLOSE_PAREN { None } else { Some(self.expression()?) };
         self.close(Token::CLOSE_PAREN, open)?;

@@ -146,7 +146,9 @@ impl Preprocessor<'_, '_> {
         }
         while let [_, name, separator, ..] = **rest {
             let spelled = rest[1..].iter().take(4).map(|placed| placed.token.bare());
-            if self.rules.is_c && spelled.eq([Token::DOT, Token::DOT, Token::DOT, Token::CLOSE_PAREN]) {
+            if self.rules.is_c
+                && spelled.eq([Token::DOT, Token::DOT, Token::DOT, Token::CLOSE_PAREN])
+            {
                 names.push(Token::VARIADIC);
                 *rest = &rest[5..];
                 return Ok(names);
@@ -267,7 +269,9 @@ impl Preprocessor<'_, '_> {
                 Some(_) if self.peek_token().map(Token::bare) != Some(Token::OPEN_PAREN) => {
                     return Ok(false);
                 }
-                Some((count, last)) => self.arguments(name, count, last == Some(Token::VARIADIC))?,
+                Some((count, last)) => {
+                    self.arguments(name, count, last == Some(Token::VARIADIC))?
+                }
             };
             self.substitute(name, body, &arguments)?
         };
@@ -295,7 +299,12 @@ impl Preprocessor<'_, '_> {
         Some(Token::intern(&(value as u32).to_string(), Kind::Number))
     }
 
-    fn arguments(&mut self, name: Placed, count: usize, is_variadic: bool) -> Result<Vec<Vec<Placed>>> {
+    fn arguments(
+        &mut self,
+        name: Placed,
+        count: usize,
+        is_variadic: bool,
+    ) -> Result<Vec<Vec<Placed>>> {
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0usize);
         self.next_token();
         loop {
@@ -332,10 +341,12 @@ impl Preprocessor<'_, '_> {
             let plural = if count == 1 { "" } else { "s" };
             let message = format!("`{macro_name}` takes {count} argument{plural}, not {given}");
             let error = self.error(name.site, message);
-            return Err(match self.macros.get(macro_name).and_then(|it| self.sites.span(it.site)) {
-                Some(span) => error.label(span, "defined here"),
-                None => error,
-            });
+            return Err(
+                match self.macros.get(macro_name).and_then(|it| self.sites.span(it.site)) {
+                    Some(span) => error.label(span, "defined here"),
+                    None => error,
+                },
+            );
         }
         Ok(arguments)
     }
@@ -436,10 +447,7 @@ impl Preprocessor<'_, '_> {
             [token] if !token.is(Kind::Marker) => {
                 Ok(Placed { token: token.spaced(left.token.is_spaced()), expanded: false, ..left })
             }
-            _ => {
-                Err(self
-                    .error(left.site, format!("`##` makes `{text}`, which is not one token")))
-            }
+            _ => Err(self.error(left.site, format!("`##` makes `{text}`, which is not one token"))),
         }
     }
 }

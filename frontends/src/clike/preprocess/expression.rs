@@ -3,8 +3,8 @@
 use shadekiln_ir::Result;
 
 use super::{Placed, Preprocessor};
-use crate::clike::token::{Kind, Token};
 use crate::clike::limits;
+use crate::clike::token::{Kind, Token};
 
 const UNARY: u8 = 11;
 
@@ -54,10 +54,15 @@ impl Preprocessor<'_, '_> {
     fn answer_has_include(&mut self, word: Placed) -> Result<Placed> {
         let mut name = String::new();
         let is_call = self.next_token().is_some_and(|open| open.token.bare() == Token::OPEN_PAREN);
-        while let Some(part) = self.next_token().filter(|it| it.token.bare() != Token::CLOSE_PAREN) {
+        while let Some(part) = self.next_token().filter(|it| it.token.bare() != Token::CLOSE_PAREN)
+        {
             name.push_str(part.token.text());
         }
-        if !is_call || name.len() < 2 || !name.starts_with(['"', '<']) || !name.ends_with(['"', '>']) {
+        if !is_call
+            || name.len() < 2
+            || !name.starts_with(['"', '<'])
+            || !name.ends_with(['"', '>'])
+        {
             return Err(self.error(word.site, "expected `__has_include(\"name\")`"));
         }
         Ok(Placed { token: if self.can_include(&name) { Token::ONE } else { Token::ZERO }, ..word })

@@ -57,7 +57,13 @@ pub fn preprocess<'a>(
     let mut preprocessor = Preprocessor::new(files, options, rules, tracing);
     let error = preprocessor.run(path).err();
     let Preprocessor { output, provenance, sites, warnings, .. } = preprocessor;
-    Preprocessed { tokens: output, provenance: provenance.unwrap_or_default(), sites, warnings, error }
+    Preprocessed {
+        tokens: output,
+        provenance: provenance.unwrap_or_default(),
+        sites,
+        warnings,
+        error,
+    }
 }
 
 /// A token on its way to the output.

@@ -7,7 +7,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use shadekiln_ir::{Fingerprint, FingerprintMap, FingerprintSet, Function, Global, Inst, Op, Operand, Shared, Symbol, SymbolData, Type, Value};
+use shadekiln_ir::{
+    Fingerprint, FingerprintMap, FingerprintSet, Function, Global, Inst, Op, Operand, Shared,
+    Symbol, SymbolData, Type, Value,
+};
 use smallvec::SmallVec;
 use spirv::Decoration;
 
@@ -52,9 +55,17 @@ struct Analysis<'a> {
 }
 
 pub fn analyze(live: &[Arc<Lowered>], roots: &[Symbol]) -> Result<Vec<Rc<Instance>>, Failure> {
-    let mut analysis = Analysis { affected: Default::default(), instances: Default::default(), statics: Default::default(), statics_changed: true, depth: 0 };
+    let mut analysis = Analysis {
+        affected: Default::default(),
+        instances: Default::default(),
+        statics: Default::default(),
+        statics_changed: true,
+        depth: 0,
+    };
     for lowered in live {
-        if lowered.summary().has_handles || lowered.callees.iter().any(|callee| analysis.affected.contains_key(callee)) {
+        if lowered.summary().has_handles
+            || lowered.callees.iter().any(|callee| analysis.affected.contains_key(callee))
+        {
             analysis.affected.insert(&lowered.symbol, &lowered.summary().function);
         }
     }
@@ -66,36 +77,65 @@ pub fn analyze(live: &[Arc<Lowered>], roots: &[Symbol]) -> Result<Vec<Rc<Instanc
             used.extend(analysis.instance(root, Vec::new())?);
         }
     }
-    let mut seen: FingerprintSet<Symbol> = used.iter().map(|instance| instance.symbol.clone()).collect();
+    let mut seen: FingerprintSet<Symbol> =
+        used.iter().map(|instance| instance.symbol.clone()).collect();
     let mut next = 0;
     while let Some(instance) = used.get(next).cloned() {
-        used.extend(instance.callees.iter().flatten().filter(|callee| seen.insert(callee.symbol.clone())).cloned());
+        used.extend(
+            instance
+                .callees
+                .iter()
+                .flatten()
+                .filter(|callee| seen.insert(callee.symbol.clone()))
+                .cloned(),
+        );
         next += 1;
     }
     Ok(used)
 }
 
 impl Analysis<'_> {
-    fn instance(&mut self, symbol: &Symbol, mut arguments: Vec<Sources>) -> Result<Option<Rc<Instance>>, Failure> {
+    fn instance(
+        &mut self,
+        symbol: &Symbol,
+        mut arguments: Vec<Sources>,
+    ) -> Result<Option<Rc<Instance>>, Failure> {
         let Some(&function) = self.affected.get(symbol) else { return Ok(None) };
         arguments.resize(symbol.params.len(), Vec::new());
         for sources in &mut arguments {
-            sources.sort_by_cached_key(|it| (it.path.clone(), it.global.name.clone(), it.global.fingerprint(), it.is_nonuniform));
+            sources.sort_by_cached_key(|it| {
+                (it.path.clone(), it.global.name.clone(), it.global.fingerprint(), it.is_nonuniform)
+            });
         }
         let key = (symbol.clone(), arguments);
         if let Some(instance) = self.instances.get(&key) {
             return Ok(Some(instance.clone()));
         }
         if self.depth > limits::RESOURCE_CALL_DEPTH {
-            let problem = Problem::limit(Anchor::Unit, "the depth of calls that pass resources", limits::RESOURCE_CALL_DEPTH);
+            let problem = Problem::limit(
+                Anchor::Unit,
+                "the depth of calls that pass resources",
+                limits::RESOURCE_CALL_DEPTH,
+            );
             return Err((symbol.clone(), Default::default(), problem));
         }
         if self.instances.len() > limits::INSTANCES {
-            let problem = Problem::limit(Anchor::Unit, "the number of copies of functions that take resources", limits::INSTANCES);
+            let problem = Problem::limit(
+                Anchor::Unit,
+                "the number of copies of functions that take resources",
+                limits::INSTANCES,
+            );
             return Err((symbol.clone(), Default::default(), problem));
         }
         let sources = function.params().iter().copied().zip(key.1.iter().cloned()).collect();
-        let mut walk = Walk { function, sources, pointers: FxHashMap::default(), result: Vec::new(), callees: Vec::new(), has_changed: true };
+        let mut walk = Walk {
+            function,
+            sources,
+            pointers: FxHashMap::default(),
+            result: Vec::new(),
+            callees: Vec::new(),
+            has_changed: true,
+        };
         let mut insts = Vec::new();
         function.walk(|inst| insts.push(inst));
         self.depth += 1;
@@ -107,17 +147,32 @@ impl Analysis<'_> {
         }
         self.depth -= 1;
         let fixed = symbol.params.iter().zip(&key.1).map(|(ty, sources)| match &sources[..] {
-            [only] if *ty == handle_type() && !only.global.content.is_array() => Some(only.global.clone()),
+            [only] if *ty == handle_type() && !only.global.content.is_array() => {
+                Some(only.global.clone())
+            }
             _ => None,
         });
         let fixed: Vec<_> = fixed.collect();
         let mut data = SymbolData::clone(symbol);
         if key.1.iter().any(|sources| !sources.is_empty()) {
             data.twin = Fingerprint::of(&(data.twin, &key.1)).to_u128() as u32;
-            data.params = data.params.into_iter().zip(&fixed).filter(|(_, fixed)| fixed.is_none()).map(|(ty, _)| ty).collect();
+            data.params = data
+                .params
+                .into_iter()
+                .zip(&fixed)
+                .filter(|(_, fixed)| fixed.is_none())
+                .map(|(ty, _)| ty)
+                .collect();
         }
         let Walk { sources, result, callees, .. } = walk;
-        let instance = Rc::new(Instance { function: function.clone(), symbol: Shared::new(data), fixed, sources, callees, result });
+        let instance = Rc::new(Instance {
+            function: function.clone(),
+            symbol: Shared::new(data),
+            fixed,
+            sources,
+            callees,
+            result,
+        });
         self.instances.insert(key, instance.clone());
         Ok(Some(instance))
     }
@@ -138,7 +193,8 @@ struct Walk<'f> {
 fn merge(sources: &mut Sources, prefix: &[u32], more: &[Source]) -> bool {
     let before = sources.len();
     for source in more {
-        let source = Source { path: prefix.iter().chain(&source.path).copied().collect(), ..source.clone() };
+        let source =
+            Source { path: prefix.iter().chain(&source.path).copied().collect(), ..source.clone() };
         if !sources.contains(&source) {
             sources.push(source);
         }
@@ -148,7 +204,9 @@ fn merge(sources: &mut Sources, prefix: &[u32], more: &[Source]) -> bool {
 
 fn under(sources: &[Source], prefix: &[u32]) -> Sources {
     let inside = sources.iter().filter(|source| source.path.starts_with(prefix));
-    inside.map(|source| Source { path: source.path[prefix.len()..].into(), ..source.clone() }).collect()
+    inside
+        .map(|source| Source { path: source.path[prefix.len()..].into(), ..source.clone() })
+        .collect()
 }
 
 /// The struct members among the indices that select a part of `ty`.
@@ -185,8 +243,13 @@ impl Walk<'_> {
         path.extend_from_slice(prefix);
         match root {
             _ if more.is_empty() => {}
-            Operand::Value(value) => self.has_changed |= merge(self.sources.entry(value).or_default(), &path, more),
-            Operand::Global(global) => analysis.statics_changed |= merge(analysis.statics.entry(global).or_default(), &path, more),
+            Operand::Value(value) => {
+                self.has_changed |= merge(self.sources.entry(value).or_default(), &path, more)
+            }
+            Operand::Global(global) => {
+                analysis.statics_changed |=
+                    merge(analysis.statics.entry(global).or_default(), &path, more)
+            }
             _ => {}
         }
     }
@@ -202,18 +265,28 @@ impl Walk<'_> {
             }
             _ => {}
         }
-        let Some(result) = inst.result().filter(|result| holds_handle(self.function.ty(*result))) else { return Ok(()) };
+        let Some(result) = inst.result().filter(|result| holds_handle(self.function.ty(*result)))
+        else {
+            return Ok(());
+        };
         let (ty, target) = (self.function.ty(result), Operand::Value(result));
-        let is_nonuniform = |operand: &Operand| operand.value().is_some_and(|it| self.function.has(it, Decoration::NonUniform));
+        let is_nonuniform = |operand: &Operand| {
+            operand.value().is_some_and(|it| self.function.has(it, Decoration::NonUniform))
+        };
         match inst.op {
             Op::AccessChain => {
                 let (root, mut path) = self.root(&operands[0]);
-                let content = self.function.type_of(&operands[0]).pointee().expect("it is a pointer");
+                let content =
+                    self.function.type_of(&operands[0]).pointee().expect("it is a pointer");
                 path.extend(path_of(&content, &operands[1..]));
                 self.pointers.insert(result, (root, path));
             }
             Op::CompositeConstruct if *ty == handle_type() => {
-                let source = operands[0].global().map(|global| Source { path: Path::new(), global: global.clone(), is_nonuniform: is_nonuniform(&operands[1]) });
+                let source = operands[0].global().map(|global| Source {
+                    path: Path::new(),
+                    global: global.clone(),
+                    is_nonuniform: is_nonuniform(&operands[1]),
+                });
                 self.add(analysis, &target, &[], source.as_slice());
             }
             Op::CompositeConstruct => {
@@ -229,12 +302,17 @@ impl Walk<'_> {
             // This moves the index of a handle of an unbounded array.
             Op::CompositeInsert => {
                 let mut sources = self.get(analysis, &operands[1]);
-                sources.iter_mut().for_each(|source| source.is_nonuniform |= is_nonuniform(&operands[0]));
+                sources
+                    .iter_mut()
+                    .for_each(|source| source.is_nonuniform |= is_nonuniform(&operands[0]));
                 self.add(analysis, &target, &[], &sources);
             }
-            Op::Load | Op::CopyObject => self.add(analysis, &target, &[], &self.get(analysis, &operands[0])),
+            Op::Load | Op::CopyObject => {
+                self.add(analysis, &target, &[], &self.get(analysis, &operands[0]))
+            }
             Op::If => {
-                for yielded in inst.regions.iter().flat_map(|region| &region.terminator().operands) {
+                for yielded in inst.regions.iter().flat_map(|region| &region.terminator().operands)
+                {
                     self.add(analysis, &target, &[], &self.get(analysis, yielded));
                 }
             }

@@ -11,7 +11,10 @@ mod rewrite;
 
 use std::sync::Arc;
 
-use shadekiln_ir::{Decorations, Function, Global, GlobalData, Member, Op, Operand, Origin, Shared, Symbol, Type, TypeKind};
+use shadekiln_ir::{
+    Decorations, Function, Global, GlobalData, Member, Op, Operand, Origin, Shared, Symbol, Type,
+    TypeKind,
+};
 use spirv::{Decoration, StorageClass};
 
 use super::lowered::Lowered;
@@ -36,7 +39,10 @@ pub fn resolve(handle: Operand, part: Part) -> Vec<Operand> {
 fn as_resolve(inst: &shadekiln_ir::Inst) -> Option<(&Operand, Part)> {
     match (inst.op, &inst.operands[..]) {
         (Op::OpaqueExt, [Operand::Str(set), Operand::Imm(part), handle]) if **set == RESOLVE => {
-            Some((handle, if *part == Part::Counter as u32 { Part::Counter } else { Part::Resource }))
+            Some((
+                handle,
+                if *part == Part::Counter as u32 { Part::Counter } else { Part::Resource },
+            ))
         }
         _ => None,
     }
@@ -44,15 +50,24 @@ fn as_resolve(inst: &shadekiln_ir::Inst) -> Option<(&Operand, Part)> {
 
 pub fn holds_handle(ty: &Type) -> bool {
     match &ty.kind {
-        TypeKind::Struct { members, .. } => *ty == handle_type() || members.iter().any(|member| holds_handle(&member.ty)),
+        TypeKind::Struct { members, .. } => {
+            *ty == handle_type() || members.iter().any(|member| holds_handle(&member.ty))
+        }
         TypeKind::Array { element, .. } => holds_handle(element),
-        TypeKind::Pointer { class: StorageClass::Function | StorageClass::Private, target: shadekiln_ir::Pointee::Direct(target) } => holds_handle(target),
+        TypeKind::Pointer {
+            class: StorageClass::Function | StorageClass::Private,
+            target: shadekiln_ir::Pointee::Direct(target),
+        } => holds_handle(target),
         _ => false,
     }
 }
 
 pub fn counter_block() -> Type {
-    let counter = Member { name: "counter".into(), ty: Type::i32(), decorations: Decorations::NONE.with(Decoration::Offset, &[0]) };
+    let counter = Member {
+        name: "counter".into(),
+        ty: Type::i32(),
+        decorations: Decorations::NONE.with(Decoration::Offset, &[0]),
+    };
     let kind = TypeKind::Struct { name: "type.ACSBuffer.counter".into(), members: vec![counter] };
     Type::decorated(kind, Decorations::NONE.with(Decoration::Block, &[]))
 }
@@ -60,10 +75,16 @@ pub fn counter_block() -> Type {
 /// The buffer that holds the counter of a structured buffer, or of each in an array.
 pub fn counter_of(buffer: &Global) -> Global {
     let content = match &buffer.content.kind {
-        TypeKind::Array { length, .. } => Type::new(TypeKind::Array { element: counter_block(), length: length.clone() }),
+        TypeKind::Array { length, .. } => {
+            Type::new(TypeKind::Array { element: counter_block(), length: length.clone() })
+        }
         _ => counter_block(),
     };
-    Global::new(GlobalData::new(format!("counter.var.{}", buffer.name), StorageClass::StorageBuffer, content))
+    Global::new(GlobalData::new(
+        format!("counter.var.{}", buffer.name),
+        StorageClass::StorageBuffer,
+        content,
+    ))
 }
 
 /// A problem at an instruction of a function.

@@ -42,7 +42,13 @@ pub fn rewrite(instance: &Rc<Instance>) -> Result<Function, Failure> {
             None => body.params.push(parameter),
         }
     }
-    let mut rewriter = Rewriter { instance, function, calls: instance.callees.iter(), aliases, deferred: FxHashMap::default() };
+    let mut rewriter = Rewriter {
+        instance,
+        function,
+        calls: instance.callees.iter(),
+        aliases,
+        deferred: FxHashMap::default(),
+    };
     rewriter.block(&mut body)?;
     let mut function = rewriter.function;
     function.blocks[0] = body;
@@ -61,11 +67,18 @@ impl Rewriter<'_> {
             if inst.op == Op::Call
                 && let Some(Some(callee)) = self.calls.next()
             {
-                let arguments = inst.operands.drain(1..).zip(&callee.fixed).filter(|(_, fixed)| fixed.is_none());
+                let arguments = inst
+                    .operands
+                    .drain(1..)
+                    .zip(&callee.fixed)
+                    .filter(|(_, fixed)| fixed.is_none());
                 let arguments: Vec<_> = arguments.map(|(argument, _)| argument).collect();
-                inst.operands = [Operand::Callee(callee.symbol.clone())].into_iter().chain(arguments).collect();
+                inst.operands =
+                    [Operand::Callee(callee.symbol.clone())].into_iter().chain(arguments).collect();
             }
-            if let (Op::CompositeConstruct, [Operand::Global(global), index]) = (inst.op, &inst.operands[..]) {
+            if let (Op::CompositeConstruct, [Operand::Global(global), index]) =
+                (inst.op, &inst.operands[..])
+            {
                 if let Operand::Const(index) = index {
                     self.aliases.set(inst.results[0], constant_handle(global, index.clone()));
                     continue;
@@ -80,7 +93,9 @@ impl Rewriter<'_> {
             let is_opaque = |ty: &Type| ty.is_logical_pointer() || ty.is_handle();
             match inst.result() {
                 _ if roots.is_empty() => block.insts.push(inst),
-                Some(result) if is_opaque(self.function.ty(result)) => _ = self.deferred.insert(result, inst),
+                Some(result) if is_opaque(self.function.ty(result)) => {
+                    _ = self.deferred.insert(result, inst)
+                }
                 _ => self.choose(&inst, &roots, &mut FxHashMap::default(), &mut block.insts)?,
             }
         }
@@ -89,7 +104,9 @@ impl Rewriter<'_> {
 
     /// The placeholders that an instruction's operands come from.
     fn find_roots(&self, inst: &Inst, roots: &mut Vec<Value>) {
-        for (value, source) in inst.uses().filter_map(|value| Some((value, self.deferred.get(&value)?))) {
+        for (value, source) in
+            inst.uses().filter_map(|value| Some((value, self.deferred.get(&value)?)))
+        {
             if as_resolve(source).is_none() {
                 self.find_roots(source, roots);
             } else if !roots.contains(&value) {
@@ -99,23 +116,36 @@ impl Rewriter<'_> {
     }
 
     /// Writes `inst` for each choice of globals for `roots`, under the tests that make that choice.
-    fn choose(&mut self, inst: &Inst, roots: &[Value], chosen: &mut FxHashMap<Value, Source>, out: &mut Vec<Inst>) -> Result<(), Failure> {
+    fn choose(
+        &mut self,
+        inst: &Inst,
+        roots: &[Value],
+        chosen: &mut FxHashMap<Value, Source>,
+        out: &mut Vec<Inst>,
+    ) -> Result<(), Failure> {
         let Some((root, others)) = roots.split_first() else {
-            let operands = inst.operands.iter().map(|operand| self.write_again(operand, chosen, out)).collect();
+            let operands = inst
+                .operands
+                .iter()
+                .map(|operand| self.write_again(operand, chosen, out))
+                .collect();
             out.push(Inst { operands, ..inst.clone() });
             return Ok(());
         };
         let (handle, _) = as_resolve(&self.deferred[root]).expect("it is a placeholder");
         let mut handle = handle.clone();
         let mut sources: Vec<Source> = Vec::new();
-        for source in handle.value().and_then(|value| self.instance.sources.get(&value)).into_iter().flatten() {
+        for source in
+            handle.value().and_then(|value| self.instance.sources.get(&value)).into_iter().flatten()
+        {
             match sources.iter_mut().find(|known| known.global == source.global) {
                 Some(known) => known.is_nonuniform |= source.is_nonuniform,
                 None => sources.push(source.clone()),
             }
         }
         let Some(last) = sources.pop() else {
-            let problem = Problem::error(Anchor::Unit, "this uses a resource that was never given a value");
+            let problem =
+                Problem::error(Anchor::Unit, "this uses a resource that was never given a value");
             return Err((self.function.symbol.clone(), inst.origin, problem));
         };
         chosen.insert(*root, last);
@@ -123,8 +153,12 @@ impl Rewriter<'_> {
             return self.choose(inst, others, chosen, out);
         }
         self.aliases.resolve(&mut handle);
-        let which = self.emit(Op::CompositeExtract, Type::u32(), vec![handle, Operand::Imm(0)], inst, out);
-        let with_new_results = |this: &mut Self| Inst { results: inst.results.iter().map(|it| this.function.value_like(*it)).collect(), ..inst.clone() };
+        let which =
+            self.emit(Op::CompositeExtract, Type::u32(), vec![handle, Operand::Imm(0)], inst, out);
+        let with_new_results = |this: &mut Self| Inst {
+            results: inst.results.iter().map(|it| this.function.value_like(*it)).collect(),
+            ..inst.clone()
+        };
         let yielding = |mut insts: Vec<Inst>, results: &[Value]| {
             insts.push(Inst::new(Op::Yield, shadekiln_ir::rewrite::operands(results), inst.origin));
             Block::of(insts)
@@ -134,25 +168,48 @@ impl Rewriter<'_> {
         let mut results = copy.results;
         for (index, source) in sources.into_iter().enumerate().rev() {
             let mut test = Vec::new();
-            let is_it = self.emit(Op::IEqual, Type::bool(), vec![which.clone(), number(&source.global).into()], inst, &mut test);
+            let is_it = self.emit(
+                Op::IEqual,
+                Type::bool(),
+                vec![which.clone(), number(&source.global).into()],
+                inst,
+                &mut test,
+            );
             chosen.insert(*root, source);
             let mut then = Vec::new();
             copy = with_new_results(self);
             self.choose(&copy, others, chosen, &mut then)?;
             let regions = vec![yielding(then, &copy.results), yielding(otherwise, &results)];
-            results = if index == 0 { inst.results.clone() } else { with_new_results(self).results };
-            test.push(Inst { op: Op::If, operands: vec![is_it, Operand::Imm(0)], results: results.clone(), regions, origin: inst.origin });
+            results =
+                if index == 0 { inst.results.clone() } else { with_new_results(self).results };
+            test.push(Inst {
+                op: Op::If,
+                operands: vec![is_it, Operand::Imm(0)],
+                results: results.clone(),
+                regions,
+                origin: inst.origin,
+            });
             otherwise = test;
         }
         out.append(&mut otherwise);
         Ok(())
     }
 
-    fn emit(&mut self, op: Op, ty: Type, operands: Vec<Operand>, like: &Inst, out: &mut Vec<Inst>) -> Operand {
+    fn emit(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: Vec<Operand>,
+        like: &Inst,
+        out: &mut Vec<Inst>,
+    ) -> Operand {
         if let Some(constant) = shadekiln_ir::eval::fold(op, &operands, &ty) {
             return constant.into();
         }
-        let is_nonuniform = operands.iter().filter_map(Operand::value).any(|it| self.function.has(it, Decoration::NonUniform));
+        let is_nonuniform = operands
+            .iter()
+            .filter_map(Operand::value)
+            .any(|it| self.function.has(it, Decoration::NonUniform));
         let result = self.function.new_value(ty);
         out.push(Inst::new(op, operands, like.origin).giving(result));
         if is_nonuniform {
@@ -168,21 +225,48 @@ impl Rewriter<'_> {
 
     /// Writes the deferred instructions that an operand comes from. A global may have another
     /// image format than the type that the function named, so types are worked out again.
-    fn write_again(&mut self, operand: &Operand, chosen: &FxHashMap<Value, Source>, out: &mut Vec<Inst>) -> Operand {
-        let Some(inst) = operand.value().and_then(|value| self.deferred.get(&value)).cloned() else { return operand.clone() };
+    fn write_again(
+        &mut self,
+        operand: &Operand,
+        chosen: &FxHashMap<Value, Source>,
+        out: &mut Vec<Inst>,
+    ) -> Operand {
+        let Some(inst) = operand.value().and_then(|value| self.deferred.get(&value)).cloned()
+        else {
+            return operand.clone();
+        };
         if let Some((handle, part)) = as_resolve(&inst) {
             let source = &chosen[&inst.results[0]];
-            let global = if part == Part::Counter { counter_of(&source.global) } else { source.global.clone() };
-            let TypeKind::Array { element, .. } = &global.content.kind else { return global.into() };
+            let global = if part == Part::Counter {
+                counter_of(&source.global)
+            } else {
+                source.global.clone()
+            };
+            let TypeKind::Array { element, .. } = &global.content.kind else {
+                return global.into();
+            };
             let mut handle = handle.clone();
             self.aliases.resolve(&mut handle);
-            let index = self.emit(Op::CompositeExtract, Type::u32(), vec![handle, Operand::Imm(1)], &inst, out);
+            let index = self.emit(
+                Op::CompositeExtract,
+                Type::u32(),
+                vec![handle, Operand::Imm(1)],
+                &inst,
+                out,
+            );
             if let Some(index) = index.value().filter(|_| source.is_nonuniform) {
                 self.mark_nonuniform(index);
             }
-            return self.emit(Op::AccessChain, element.pointer(global.class), vec![global.clone().into(), index], &inst, out);
+            return self.emit(
+                Op::AccessChain,
+                element.pointer(global.class),
+                vec![global.clone().into(), index],
+                &inst,
+                out,
+            );
         }
-        let operands: Vec<Operand> = inst.operands.iter().map(|operand| self.write_again(operand, chosen, out)).collect();
+        let operands: Vec<Operand> =
+            inst.operands.iter().map(|operand| self.write_again(operand, chosen, out)).collect();
         let first = self.function.type_of(&operands[0]);
         let ty = match (inst.op, &first.kind) {
             (Op::Load, _) => first.pointee().expect("it is a pointer"),
@@ -199,7 +283,10 @@ fn remove_idle_handles(function: &mut Function) -> bool {
     let mut is_read = function.side_table(false);
     function.walk(|inst| {
         let stored_to = if inst.op == Op::Store { 1 } else { 0 };
-        inst.operands[stored_to..].iter().filter_map(Operand::value).for_each(|value| is_read[value] = true);
+        inst.operands[stored_to..]
+            .iter()
+            .filter_map(Operand::value)
+            .for_each(|value| is_read[value] = true);
     });
     let mut is_idle = function.side_table(false);
     let mut is_stored_to = function.side_table(false);
@@ -209,9 +296,17 @@ fn remove_idle_handles(function: &mut Function) -> bool {
         }
     });
     function.walk(|inst| {
-        let Some(result) = inst.result().filter(|result| !is_read[*result] && holds_handle(function.ty(*result))) else { return };
+        let Some(result) =
+            inst.result().filter(|result| !is_read[*result] && holds_handle(function.ty(*result)))
+        else {
+            return;
+        };
         is_idle[result] = match inst.op {
-            Op::Variable | Op::Load | Op::CompositeConstruct | Op::CompositeExtract | Op::CompositeInsert => true,
+            Op::Variable
+            | Op::Load
+            | Op::CompositeConstruct
+            | Op::CompositeExtract
+            | Op::CompositeInsert => true,
             Op::AccessChain => !is_stored_to[result],
             _ => false,
         };
@@ -220,7 +315,8 @@ fn remove_idle_handles(function: &mut Function) -> bool {
     let mut sweep = |block: &mut Block| {
         let before = block.insts.len();
         block.insts.retain(|inst| {
-            let subject = if inst.op == Op::Store { inst.operands[0].value() } else { inst.result() };
+            let subject =
+                if inst.op == Op::Store { inst.operands[0].value() } else { inst.result() };
             !subject.is_some_and(|value| is_idle[value])
         });
         has_removed |= block.insts.len() < before;
