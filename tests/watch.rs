@@ -218,7 +218,7 @@ fn it_sees_includes_outside_the_root_and_behind_links() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn it_sleeps_when_idle_and_ends_on_an_interrupt() {
+fn it_sleeps_when_idle_and_ends_on_a_signal() {
     // The folders on the way to the root are watched, and other tests keep the usual one busy.
     let folder = Folder::new_in(env!("CARGO_TARGET_TMPDIR"), &SAMPLE);
     let mut watch = Watch::start(&folder, "");
@@ -241,7 +241,8 @@ fn it_sleeps_when_idle_and_ends_on_an_interrupt() {
         before == switches()
     };
     assert!((0..50).any(is_asleep), "some thread keeps waking");
-    watch.signal("INT");
+    // Not `INT`, which every process ignores that a shell has started in the background.
+    watch.signal("TERM");
     watch.child.wait().unwrap();
     folder.assert_clean();
 }
