@@ -46,7 +46,7 @@ fn source_diagnostics(
         if only.is_none() {
             read_listed(db, threads)?;
         }
-        units = units_or_listed(db, || queries::checked_units(db, open))?;
+        units = units_or_listed(db, || queries::reported_units(db, open))?;
         units.retain(is_wanted);
     }
 
@@ -78,7 +78,7 @@ impl Session {
             let db = pass.db;
             read_listed(db, pass.threads)?;
             let general = [&project.diagnostics[..], &queries::listed_units(db).errors].concat();
-            pass.check(&general, &units_or_listed(db, || queries::checked_units(db, open))?)
+            pass.check(&general, &units_or_listed(db, || queries::reported_units(db, open))?)
         });
         // Nobody asks what ran, and the log would grow for ever.
         self.query(|db, _| db.context().log.take());

@@ -35,6 +35,8 @@ mod check;
 mod compile;
 mod disk;
 mod files;
+#[cfg(feature = "cli")]
+mod lsp;
 mod options;
 mod out;
 mod outcome;

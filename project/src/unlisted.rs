@@ -34,6 +34,12 @@ pub fn may_be_included(path: &str) -> bool {
         && matches!(source.named_language(), Err(_) | Ok(Language::Glsl | Language::Hlsl))
 }
 
+/// An HLSL file with no `main` may have other entry points, so there its extension decides.
+pub fn is_header(shader: &Shader) -> bool {
+    shader.lacks != Lack::Nothing
+        && !matches!(named(&shader.source.path).named_language(), Ok(Language::Hlsl))
+}
+
 /// Fills in the language and the stage where the file's name does not tell them, and notes what
 /// keeps it from being a whole shader. Gives `None` for a file that is no shader at all.
 pub fn complete(mut shader: Shader, text: &str, hint: Option<Language>) -> Option<Shader> {

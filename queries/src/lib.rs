@@ -35,8 +35,12 @@ pub use log::{Events, Log, Moment, Phase, Step, Subject};
 pub use outputs::{Digest, Linker, OutputInfo, Outputs, locate_link_error};
 pub use program::{ProgramLayout, declarations, program_layout, program_units, usage};
 pub use read::{Body, Fault, Module, serve};
-pub use readers::{OpenFile, checked_units, first_reader, may_hold_sources, readers};
+pub use readers::{
+    OpenFile, checked_units, first_reader, may_hold_sources, readers, reported_units,
+};
 pub use refresh::{Changes, Outdated};
+#[cfg(any(feature = "glsl", feature = "hlsl"))]
+pub use shadekiln_frontends::clike::editor;
 use shadekiln_project::{Language, Source, language};
 pub use tools::program_files;
 pub use unit::{Demand, Unit, Units, demanded_units, listed_units};

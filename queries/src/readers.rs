@@ -186,6 +186,16 @@ pub fn checked_units<'db>(db: &'db dyn Db, open: &[OpenFile]) -> Vec<Unit<'db>> 
     units
 }
 
+/// Those of [`checked_units`] whose diagnostics an editor shows. A workspace's header that nothing
+/// includes lacks the macros and declarations of its shaders, and a build says nothing of it.
+pub fn reported_units<'db>(db: &'db dyn Db, open: &[OpenFile]) -> Vec<Unit<'db>> {
+    let mut units = checked_units(db, open);
+    if matches!(crate::config(db), Some(Ok(config)) if !config.is_missing) {
+        units.retain(|unit| !unlisted::is_header(unit.shader(db)));
+    }
+    units
+}
+
 /// The units that read `file`, among those that are checked while it and `others` are open.
 pub fn readers<'db>(db: &'db dyn Db, file: &OpenFile, others: &[OpenFile]) -> Vec<Unit<'db>> {
     let mut units = checked_units(db, &[std::slice::from_ref(file), others].concat());

@@ -205,6 +205,16 @@ impl<'db> Unit<'db> {
         }
     }
 
+    /// Asks about a GLSL or HLSL unit on behalf of an editor.
+    #[cfg(any(feature = "glsl", feature = "hlsl"))]
+    pub fn inspect<R>(
+        self,
+        db: &'db dyn Db,
+        ask: impl FnOnce(&crate::editor::View) -> R,
+    ) -> Option<R> {
+        crate::read::editor::inspect(db, self.key(db), ask)
+    }
+
     /// Stands for all that the front end is told. The [log](crate::Log) knows the unit by this.
     pub fn source_fingerprint(self, db: &'db dyn Db) -> Fingerprint {
         Fingerprint::of(self.key(db).source(db))

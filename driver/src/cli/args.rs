@@ -81,6 +81,12 @@ pub enum Command {
     },
     /// Compile one file, with no workspace and no cache
     Compile(CompileArgs),
+    /// Serve an editor on standard input and output
+    Lsp {
+        /// Some editors pass this, and it changes nothing
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Make a workspace
     Init {
         /// Where to make it

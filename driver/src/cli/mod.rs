@@ -110,6 +110,9 @@ fn run(command: Command, global: &args::Global, printer: &Arc<Printer>) -> io::R
             Ok(Status::Bug)
         }
         Command::Compile(args) => compile::run(args, global, printer),
+        Command::Lsp { .. } => {
+            Ok(if crate::lsp::serve()? { Status::Success } else { Status::Errors })
+        }
         Command::Init { folder } => init::run(&folder, printer),
         Command::Explain { subject, place } => explain(subject, &place),
         Command::Cache { action, place } => {

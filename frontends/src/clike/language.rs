@@ -6,6 +6,7 @@ use super::dialect::Dialect;
 use super::parse::{NameKind, Parser};
 use super::preprocess::{Preprocessed, Tracing};
 use super::problem::Outcome;
+use super::symbol::SymbolKind;
 use super::token::Token;
 use super::typed::Typed;
 use super::types::Ty;
@@ -149,4 +150,24 @@ pub trait Language: Send + Sync + std::panic::RefUnwindSafe {
     fn builtin_names(&self) -> Vec<&'static str>;
     /// What to say of an unknown name that has a meaning elsewhere, as in the other language.
     fn explain_unknown(&self, name: &str) -> Option<String>;
+
+    // Editors
+
+    /// The names that need no declaration in this dialect, or that can follow the `.` of a `receiver`.
+    fn builtins(
+        &self,
+        _receiver: Option<&Ty>,
+        _dialect: &Dialect,
+    ) -> Vec<(&'static str, SymbolKind)> {
+        Vec::new()
+    }
+    /// Each overload of a built-in function or method, as in `float dot(vec3 x, vec3 y)`.
+    fn builtin_signatures(
+        &self,
+        _checker: &mut Checker,
+        _receiver: Option<&Ty>,
+        _name: &str,
+    ) -> Vec<String> {
+        Vec::new()
+    }
 }

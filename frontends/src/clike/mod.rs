@@ -9,6 +9,7 @@
 pub(crate) mod ast;
 pub(crate) mod check;
 pub(crate) mod dialect;
+pub mod editor;
 pub(crate) mod emit;
 pub(crate) mod entity;
 pub(crate) mod features;
@@ -28,6 +29,7 @@ pub(crate) mod resources;
 pub(crate) mod scope;
 mod sites;
 mod source_map;
+pub(crate) mod symbol;
 pub(crate) mod token;
 pub(crate) mod typed;
 pub(crate) mod types;

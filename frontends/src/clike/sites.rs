@@ -20,6 +20,10 @@ impl Site {
     pub fn plus(self, tokens: usize) -> Site {
         Site(self.0 + tokens as u32)
     }
+
+    pub fn offset_from(self, first: Site) -> Option<usize> {
+        Some(self.0.checked_sub(first.0)? as usize)
+    }
 }
 
 /// Where a token of the output came from.
@@ -52,12 +56,20 @@ pub(crate) struct Sites<'a> {
     files: &'a dyn Files,
     inclusions: Vec<Inclusion>,
     end: Site,
+    /// The groups that conditionals leave out, in order. They are noted only with provenance.
+    pub skipped: Vec<Range<Site>>,
     positions: RefCell<FxHashMap<Name, Rc<Positions>>>,
 }
 
 impl<'a> Sites<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
-        Sites { files, inclusions: Vec::new(), end: Site(0), positions: RefCell::default() }
+        Sites {
+            files,
+            inclusions: Vec::new(),
+            end: Site(0),
+            skipped: Vec::new(),
+            positions: RefCell::default(),
+        }
     }
 
     /// Numbers the tokens of a file that `from` includes, and returns the first.
@@ -70,6 +82,11 @@ impl<'a> Sites<'a> {
 
     pub fn inclusions(&self) -> usize {
         self.inclusions.len()
+    }
+
+    /// Each inclusion's file, its first token and the `#include` that led to it.
+    pub fn included_files(&self) -> impl Iterator<Item = (&Name, Site, Site)> {
+        self.inclusions.iter().map(|it| (&it.file, it.first, it.from))
     }
 
     fn inclusion(&self, site: Site) -> Option<&Inclusion> {

@@ -32,24 +32,24 @@ pub struct Module {
 pub struct Defined {
     pub definition: Shared<Definition>,
     pub checked: Arc<Checked>,
-    item: usize,
-    is_instance: bool,
+    pub(super) item: usize,
+    pub(super) is_instance: bool,
 }
 
-struct Head {
-    fingerprint: Fingerprint,
-    declared: Arc<Declared>,
+pub(super) struct Head {
+    pub fingerprint: Fingerprint,
+    pub declared: Arc<Declared>,
     /// The one that its bodies are read in.
-    dialect: Shared<Dialect>,
+    pub dialect: Shared<Dialect>,
 }
 
 pub struct Unit<'a> {
     pub language: &'static dyn Language,
     memo: &'a dyn Memo,
     pub tokens: &'a [Token],
-    items: Vec<Item>,
-    heads: Vec<Head>,
-    scope: Scope,
+    pub(super) items: Vec<Item>,
+    pub(super) heads: Vec<Head>,
+    pub(super) scope: Scope,
     first_dialect: Shared<Dialect>,
     /// In the order of the source, and then the instances of templates.
     pub functions: Vec<Defined>,
@@ -231,6 +231,11 @@ impl<'a> Unit<'a> {
         Some(checked)
     }
 
+    /// Which declarations a body of this item sees.
+    pub(super) fn horizon(item: usize, is_instance: bool) -> Horizon {
+        Horizon { before: item + 1, later: is_instance.then_some(is_found_by_argument) }
+    }
+
     fn check(
         &mut self,
         definition: &Shared<Definition>,
@@ -239,8 +244,7 @@ impl<'a> Unit<'a> {
         variant: Variant,
     ) -> Arc<Checked> {
         let tokens = &self.tokens[self.items[item].bodies[definition.body.1 as usize].clone()];
-        let horizon =
-            Horizon { before: item + 1, later: is_instance.then_some(is_found_by_argument) };
+        let horizon = Unit::horizon(item, is_instance);
         let seen = self.scope.fingerprint(tokens, horizon, &mut self.scratch);
         let dialect = &self.heads[item].dialect;
         let fingerprint = Fingerprint::of(&(

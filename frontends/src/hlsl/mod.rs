@@ -2,6 +2,7 @@
 //!
 //! It means what it means on Direct3D. Where Microsoft's documents are silent, DXC decides.
 
+mod builtins;
 mod calls;
 mod convert;
 mod declare;
@@ -34,6 +35,7 @@ use crate::clike::language::{Language, Rules, Source};
 use crate::clike::parse::{NameKind, Parser};
 use crate::clike::preprocess::{self, Tracing};
 use crate::clike::problem::Outcome;
+use crate::clike::symbol::SymbolKind;
 use crate::clike::token::Token;
 use crate::clike::typed::Typed;
 use crate::clike::types::Ty;
@@ -267,5 +269,22 @@ impl Language for Hlsl {
 
     fn explain_unknown(&self, name: &str) -> Option<String> {
         words::explain_unknown(name)
+    }
+
+    fn builtins(
+        &self,
+        receiver: Option<&Ty>,
+        dialect: &Dialect,
+    ) -> Vec<(&'static str, SymbolKind)> {
+        builtins::names(receiver, dialect)
+    }
+
+    fn builtin_signatures(
+        &self,
+        checker: &mut Checker,
+        receiver: Option<&Ty>,
+        name: &str,
+    ) -> Vec<String> {
+        builtins::signatures(checker, receiver, name)
     }
 }

@@ -7,6 +7,8 @@
 mod clike;
 mod dxbc;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
+pub mod editor;
+#[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod glsl;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod includes;

@@ -122,7 +122,7 @@ impl Checker {
         parameter.is_some_and(|parameter| !parameter.is_output())
     }
 
-    fn body(&mut self, key: &BodyKey, statements: &[Stmt]) {
+    pub(super) fn body(&mut self, key: &BodyKey, statements: &[Stmt]) {
         let signature = &key.definition.signature;
         let start = TokenRange::one(0);
         let mut values = self.code.function.params().to_vec().into_iter().map(Operand::Value);

@@ -104,6 +104,7 @@ impl Checker {
         at: TokenRange,
     ) -> Outcome<Typed> {
         let signature = &callee.signature;
+        self.trace_call(at, signature);
         let parameters = &signature.parameters;
         self.read_in_order(&mut arguments, |index| {
             parameters[index].is_input() && matches!(parameters[index].passing, Passing::Copy)

@@ -12,7 +12,16 @@ use crate::clike::types::{Length, Scalar, Ty};
 use crate::clike::{limits, literal};
 
 impl Checker {
+    #[inline]
     pub fn expression(&mut self, expression: &Expr) -> Outcome<Typed> {
+        let value = self.evaluate(expression);
+        if let Ok(value) = &value {
+            self.trace_expression(expression.at, value);
+        }
+        value
+    }
+
+    fn evaluate(&mut self, expression: &Expr) -> Outcome<Typed> {
         let at = expression.at;
         self.locate(at);
         match &expression.kind {

@@ -13,6 +13,7 @@ mod declare;
 mod expression;
 mod memory;
 mod names;
+mod trace;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub use body::{Checked, check_body};
 pub use call::Argument;
 pub use declare::object_array;
 pub use names::Found;
+pub use trace::Trace;
 
 use super::ast::TokenRange;
 use super::dialect::Dialect;
@@ -130,6 +132,8 @@ pub struct Checker {
     unrolled: u32,
     /// While the syntax of another item is checked, its problems are put here.
     borrowed_at: Option<TokenRange>,
+    /// Only an editor asks for one.
+    trace: Option<Box<Trace>>,
 }
 
 impl Checker {
@@ -159,6 +163,7 @@ impl Checker {
             earlier: None,
             unrolled: 0,
             borrowed_at: None,
+            trace: None,
         }
     }
 

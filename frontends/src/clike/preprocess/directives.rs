@@ -126,6 +126,8 @@ impl Preprocessor<'_, '_> {
     /// Skips to the `#endif`, or, if `seeking`, to an earlier branch that is taken.
     fn skip_group(&mut self, seeking: bool) -> Result<()> {
         let depth = self.conditionals.len();
+        let reader = self.reader();
+        let mut start = reader.first_site.plus(reader.next);
         while self.conditionals.len() >= depth {
             let Some(reader) = self.readers.last_mut() else { break };
             let rest = &reader.lexed.0[reader.next..];
@@ -133,6 +135,7 @@ impl Preprocessor<'_, '_> {
                 self.readers.pop();
                 continue;
             };
+            let hash = reader.first_site.plus(reader.next + offset);
             reader.next += offset + 1;
             let line = self.read_line();
             let Some((&name, rest)) = line.tokens.split_first() else { continue };
@@ -141,6 +144,10 @@ impl Preprocessor<'_, '_> {
                     self.conditionals.push(Conditional { site: name.site, else_seen: false });
                 }
                 word @ (Token::ELIF | Token::ELSE | Token::ENDIF) => {
+                    if self.provenance.is_some() && self.conditionals.len() == depth {
+                        self.sites.skipped.push(start..hash);
+                        start = line.end.plus(1);
+                    }
                     self.continue_conditional(name, rest)?;
                     let candidate =
                         seeking && word != Token::ENDIF && self.conditionals.len() == depth;

@@ -9,8 +9,8 @@ mod wrapper;
 use std::sync::Arc;
 
 use shadekiln_ir::{
-    Const, Declaration, EntryPoint, FingerprintSet, Global, GlobalData, Name, Op, Shared, Stage,
-    Symbol, layout,
+    Code, Const, Declaration, EntryPoint, FingerprintSet, Global, GlobalData, Name, Op, Shared,
+    Stage, Symbol, layout,
 };
 use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
@@ -130,7 +130,8 @@ fn function_named(
             let other = (at == Anchor::Unit).then(|| {
                 "name it with `--entry` or `entry`, or mark it with `[shader(\"…\")]`".into()
             });
-            Problem::error(at, format!("there is no {role} `{name}`")).maybe_help(help.or(other))
+            Problem::new(Code::Unresolved, at, format!("there is no {role} `{name}`"))
+                .maybe_help(help.or(other))
         }
         [first, ..] => Problem::error(
             Anchor::Declaration(first.signature.name),
@@ -235,8 +236,12 @@ fn stage_of(linker: &mut Linker, signature: &Signature, given: Option<Stage>) ->
                 });
             match implied_stage(signature, dispatches) {
                 Some(stage) => return Ok(stage),
-                None => Problem::error(at, format!("cannot tell which stage `{name}` is for"))
-                    .help("set `--stage` or `stage`, or mark it with `[shader(\"…\")]`"),
+                None => Problem::new(
+                    Code::WrongFile,
+                    at,
+                    format!("cannot tell which stage `{name}` is for"),
+                )
+                .help("set `--stage` or `stage`, or mark it with `[shader(\"…\")]`"),
             }
         }
     };

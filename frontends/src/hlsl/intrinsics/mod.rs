@@ -4,6 +4,7 @@ mod atomic;
 mod bits;
 mod math;
 mod matrix;
+mod signatures;
 mod stage;
 mod table;
 mod wave;
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 use spirv::BuiltIn;
 
 pub use atomic::update as atomic_update;
+pub use signatures::{is_for_stage, signatures};
 pub use stage::{ray_operands, task_payload};
 pub use table::{find, names};
 

@@ -2,10 +2,12 @@
 
 mod buffer;
 mod ray_query;
+mod signatures;
 mod texture;
 
 use shadekiln_ir::{Op, Operand, Symbol, Type};
 
+pub use signatures::signature;
 pub use texture::texel;
 
 use super::{convert, expression};
@@ -25,6 +27,15 @@ struct Method<'a> {
     at: TokenRange,
 }
 
+pub fn names(object: &Object) -> Vec<&'static str> {
+    match object.kind {
+        ObjectKind::Image { .. } => texture::names(object),
+        ObjectKind::RayQuery { .. } => ray_query::names(),
+        ObjectKind::Stream { .. } => vec!["Append", "RestartStrip"],
+        _ => buffer::names(object),
+    }
+}
+
 pub fn call(
     checker: &mut Checker,
     receiver: Typed,
@@ -33,12 +44,7 @@ pub fn call(
     at: TokenRange,
 ) -> Outcome<Typed> {
     let object = receiver.ty.as_object().expect("the caller saw an object");
-    let names = match object.kind {
-        ObjectKind::Image { .. } => texture::names(object),
-        ObjectKind::RayQuery { .. } => ray_query::names(),
-        ObjectKind::Stream { .. } => vec!["Append", "RestartStrip"],
-        _ => buffer::names(object),
-    };
+    let names = names(object);
     if !names.contains(&name.word.text()) {
         let problem = Problem::error(
             name.word.at,

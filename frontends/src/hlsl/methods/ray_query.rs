@@ -114,6 +114,12 @@ pub fn names() -> Vec<&'static str> {
     HITS.iter().flat_map(|row| [row.0, row.1]).chain(OTHERS.iter().map(|row| row.0)).collect()
 }
 
+pub fn result_name(name: &str) -> &'static str {
+    let of_hit = HITS.iter().find(|row| row.0 == name || row.1 == name).map(|row| row.3);
+    let result = of_hit.or(OTHERS.iter().find(|row| row.0 == name).map(|row| row.2));
+    result.filter(|result| !result.is_empty()).unwrap_or("void")
+}
+
 /// `flags` are those of the query's type.
 pub fn call(method: &mut Method, flags: u32) -> Outcome<Typed> {
     let name = method.text();

@@ -12,7 +12,7 @@ use crate::clike::typed::{Form, Texel, Typed};
 use crate::clike::types::{Object, ObjectKind, Scalar, Ty};
 use crate::hlsl::convert;
 
-fn image_of(object: &Object) -> &Image {
+pub fn image_of(object: &Object) -> &Image {
     object.content.image().expect("it is an image")
 }
 

@@ -1,0 +1,31 @@
+//! Lets an editor look into a GLSL or HLSL unit.
+
+use shadekiln_frontends::clike::editor::View;
+
+use super::clike::{Queries, options};
+use super::includes::Includes;
+use super::{Reading, SourceKey, parsed};
+use crate::{Db, Language};
+
+/// Gives `None` for a unit in another language. One that an outside compiler builds is read by ours.
+pub fn inspect<'db, R>(
+    db: &'db dyn Db,
+    key: SourceKey<'db>,
+    ask: impl FnOnce(&View) -> R,
+) -> Option<R> {
+    let source = key.source(db);
+    let frontend = match source.named_language().ok()? {
+        #[cfg(feature = "hlsl")]
+        Language::Hlsl => shadekiln_frontends::hlsl::HLSL,
+        _ => return None,
+    };
+    let mut reading = Reading::new(db, key);
+    let includes = Includes::new(&mut reading);
+    // salsa never collects what is first interned outside a query, so the query goes first.
+    let intern = || {
+        if source.compiler.is_none() {
+            parsed(db, key);
+        }
+    };
+    Some(frontend.inspect(&includes, &source.path, &options(source), &Queries(db), &intern, ask))
+}
