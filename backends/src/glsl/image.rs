@@ -70,6 +70,9 @@ impl Writer<'_, '_> {
                 self.unsupported("one sampler that is used both with and without a comparison")
             );
         }
+        if sampling.compares && !image.texel.is_float() {
+            return Err(self.unsupported("a comparison with a texture of integers"));
+        }
         let mut arguments = vec![self.sampled(&handle, sampling.compares)?];
         arguments.extend(self.sampling_coordinates(site, image, sampling)?);
         let ImageOperands { bias, lod, grad, offset, offsets, min_lod, .. } = site.image_operands();

@@ -370,7 +370,7 @@ impl Writer<'_, '_> {
 
     /// The instructions that are in `main`, under no control flow and after no return.
     pub(super) fn directly_in_main(&self) -> impl Iterator<Item = &shadekiln_ir::Inst> {
-        let is_main = self.function.symbol.display_name() == "main";
+        let is_main = self.language.is_main(&self.function.symbol);
         self.function.body().insts.iter().take_while(move |inst| {
             let mut returns = false;
             inst.regions

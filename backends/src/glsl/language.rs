@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use shadekiln_ir::{
-    Const, ConstKind, Decorations, Global, Op, Result, Type, TypeKind, sign_extend,
+    Const, ConstKind, Decorations, Global, Op, Result, Symbol, Type, TypeKind, sign_extend,
 };
 use spirv::Decoration;
 
@@ -25,6 +25,10 @@ impl Language for Glsl<'_> {
         copies_arguments: true,
         assumes_finite: false,
     };
+
+    fn is_main(&self, function: &Symbol) -> bool {
+        function.display_name() == "main" || self.plan.control_entry.as_ref() == Some(function)
+    }
 
     fn reserved() -> &'static Reserved {
         &reserved::RESERVED

@@ -207,7 +207,7 @@ impl Writer<'_, '_> {
             declared.iter().map(|(it, _)| *it).filter(has_first_value).collect();
         let stage = self.plan().stage;
         let attributes = self.entry_attributes(entry.point)?;
-        let is_main = entry.point.function.display_name() == "main";
+        let is_main = self.language.is_main(&entry.point.function);
         let is_locked = self.writer.needs.features.contains("GL_ARB_fragment_shader_interlock");
         let locks = entry.summary.uses(Op::BeginInvocationInterlockEXT) && !is_locked;
         if is_main && initialized.is_empty() && !locks && attributes.is_empty() {

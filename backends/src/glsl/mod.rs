@@ -23,7 +23,7 @@ mod vendor;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
     Access, Code, Declaration, Diagnostic, Fingerprint, FingerprintMap, Global, GlslVersion,
-    Interface, Result, Root, Stage, Type,
+    Interface, Result, Root, Stage, Symbol, Type,
 };
 use spirv::{Capability, MemoryModel};
 
@@ -58,6 +58,8 @@ pub struct Plan {
     dialect: Dialect,
     version: Option<u32>,
     stage: Stage,
+    /// A control shader's barrier must be in `main` itself, so this function takes that name.
+    control_entry: Option<Symbol>,
     drops_unused: bool,
     /// That of the source, if both it and the output are for OpenGL.
     source: Option<GlslVersion>,
@@ -170,6 +172,8 @@ impl Backend for Glsl<'_> {
             dialect,
             version: options.version,
             stage: entry.point.stage(),
+            control_entry: (entry.point.stage() == Stage::TessControl)
+                .then(|| entry.point.function.clone()),
             drops_unused: options.optimize,
             has_nv_rays: has(Capability::RayTracingNV) && !has(Capability::RayTracingKHR),
             is_all_coherent: interface.features.memory == MemoryModel::Vulkan,

@@ -203,10 +203,10 @@ impl Writer<'_, '_> {
                         write!(literal, "\\{byte:03o}")
                     };
                 }
-                Expr::call(
-                    "debugPrintfEXT",
-                    [Expr::atom(literal + "\"")].into_iter().chain(self.values(values)?),
-                )
+                let arguments =
+                    [Expr::atom(literal + "\"")].into_iter().chain(self.values(values)?);
+                self.line(Expr::call("debugPrintfEXT", arguments));
+                return Ok(None);
             }
             _ if set.starts_with("NonSemantic.") => return Ok(None),
             ("SPV_AMD_shader_trinary_minmax", 1..=9, _) => {

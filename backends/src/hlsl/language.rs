@@ -26,6 +26,7 @@ impl Language for Hlsl<'_> {
 
     const LEAKS_COUNTERS: bool = true;
     const ANALYZES_LOOPS: bool = true;
+    const HAS_ORDERED_NOT_EQUAL: bool = true;
 
     fn reserved() -> &'static Reserved {
         &reserved::RESERVED

@@ -20,10 +20,6 @@ impl Writer<'_, '_> {
         self.assign(name, Expr::call(format!("uint{}", counts.len()), counts));
         if site.op == Op::SetMeshOutputsEXT {
             return Ok(());
-        } else if self.plan().entry.as_ref() != Some(&self.function.symbol) {
-            return Err(
-                self.unsupported("emitting mesh tasks outside the entry point's own function")
-            );
         }
         self.return_anything()
     }

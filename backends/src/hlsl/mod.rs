@@ -53,7 +53,7 @@ pub struct Plan {
     counters: Vec<(Global, Global)>,
     /// The type of a geometry shader's output stream.
     stream: Option<String>,
-    /// Only in the stages where it matters which function is the entry point's.
+    /// Only in the stage where it matters which function is the entry point's.
     entry: Option<Symbol>,
 }
 
@@ -104,6 +104,7 @@ impl Backend for Hlsl<'_> {
         legalize::program_forms,
         legalize::missing_builtins,
         legalize::adjust_position,
+        legalize::launch_from_the_entry,
         |_| Ok(Some(Pass::FrexpByBits)),
         |_| Ok(Some(Pass::ComputedLanes)),
         packing::buffers_as_words,
@@ -129,8 +130,7 @@ impl Backend for Hlsl<'_> {
             counters: structured::counters(interface.globals.iter().map(|it| &it.global)),
             stream: (stage == Stage::Geometry)
                 .then(|| stream.map_or("TriangleStream", |it| it.1).into()),
-            entry: matches!(stage, Stage::TessControl | Stage::Task)
-                .then(|| point.function.clone()),
+            entry: (stage == Stage::TessControl).then(|| point.function.clone()),
         })
     }
 

@@ -10,7 +10,7 @@ use super::builtin::{SystemValue, is_intrinsic, is_set_by_main, system_value};
 use super::link::Unit;
 use super::{Writer, reserved::RESERVED};
 use crate::layout::{Element, Key, Leaf, elements, leaves};
-use crate::text::{Expr, Ident, Pointer};
+use crate::text::{Expr, Ident, Pointer, call};
 
 /// Between two stages.
 const MAX_REGISTERS: u32 = 32;
@@ -76,6 +76,11 @@ impl Field {
 fn is_per_vertex(element: &Element) -> bool {
     !element.decorations.has(Decoration::Patch)
         && !element.decorations.has(Decoration::PerPrimitiveEXT)
+}
+
+/// Whether a part is a fragment input with a value for each vertex of its triangle.
+fn has_each_vertex((leaf, _): &(Leaf, u32)) -> bool {
+    leaf.has(Decoration::PerVertexKHR)
 }
 
 /// A stage that is compiled alone cannot know what its neighbour leaves out. So the position is
@@ -246,16 +251,22 @@ impl Writer<'_, '_> {
     }
 
     fn varying_field(
-        &self,
+        &mut self,
         class: StorageClass,
         element: &Element,
         parts: &[(Leaf, u32)],
     ) -> Result<Field> {
         let (stage, Element { key, ty, decorations, .. }) = (self.plan().stage, element);
+        let is_of_each_vertex = parts.iter().any(has_each_vertex);
+        if is_of_each_vertex {
+            self.require(61, "reading an input at each vertex")?;
+        }
         if ty.bits() == 64 {
             return Err(self.unsupported("64-bit varyings"));
-        } else if parts.iter().any(|(leaf, _)| leaf.has(Decoration::PerVertexKHR)) {
-            return Err(self.unsupported("a fragment input with a value for each vertex"));
+        } else if is_of_each_vertex && !parts.iter().all(has_each_vertex) {
+            return Err(
+                self.unsupported("a location that is both interpolated and read at each vertex")
+            );
         } else if ty.lanes() > 4
             || parts.iter().any(|(leaf, _)| leaf.ty.is_float() != ty.is_float())
         {
@@ -284,6 +295,7 @@ impl Writer<'_, '_> {
         };
         if !(is_target || is_attribute || is_whole) {
             let is_flat = !ty.is_float()
+                || is_of_each_vertex
                 || decorations.has(Decoration::Flat)
                 || decorations.has(Decoration::PerPrimitiveEXT);
             field.modifiers =
@@ -396,6 +408,15 @@ impl Writer<'_, '_> {
         value: Expr,
         vertex: Option<&Expr>,
     ) -> Result<()> {
+        if let Some((leaf, _)) =
+            field.parts.iter().find(|it| has_each_vertex(it) && vertex.is_none())
+        {
+            for vertex in 0..leaf.global.content.part_count().unwrap_or(3).min(3) {
+                let vertex = Expr::atom(vertex.to_string());
+                self.scatter(field, call!("GetAttributeAtVertex", value, vertex), Some(&vertex))?;
+            }
+            return Ok(());
+        }
         for part in &field.parts {
             let (pointer, part, ty) = Self::part_of(field, part, value.clone(), vertex);
             let part = self.convert(part, &ty, &pointer.ty)?;

@@ -7,6 +7,7 @@ mod builtins;
 mod demotion;
 mod forms;
 mod lanes;
+mod launch;
 mod math;
 mod paths;
 mod position;
@@ -23,6 +24,7 @@ use shadekiln_ir::{
 pub use self::builtins::missing_builtins;
 pub use self::demotion::discard_at_the_end;
 pub use self::forms::program_forms;
+pub use self::launch::launch_from_the_entry;
 pub use self::position::adjust_position;
 pub use self::words::buffers_as_words;
 use crate::layout::Layout;
@@ -49,6 +51,7 @@ pub enum Pass {
     Builtins(builtins::Builtins),
     Position(position::Position),
     Demotion(demotion::Demotion),
+    Launch(launch::Launch),
     Words(words::Words),
 }
 
@@ -100,7 +103,7 @@ impl Pass {
     }
 
     /// None if the function stays as it is.
-    fn run(&self, function: &Function) -> Result<Option<Function>> {
+    fn run(&self, function: &Function, callees: &Callees) -> Result<Option<Function>> {
         match self {
             Pass::ExactConversions => Ok(conversion::lower(function)),
             Pass::CoreOps => math::core_ops(function),
@@ -113,6 +116,7 @@ impl Pass {
             Pass::Builtins(builtins) => builtins.run(function),
             Pass::Position(position) => position.run(function),
             Pass::Demotion(demotion) => demotion.run(function),
+            Pass::Launch(launch) => launch.run(function, callees),
             Pass::Words(words) => words.run(function),
         }
     }
@@ -125,8 +129,10 @@ impl Pass {
 
     /// None if the interface stays as it is.
     pub fn interface(&self, interface: &Interface) -> Option<Interface> {
-        if let Pass::Demotion(demotion) = self {
-            return Some(demotion.interface(interface));
+        match self {
+            Pass::Demotion(demotion) => return Some(demotion.interface(interface)),
+            Pass::Launch(launch) => return Some(launch.interface(interface)),
+            _ => {}
         }
         let is_replaced = |it: &Declaration| self.replacement(&it.global).is_some();
         if !self.replaces_globals() || !interface.globals.iter().any(is_replaced) {
@@ -177,6 +183,7 @@ impl Pass {
         match self {
             Pass::Position(position) => return position.summary(symbol, summary),
             Pass::Demotion(demotion) => return demotion.summary(summary),
+            Pass::Launch(launch) => return launch.summary(summary),
             _ => {}
         }
         let is_replaced = |used: &GlobalUse| self.replacement(&used.global).is_some();
@@ -225,7 +232,7 @@ pub fn run(
     let mut done = Legalized::default();
     for pass in passes {
         let before = done.function.as_ref().unwrap_or(function);
-        if let Some(after) = pass.run(before)? {
+        if let Some(after) = pass.run(before, callees)? {
             verify(&after).map_err(|error| {
                 let message = format!(
                     "a lowering broke `{}`: {}",
@@ -243,7 +250,8 @@ pub fn run(
         }
         // No text target has the pass that changes symbols, and SPIR-V reads no summary.
         let before = done.callees.as_ref().unwrap_or(callees);
-        let is_read = pass.replaces_globals() && !matches!(pass, Pass::PlainVariables(_));
+        let is_read = pass.replaces_globals() && !matches!(pass, Pass::PlainVariables(_))
+            || matches!(pass, Pass::Launch(_));
         if is_read && before.iter().any(|(symbol, it)| pass.summary(symbol, it).is_some()) {
             let after = before.iter().map(|(symbol, summary)| {
                 (symbol.clone(), pass.summary(symbol, summary).unwrap_or_else(|| summary.clone()))

@@ -13,10 +13,6 @@ impl Writer<'_, '_> {
     pub(super) fn launch_meshes(&mut self, site: &Site) -> Result<()> {
         let counts = site.operands[..3].iter().map(|count| self.value_as(count, &Type::u32()));
         let counts = Expr::call("uint3", counts.collect::<Result<Vec<_>>>()?);
-        // A return ends the invocation only in the entry point's own function.
-        if self.plan().task.as_ref() != Some(&self.function.symbol) {
-            return Err(self.unsupported("launching meshes from a function that is called"));
-        }
         let launch = self.implicit_name(&ImplicitParam::Launch).expr();
         self.line(launch.method("set_threadgroups_per_grid", [counts]));
         self.return_anything()

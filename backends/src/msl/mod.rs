@@ -29,7 +29,7 @@ mod varying;
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{
     Access, Code, Diagnostic, EntryPoint, FingerprintMap, Global, Interface, Result, Stage,
-    Summary, Symbol, Type,
+    Summary, Type,
 };
 use spirv::{Decoration, StorageClass};
 
@@ -44,8 +44,6 @@ pub struct Plan {
     stage: Stage,
     /// What is done to each image whose type depends on it: depth and storage images.
     images: Vec<(Global, Access)>,
-    /// The entry point's function, in the one stage where that matters.
-    task: Option<Symbol>,
     /// Metal heeds `invariant` only under a flag, so all arithmetic is made exact as well.
     is_invariant: bool,
 }
@@ -91,6 +89,7 @@ impl Backend for Msl<'_> {
         legalize::program_forms,
         legalize::missing_builtins,
         legalize::adjust_position,
+        legalize::launch_from_the_entry,
         stored::buffers_as_words,
     ];
 
@@ -110,14 +109,13 @@ impl Backend for Msl<'_> {
                 .is_some_and(|it| it.is_storage() || used.access.contains(Access::COMPARE))
         });
         let images = typed.map(|used| (used.global.clone(), used.access)).collect();
-        let task = (stage == Stage::Task).then(|| point.function.clone());
         let is_invariant = summary.globals.iter().any(|used| {
             let members =
                 used.global.content.innermost().members().iter().map(|it| &it.decorations);
             let mut all = members.chain([&used.global.decorations]);
             used.global.class == StorageClass::Output && all.any(|it| it.has(Decoration::Invariant))
         });
-        Ok(Plan { version: options.version, stage, images, task, is_invariant })
+        Ok(Plan { version: options.version, stage, images, is_invariant })
     }
 
     fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {

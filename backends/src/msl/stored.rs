@@ -80,7 +80,6 @@ pub fn buffers_as_words(context: Context) -> Result<Option<Pass>> {
         version: None,
         stage: shadekiln_ir::Stage::Compute,
         images: Vec::new(),
-        task: None,
         is_invariant: false,
     };
     let mut trial = None;

@@ -251,6 +251,7 @@ impl<L: Language> Emitter<'_, L> {
         // The operator, the signedness that it needs, and whether to negate it for NaN's sake.
         let (operator, signed, negate) = match site.op {
             Op::IEqual | Op::FOrdEqual | Op::LogicalEqual => ("==", None, false),
+            Op::FUnordNotEqual if L::HAS_ORDERED_NOT_EQUAL => ("==", None, true),
             Op::INotEqual | Op::FUnordNotEqual | Op::LogicalNotEqual => ("!=", None, false),
             Op::ULessThan => ("<", Some(false), false),
             Op::ULessThanEqual => ("<=", Some(false), false),

@@ -63,7 +63,9 @@ pub enum Argument {
 impl<L: Language> Emitter<'_, L> {
     pub fn function_name(&mut self, symbol: &Symbol) -> Ident {
         match symbol.display_name() {
-            "main" => self.writer.spelled(symbol, || L::SYNTAX.main.into()),
+            _ if self.language.is_main(symbol) => {
+                self.writer.spelled(symbol, || L::SYNTAX.main.into())
+            }
             "" => self.writer.global(symbol, "function"),
             name => self.writer.global(symbol, name),
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use shadekiln_ir::{Const, Decorations, Global, Result, Type};
+use shadekiln_ir::{Const, Decorations, Global, Result, Symbol, Type};
 
 use super::{Emitter, Expr, Ident, Index, Pointer, Reserved, Site, call};
 
@@ -56,8 +56,16 @@ pub trait Language: Sized {
     /// Whether its compilers reject a loop that they cannot see the end of, or cannot unroll.
     const ANALYZES_LOOPS: bool = false;
 
+    /// Whether `!=` may be false for a NaN. It is where DXC writes SPIR-V.
+    const HAS_ORDERED_NOT_EQUAL: bool = false;
+
     /// How deeply the statements of a function may nest, if the language sets a limit.
     const MAX_NESTING: Option<usize> = None;
+
+    /// Whether the function takes the name of the language's entry point.
+    fn is_main(&self, function: &Symbol) -> bool {
+        function.display_name() == "main"
+    }
 
     fn reserved() -> &'static Reserved;
 
@@ -142,7 +150,8 @@ pub trait Language: Sized {
 
     /// Compares lane by lane. `ty` is that of the operands.
     fn compare(_: &mut Emitter<Self>, a: Expr, operator: &str, b: Expr, ty: &Type) -> Result<Expr> {
-        Ok(Expr::comparison(a, operator, b, !ty.is_float() || matches!(operator, "==" | "!=")))
+        let has_opposite = matches!(operator, "==" | "!=") && !Self::HAS_ORDERED_NOT_EQUAL;
+        Ok(Expr::comparison(a, operator, b, !ty.is_float() || has_opposite))
     }
 
     /// `value >> count`, where the value has the type `ty` and the count is unsigned.

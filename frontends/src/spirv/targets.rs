@@ -35,6 +35,7 @@ impl Target {
             }
             Flat | NoPerspective | Patch | Centroid | Sample | Restrict | Aliased | Volatile
             | Coherent | NonWritable | NonReadable => &[Variable, Member, Local],
+            FPRoundingMode => &[Result],
             RelaxedPrecision => &[Variable, Member, Local, Constant, Result],
             _ => return true,
         };

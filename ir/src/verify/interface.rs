@@ -5,6 +5,7 @@ use spirv::{BuiltIn, Decoration, StorageClass as Class};
 use super::{Check, buffers, require, stages};
 use crate::{
     Code, Declaration, Diagnostic, FingerprintSet, Interface, Place, Result, Summary, Type,
+    TypeKind,
 };
 
 /// Takes each entry point's summary. `is_vulkan` adds the rules that only Vulkan has.
@@ -77,6 +78,13 @@ fn global(
     require(
         global.builtin() != Some(BuiltIn::WorkgroupSize),
         "is `WorkgroupSize`, which must be a constant",
+    )?;
+    let is_read_only_anyway =
+        block.kind == TypeKind::Sampler || block.image().is_some_and(|image| image.sampled == 1);
+    require(
+        !global.decorations.has(Decoration::NonWritable)
+            || !(is_io || is_read_only_anyway || global.class == Class::Workgroup),
+        "cannot be `NonWritable`, which is for buffers and storage images",
     )?;
     let members = block.members().iter().map(|member| (member.decorations.builtin(), &member.ty));
     for (builtin, ty) in members.chain([(global.builtin(), &global.content)]) {

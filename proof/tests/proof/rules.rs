@@ -101,6 +101,8 @@ fn each_broken_rule_is_named() {
             "Shader OpCapability Kernel\n",
             "cannot be signed under the capability `Kernel`",
         ),
+        ("%Data Block", "%Data Block OpDecorate %coord NonWritable", "cannot be `NonWritable`"),
+        ("%Data Block", "%Data Block OpDecorate %data FPRoundingMode RTE", "cannot have it"),
         ("1 Offset 16", "0 Offset 16", "gives `Offset` a second value"),
     ] {
         let message = error(&VALID.replacen(old, new, 1)).unwrap_or_default();

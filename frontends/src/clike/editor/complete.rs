@@ -31,6 +31,15 @@ fn chain(tokens: &[Token]) -> &[Token] {
                     _ => break,
                 }
             }
+            // The template arguments of `A<int>::` or `buffer.Load<S>(0).`.
+            [.., Token::GREATER] if matches!(tokens[start], Token::SCOPE | Token::OPEN_PAREN) => {
+                let is_argument =
+                    |it: &Token| it.is_word() || it.is(Kind::Number) || *it == Token::COMMA;
+                match tokens[..start - 1].iter().rposition(|it| !is_argument(it)) {
+                    Some(open) if tokens[open] == Token::LESS => open,
+                    _ => break,
+                }
+            }
             [.., Token::RETURN | Token::ELSE | Token::DO | Token::CASE] => break,
             [.., word] if (word.is_word() || word.is(Kind::Number)) && !tokens[start].is_word() => {
                 start - 1
