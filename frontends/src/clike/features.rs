@@ -384,6 +384,10 @@ impl Requirements {
             let stage = entry.stage();
             self.need(choose(&rspirv::dr::Operand::from(entry.model).required_capabilities()));
             for (mode, _) in &entry.modes {
+                let extensions = rspirv::dr::Operand::from(*mode).required_extensions();
+                self.extensions.extend(
+                    extensions.into_iter().filter(|it| it.ends_with("late_fragment_tests")),
+                );
                 let is_of_stage = matches!(
                     mode,
                     ExecutionMode::Triangles

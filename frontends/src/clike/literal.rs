@@ -1,9 +1,10 @@
 //! Reads the digits of numbers and the text of strings. Each language gives suffixes their meaning.
 
-/// The value and the suffix of a decimal, octal or hexadecimal integer that fits 64 bits.
+/// The value and the suffix of a decimal, binary, octal or hexadecimal integer that fits 64 bits.
 pub fn integer(text: &str) -> Option<(u64, &str)> {
     let (rest, radix) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&text[2..], 16),
+        [b'0', b'b' | b'B', ..] => (&text[2..], 2),
         [b'0', ..] => (text, 8),
         _ => (text, 10),
     };

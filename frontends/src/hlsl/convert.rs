@@ -396,10 +396,7 @@ pub fn construct(
         && (count == ty.scalar_count()
             || !ty.is_numeric()
             || (count == 1 && values[0].ty.is_numeric()) && ty.components() == 1);
-    if is_cast
-        && !(ty.is_numeric() && values[0].ty.is_numeric())
-        && !matches!(ty, Ty::Struct(_) | Ty::Array(_))
-    {
+    if is_cast && !(ty.is_numeric() && values[0].ty.is_numeric()) {
         return explicit(checker, values.remove(0), ty, at);
     }
     if !ty.is_numeric() {

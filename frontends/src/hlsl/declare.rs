@@ -20,8 +20,7 @@ pub fn declaration(checker: &mut Checker, declaration: &Decl) -> Outcome<()> {
         Decl::Variables(ty, declarators) => each_declarator(checker, ty, declarators, variable)?,
         Decl::Typedef(ty, declarators) => each_declarator(checker, ty, declarators, typedef)?,
         Decl::Function(function) if checker.declares_locals() => {
-            return checker
-                .fail(function.name.word().at, "a function cannot be declared inside another");
+            functions::declare_local(checker, function)?
         }
         Decl::Function(function) => functions::declare(checker, function)?,
         Decl::Block(buffer) => globals::buffer(checker, buffer)?,
@@ -93,6 +92,11 @@ fn typedef(
     {
         return checker.fail(name.at, "a typedef has no value and no storage");
     }
+    let mut qualifiers = qualifiers.clone();
+    if qualifiers.is(Flags::CONST) {
+        // DXC wants no value for a variable that is constant through its typedef.
+        qualifiers.set("typedef", Vec::new());
+    }
     if matches!(checker.find(name.token).last(), Some(Meaning::Type(earlier, _)) if *earlier == ty)
     {
         checker.redeclare(name, Meaning::Type(ty, qualifiers.clone()));
@@ -146,7 +150,7 @@ fn variable(
         _ if qualifiers.is(Flags::STATIC) => {
             static_variable(checker, name, ty, &qualifiers, initializer)?
         }
-        None if is_local && qualifiers.is(Flags::CONST) => {
+        None if is_local && qualifiers.is(Flags::CONST) && !qualifiers.has("typedef") => {
             return checker.fail(name.at, format!("the constant `{}` needs a value", name.token));
         }
         None if is_local => checker.local_variable(name, ty, &qualifiers, None)?,

@@ -44,6 +44,14 @@ pub fn declare(checker: &mut Checker, syntax: &FunctionDecl) -> Outcome<()> {
     outcome.inspect_err(|_| checker.declare_broken(filed_name(syntax.name.word())))
 }
 
+/// A declaration inside a function announces one of the global scope.
+pub fn declare_local(checker: &mut Checker, syntax: &FunctionDecl) -> Outcome<()> {
+    let signature =
+        types::in_struct(checker, &"".into(), None, |checker| signature(checker, syntax, ""))?;
+    checker.redeclare(syntax.name.word(), Overload::plain(&Shared::new(signature)));
+    Ok(())
+}
+
 /// `is_repeated` is set for a definition outside the struct or the namespace that declares it.
 fn declare_here(checker: &mut Checker, syntax: &FunctionDecl, is_repeated: bool) -> Outcome<()> {
     let name = syntax.name.word();

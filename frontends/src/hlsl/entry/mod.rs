@@ -430,11 +430,11 @@ fn check_globals(linker: &mut Linker, live: &[Arc<Lowered>], stage: Stage) -> Ou
     let mut handed_over: Option<&Global> = None;
     for lowered in live {
         for global in &lowered.summary().globals {
-            let is_of_rays = global.class == StorageClass::Input
-                && global.twin == 0
-                && global
-                    .builtin()
-                    .is_some_and(|it| format!("{it:?}") == *global.name && !is_of_waves(it));
+            // Intrinsics read the built-ins that have no semantic.
+            let stages = global
+                .builtin()
+                .filter(|_| !global.decorations.has(Decoration::UserSemantic))
+                .and_then(ray_stages);
             let message = match global.class {
                 StorageClass::Workgroup
                     if !matches!(stage, Stage::Compute | Stage::Task | Stage::Mesh) =>
@@ -450,7 +450,7 @@ fn check_globals(linker: &mut Linker, live: &[Arc<Lowered>], stage: Stage) -> Ou
                 {
                     "one shader can hand over only one type of attributes or payload".into()
                 }
-                _ if is_of_rays && !fits_ray_stage(global.builtin(), stage) => {
+                _ if stages.is_some_and(|stages| !stages.contains(&stage)) => {
                     format!("a {} shader cannot ask for this part of a ray", stage_name(stage))
                 }
                 _ => continue,
@@ -476,17 +476,27 @@ fn is_of_waves(builtin: BuiltIn) -> bool {
     matches!(builtin, BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId)
 }
 
-fn fits_ray_stage(builtin: Option<BuiltIn>, stage: Stage) -> bool {
+/// The stages that have a built-in, if it is one of rays.
+fn ray_stages(builtin: BuiltIn) -> Option<&'static [Stage]> {
     use BuiltIn::*;
-    match builtin {
-        Some(LaunchIdKHR | LaunchSizeKHR) => stage.is_ray(),
-        Some(HitKindKHR) => matches!(stage, Stage::RayAnyHit | Stage::RayClosestHit),
-        Some(
-            WorldRayOriginKHR | WorldRayDirectionKHR | RayTminKHR | RayTmaxKHR
-            | IncomingRayFlagsKHR,
-        ) if stage == Stage::RayMiss => true,
-        _ => matches!(stage, Stage::RayIntersection | Stage::RayAnyHit | Stage::RayClosestHit),
-    }
+    use Stage::{RayAnyHit, RayCallable, RayClosestHit, RayGen, RayIntersection, RayMiss};
+    Some(match builtin {
+        LaunchIdKHR | LaunchSizeKHR => {
+            &[RayGen, RayIntersection, RayAnyHit, RayClosestHit, RayMiss, RayCallable]
+        }
+        HitKindKHR => &[RayAnyHit, RayClosestHit],
+        WorldRayOriginKHR | WorldRayDirectionKHR | RayTminKHR | RayTmaxKHR
+        | IncomingRayFlagsKHR => &[RayIntersection, RayAnyHit, RayClosestHit, RayMiss],
+        ObjectRayOriginKHR
+        | ObjectRayDirectionKHR
+        | ObjectToWorldKHR
+        | WorldToObjectKHR
+        | InstanceCustomIndexKHR
+        | InstanceId
+        | RayGeometryIndexKHR
+        | PrimitiveId => &[RayIntersection, RayAnyHit, RayClosestHit],
+        _ => return None,
+    })
 }
 
 /// A function reads a built-in without knowing its stage. Vulkan wants it `Flat` in a pixel
