@@ -28,7 +28,7 @@ fn run(name: &str, source: Vec<u8>) -> Vec<u32> {
     Program::parse(str::from_utf8(&text).unwrap()).unwrap().run().unwrap()
 }
 
-fn assert_computes(name: &str, source: &[u8], expected: &[u32]) {
+pub fn assert_computes(name: &str, source: &[u8], expected: &[u32]) {
     for ((target, again), optimize) in TARGETS.into_iter().flat_map(|it| [(it, false), (it, true)])
     {
         let output = compiled(

@@ -13,7 +13,8 @@ fn each_file_computes_the_values_in_its_comments() {
     assert!(files.len() >= 5);
     for (name, source) in files {
         let mut expected: Vec<u32> = (0..64).collect();
-        let stated = str::from_utf8(&source).unwrap().lines().filter_map(|it| it.split_once("// = "));
+        let stated =
+            str::from_utf8(&source).unwrap().lines().filter_map(|it| it.split_once("// = "));
         for (word, (_, value)) in expected[32..].iter_mut().zip(stated) {
             *word = value.parse::<i32>().unwrap() as u32;
         }
@@ -41,8 +42,11 @@ float4 main(float depth : DEPTH) : SV_Target {
 #[test]
 fn a_function_is_checked_once_for_each_form_in_256_permutations() {
     let axes: String = ('A'..='H').map(|axis| format!("{axis} = [0, 1]\n")).collect();
-    let config = format!("[workspace]\ntargets = [\"spirv\"]\n[[shader]]\npath = \"main.hlsl\"\n[shader.permutations]\n{axes}");
-    let mut project = Project::new(&[("workspace.toml", &config), ("common.hlsli", HEADER), ("main.hlsl", MAIN)]);
+    let config = format!(
+        "[workspace]\ntargets = [\"spirv\"]\n[[shader]]\npath = \"main.hlsl\"\n[shader.permutations]\n{axes}"
+    );
+    let mut project =
+        Project::new(&[("workspace.toml", &config), ("common.hlsli", HEADER), ("main.hlsl", MAIN)]);
     assert_eq!(project.build_ok().ran("check").len(), 256 + 3);
 
     project.edit("common.hlsli", "0.25", "0.125");
@@ -60,7 +64,8 @@ fn compile(source: impl AsRef<[u8]>) -> shadekiln::Compiled {
 
 #[test]
 fn sources_past_a_limit_are_refused() {
-    let doubling: String = (1..40).map(|n| format!("struct S{n} {{ S{0} a; S{0} b; }};", n - 1)).collect();
+    let doubling: String =
+        (1..40).map(|n| format!("struct S{n} {{ S{0} a; S{0} b; }};", n - 1)).collect();
     let sources = [
         "template <int N> struct Up { static const int v = Up<N + 1>::v; }; static int x = Up<0>::v;".into(),
         "template <int N> int up() { return up<N + 1>(); } static int x = up<0>();".into(),
@@ -72,7 +77,7 @@ fn sources_past_a_limit_are_refused() {
     ];
     for source in sources {
         let compiled = compile(format!("{source}\n[numthreads(1, 1, 1)] void main() {{}}"));
-        let codes: Vec<_> = compiled.diagnostics.iter().map(|it| it.code()).collect();
+        let codes: Vec<_> = compiled.diagnostics.iter().map(|it| it.code).collect();
         assert!(codes.contains(&"limit"), "{codes:?} for {source:.80}");
     }
 }
@@ -85,7 +90,8 @@ fn damaged_sources_are_refused_or_compiled_but_never_crash() {
         for _ in 0..60 {
             let damaged = damage::text(&mut random, &source);
             let compiled = compile(&damaged);
-            let is_ours = compiled.diagnostics.iter().any(|it| it.is_bug() || it.code() == "invalid-ir");
+            let is_ours =
+                compiled.diagnostics.iter().any(|it| it.is_bug() || it.code == "invalid-ir");
             assert!(!is_ours, "{:?}\n{}", compiled.diagnostics, String::from_utf8_lossy(&damaged));
             refused += usize::from(!compiled.ok);
         }

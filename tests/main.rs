@@ -8,6 +8,7 @@ mod dxbc;
 mod execution;
 mod faults;
 mod files;
+mod hlsl;
 mod host;
 mod imports;
 mod incremental;

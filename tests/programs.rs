@@ -253,6 +253,11 @@ fn the_entry_points_of_one_hlsl_file_are_a_program() {
         "Out i) : SV_Target { return i.tint;",
         "float4 c : COLOR) : SV_Target { return c;",
     );
+    // Varyings are matched by semantic, whatever their names and their order.
+    project.build_ok();
+    let output = project.workspace.output("reflect/a.hlsl.ps.json").unwrap();
+    assert_eq!(output.reflection().unwrap().entry_points[0].inputs[0].location, 1);
+    project.edit("a.hlsl", "c : COLOR", "c : NORMAL");
     assert_eq!(project.error().affects.unwrap(), "a.hlsl.vs; a.hlsl.ps");
 }
 

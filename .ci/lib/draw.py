@@ -13,6 +13,10 @@ FLOATS = vk.VK_FORMAT_R32G32B32A32_SFLOAT
 GENERAL = vk.VK_IMAGE_LAYOUT_GENERAL
 COLOR = vk.VK_IMAGE_ASPECT_COLOR_BIT
 VERTEX, FRAGMENT = vk.VK_SHADER_STAGE_VERTEX_BIT, vk.VK_SHADER_STAGE_FRAGMENT_BIT
+TESSELLATION = (
+    vk.VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+    vk.VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+)
 UNIFORMS = vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER
 IMAGE, SAMPLER = vk.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, vk.VK_DESCRIPTOR_TYPE_SAMPLER
 COMBINED = vk.VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER
@@ -137,14 +141,14 @@ class Painter:
 
     def pipeline(
         self,
-        codes: tuple[bytes, bytes],
+        codes: tuple[bytes, ...],
         layout: Any,
         render_pass: Any,
         area: Any,
         locations: list[int],
     ) -> Any:
         stages = []
-        for stage, code in zip((VERTEX, FRAGMENT), codes, strict=True):
+        for stage, code in zip((VERTEX, FRAGMENT, *TESSELLATION), codes, strict=False):
             info = vk.VkShaderModuleCreateInfo(codeSize=len(code), pCode=code)
             module = vk.vkCreateShaderModule(self.device, info, None)
             stages.append(
@@ -163,8 +167,11 @@ class Painter:
                 or None,
             ),
             "pInputAssemblyState": vk.VkPipelineInputAssemblyStateCreateInfo(
-                topology=vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
+                topology=vk.VK_PRIMITIVE_TOPOLOGY_PATCH_LIST
+                if codes[2:]
+                else vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
             ),
+            "pTessellationState": vk.VkPipelineTessellationStateCreateInfo(patchControlPoints=3),
             "pViewportState": vk.VkPipelineViewportStateCreateInfo(
                 pViewports=[vk.VkViewport(0, 0, SIDE, SIDE, 0, 1)], pScissors=[area]
             ),
@@ -180,9 +187,15 @@ class Painter:
         return vk.vkCreateGraphicsPipelines(self.device, vk.VK_NULL_HANDLE, 1, [info], None)[0]
 
     def draw(
-        self, vertex: bytes, fragment: bytes, bindings: Bindings, attributes: dict[int, bytes]
+        self,
+        vertex: bytes,
+        fragment: bytes,
+        bindings: Bindings,
+        attributes: dict[int, bytes],
+        tessellation: tuple[bytes, ...] = (),
+        instances: range = range(1),
     ) -> list[float]:
-        """Each attribute has four floats for each vertex."""
+        """Each attribute has four floats for each vertex. `tessellation` is both of its stages."""
         device, graphics = self.device, vk.VK_PIPELINE_BIND_POINT_GRAPHICS
         request = vk.VkCommandBufferAllocateInfo(commandPool=self.pool, commandBufferCount=1)
         commands = vk.vkAllocateCommandBuffers(device, request)[0]
@@ -209,12 +222,14 @@ class Painter:
         )
         barrier(commands, [])
         vk.vkCmdBeginRenderPass(commands, begin, vk.VK_SUBPASS_CONTENTS_INLINE)
-        pipeline = self.pipeline((vertex, fragment), layout, render_pass, area, list(attributes))
+        pipeline = self.pipeline(
+            (vertex, fragment, *tessellation), layout, render_pass, area, list(attributes)
+        )
         for location, data in attributes.items():
             vk.vkCmdBindVertexBuffers(commands, location, 1, [self.buffer(data)[0]], [0])
         vk.vkCmdBindPipeline(commands, graphics, pipeline)
         vk.vkCmdBindDescriptorSets(commands, graphics, layout, 0, len(sets), sets, 0, None)
-        vk.vkCmdDraw(commands, 3, 1, 0, 0)
+        vk.vkCmdDraw(commands, 3, len(instances), 0, instances.start)
         vk.vkCmdEndRenderPass(commands)
         barrier(commands, [])
         pixels, mapped = self.buffer(bytes(SIDE * SIDE * 16))

@@ -2,9 +2,9 @@
 //! for outputs that we cannot read ourselves.
 
 use shadekiln_backends::{self as backends, Target};
-use shadekiln_frontends::{dxbc, spirv};
+use shadekiln_frontends::{clike, dxbc, spirv};
 use shadekiln_ir::dxsa::Module;
-use shadekiln_ir::{Code, Result, Shared};
+use shadekiln_ir::{Code, Function, Name, Result, Shared};
 use shadekiln_proof::Program;
 use shadekiln_proof::damage::Damage;
 
@@ -56,6 +56,35 @@ pub fn exercise_dxbc(located: dxbc::Located) -> Result<()> {
     exercise(&Program { interface: split.interface, functions }).inspect_err(|error| {
         assert!(error.code != Code::InvalidIr, "what we raised is not valid: {error}");
     })
+}
+
+/// Every include is the file itself.
+struct OneFile<'a>(&'a str);
+
+impl clike::Files for OneFile<'_> {
+    fn open(&self, path: &str) -> Option<(Name, clike::Lexed)> {
+        (path == "a").then(|| (path.into(), clike::lex(self.0)))
+    }
+
+    fn text(&self, _: &str) -> Name {
+        self.0.into()
+    }
+}
+
+/// Takes GLSL or HLSL to every target. What a front end accepts must be valid IR.
+pub fn exercise_source(frontend: clike::Frontend, bytes: &[u8], options: &clike::Options) {
+    let text = String::from_utf8_lossy(bytes);
+    let file = OneFile(&text);
+    let Some(tokens) = frontend.preprocess(&file, "a", options).0 else { return };
+    let analysis = tokens.analyze(&clike::NoMemo);
+    frontend.diagnostics(&file, "a", options, &tokens, &analysis);
+    let Some(module) = analysis.module else { return };
+    let functions = module.functions.iter().map(|it| Function::clone(it)).collect();
+    let program = Program { interface: module.interface, functions };
+    if let Err(error) = program.structured() {
+        assert!(error.code != Code::InvalidIr, "what we lowered is not valid: {error}");
+    }
+    program.exercise();
 }
 
 fn exercise(program: &Program) -> Result<()> {

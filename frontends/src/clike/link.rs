@@ -7,6 +7,8 @@ use shadekiln_ir::{
     Global, Inst, Interface, Op, Operand, Origin, Place, Placement, Symbol, Value, call_order,
 };
 
+use shadekiln_ir::rewrite::Aliases;
+
 use super::ast::TokenRange;
 use super::features::Requirements;
 use super::keys::Variant;
@@ -161,6 +163,35 @@ impl<'u, 'a> Linker<'u, 'a> {
                 self.put(function);
             }
         }
+    }
+
+    /// Puts a function's body in the place of its call, which is the last thing that `caller` does.
+    pub fn inline_last_call(&mut self, caller: &Symbol) {
+        let mut function = self.get(caller).expect("it is live").function();
+        let mut insts = std::mem::take(&mut function.blocks[0].insts);
+        let call = insts.drain(insts.len() - 2..).next().expect("a call and a return end it");
+        let mut callee =
+            self.get(call.callee().expect("it is a call")).expect("it is live").function();
+        let first = function.values.len() as u32;
+        let moved = |value: Value| Value::from_u32(first + value.as_u32());
+        let mut arguments = Aliases::default();
+        for (parameter, argument) in callee.params().iter().zip(&call.operands[1..]) {
+            arguments.set(moved(*parameter), argument.clone());
+        }
+        callee.walk_mut(|inst| {
+            inst.results.iter_mut().for_each(|result| *result = moved(*result));
+            for operand in &mut inst.operands {
+                *operand = operand.value().map_or(operand.clone(), |value| moved(value).into());
+            }
+            arguments.apply(inst);
+        });
+        callee.values.values().for_each(|value| _ = function.values.push(value.clone()));
+        function.names.extend(callee.names.into_iter().map(|(value, name)| (moved(value), name)));
+        insts.append(&mut callee.blocks[0].insts);
+        // The sort is stable, and a function starts with all of its variables.
+        insts.sort_by_key(|inst| inst.op != Op::Variable);
+        function.blocks[0].insts = insts;
+        self.put(function);
     }
 
     /// The globals that the items declare, in order.

@@ -9,10 +9,10 @@ layout(set = 0, binding = 1) uniform sampler nearer;
 layout(location = 0) out vec4 _entryPointOutput;
 layout(location = 0) in vec3 at;
 
-vec4 _main(vec3 at) {
+vec4 main_g2(vec3 at) {
     return textureGather(sampler2DShadow(shadow, nearer), at.xy, at.z);
 }
 
 void main() {
-    _entryPointOutput = _main(at);
+    _entryPointOutput = main_g2(at);
 }

@@ -9,20 +9,18 @@ layout(set = 0, binding = 0) uniform sampler linear_sampler;
 layout(location = 0) out vec4 _entryPointOutput;
 layout(location = 0) in vec2 uv;
 
-vec4 _main(vec2 uv) {
+vec4 main_g2(vec2 uv) {
     return texture(sampler2D(map, linear_sampler), uv);
 }
 
 void main() {
-    vec2 uv_2 = uv;
-    _entryPointOutput = _main(uv_2);
+    _entryPointOutput = main_g2(uv);
 }
 --- hlsl
 // For shader model 5.0.
 
 struct Input {
-    float4 FragCoord : SV_Position;
-    float4 uv : TEXCOORD0;
+    float2 uv : TEXCOORD0;
 };
 
 struct Output {
@@ -34,17 +32,16 @@ SamplerState linear_sampler : register(s0);
 static float4 _entryPointOutput;
 static float2 uv;
 
-float4 _main(float2 uv) {
+float4 shader_main_g2(float2 uv) {
     return map.Sample(linear_sampler, uv);
 }
 
 void shader_main() {
-    float2 uv_2 = uv;
-    _entryPointOutput = _main(uv_2);
+    _entryPointOutput = shader_main_g2(uv);
 }
 
 Output main(Input input) {
-    uv = input.uv.xy;
+    uv = input.uv;
     shader_main();
     Output output = (Output)0;
     output._entryPointOutput = _entryPointOutput;
@@ -58,11 +55,10 @@ layout(set = 0, binding = 16) uniform sampler linear_sampler;
 layout(location = 0) out vec4 _entryPointOutput;
 layout(location = 0) in vec2 uv;
 
-vec4 _main(vec2 uv) {
+vec4 main_g2(vec2 uv) {
     return texture(sampler2D(map, linear_sampler), uv);
 }
 
 void main() {
-    vec2 uv_2 = uv;
-    _entryPointOutput = _main(uv_2);
+    _entryPointOutput = main_g2(uv);
 }

@@ -14,19 +14,27 @@ void main() {
 
 layout(local_size_x = 1) in;
 
-layout(set = 0, binding = 0, std430) buffer counters {
-    uint _data[];
-} counters_g2;
+layout(set = 0, binding = 0, std430) buffer type_RWByteAddressBuffer {
+    uint data[];
+} counters;
 
-void _main() {
-    uint old = atomicAdd(counters_g2._data[0 >> 2], uint(1));
-    old = atomicMax(counters_g2._data[4 >> 2], uint(7));
-    uint _1 = atomicCompSwap(counters_g2._data[8 >> 2], uint(2), uint(3));
-    old = uint(int(_1));
-    int byteAddrTemp = 12 >> 2;
-    counters_g2._data[byteAddrTemp] = floatBitsToUint(3.0 * exp2(float(old)));
+void main_g2() {
+    uint _1 = atomicAdd(counters.data[0], 1u);
+    uint old = uint(int(_1));
+    int _2 = int(7u);
+    uint expected;
+    uint found = 0u;
+    do {
+        expected = found;
+        found = atomicCompSwap(counters.data[1], expected, uint(max(int(expected), _2)));
+    } while (found != expected);
+    uint _3 = found;
+    old = uint(int(_3));
+    uint _4 = atomicCompSwap(counters.data[2], 2u, 3u);
+    old = uint(int(_4));
+    counters.data[3] = floatBitsToUint(3.0 * exp2(float(old)));
 }
 
 void main() {
-    _main();
+    main_g2();
 }

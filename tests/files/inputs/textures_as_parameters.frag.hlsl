@@ -15,17 +15,16 @@ layout(set = 0, binding = 1) uniform sampler smooth_sampler;
 layout(location = 0) out vec4 _entryPointOutput;
 layout(location = 0) in vec2 uv;
 
-vec4 fetch(texture2D map, sampler with, vec2 uv) {
-    return texture(sampler2D(map, with), uv);
+vec4 fetch(vec2 uv) {
+    return texture(sampler2D(albedo, smooth_sampler), uv);
 }
 
-vec4 _shade(vec2 uv) {
-    return fetch(albedo, smooth_sampler, uv) * tint;
+vec4 shade_g2(vec2 uv) {
+    return fetch(uv) * tint;
 }
 
 void shade() {
-    vec2 uv_2 = uv;
-    _entryPointOutput = _shade(uv_2);
+    _entryPointOutput = shade_g2(uv);
 }
 
 void main() {

@@ -21,7 +21,7 @@ void main() {
     int seed = v[9];
     bump(seed);
     v[36] = seed; // = 10
-    v[37] = length(int2(v[3], v[4])); // = 5
+    v[37] = dot(int2(v[3], v[4]), 0.5) * 2; // = 7
     v[38] = mad(v[2], v[3], v[4]); // = 10
     float x = -v[5];
     v[39] = fmod(x, 4.0); // = -1

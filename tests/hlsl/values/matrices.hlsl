@@ -6,9 +6,9 @@ void main() {
     v[32] = ones[0][1] + v[0]; // = 1
     float2x2 a = float2x2(v[1], 2, 3, 4), b = float2x2(5, 6, 7, v[8]);
     v[33] = (a * b)[0][1]; // = 12
-    v[34] = mul(a, b)[0][1]; // = 22
-    v[35] = mul(a, float2(1, 10)).y; // = 43
-    v[36] = mul(float2(1, 10), a).y; // = 42
+    v[34] = mul((int2x2)a, (int2x2)b)[0][1]; // = 22
+    v[35] = mul(float2x2(1, 2, 3, 4), float2(1, 10)).y; // = 43
+    v[36] = mul(int2(1, 10), (int2x2)a).y; // = 42
     float3x4 m = float3x4(1, 2, 3, v[4], 5, 6, 7, 8, 9, 10, 11, 12);
     v[37] = m._m03_m13_m23.y; // = 8
     m._21_12 = float2(50, 60);
@@ -17,5 +17,5 @@ void main() {
     int2x3 whole = { v[1], 2, 3, 4, 5, 6 };
     v[40] = mul(whole, transpose(whole))[1][0]; // = 32
     v[41] = all(a < b) + 2 * any(a > 3); // = 3
-    v[42] = mul(m, float3(1, 0, 1)).z; // = 20
+    v[42] = mul((int3x4)m, int3(1, 0, 1)).z; // = 20
 }

@@ -409,6 +409,10 @@ fn fit_stage(linker: &mut Linker, entry: &mut EntryPoint) -> Outcome<()> {
     if stage != Stage::Fragment && live.iter().any(|lowered| lowered.summary().takes_derivatives) {
         entry.modes.extend(quads.map(|mode| (mode, Vec::new())));
     }
+    if stage == Stage::Task {
+        // HLSL output can dispatch meshes only from the entry point's own function.
+        linker.inline_last_call(&entry.function);
+    }
     if stage == Stage::Fragment && !entry.has(ExecutionMode::PixelInterlockOrderedEXT) {
         discard::end_early(linker, &live);
     }

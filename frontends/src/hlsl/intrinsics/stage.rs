@@ -101,7 +101,7 @@ pub fn printf(call: &mut Call) -> Outcome<Typed> {
         let value = convert::concrete(call.checker, value, call.at)?;
         operands.push(call.operand(&value)?);
     }
-    call.checker.code.op_with(Op::OpaqueExt, &Ty::Void.ir(), operands);
+    call.checker.code.effect(Op::OpaqueExt, operands);
     Ok(Typed::VOID)
 }
 

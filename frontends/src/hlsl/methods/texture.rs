@@ -138,6 +138,9 @@ fn sampled(method: &mut Method, compares: Option<bool>, lanes: u8) -> Outcome<(O
             );
         }
     }
+    if compares == Some(true) && !image_of(method.object).texel.is_float() {
+        return method.checker.fail(method.word().at, "only a texture of floats can be compared");
+    }
     let coordinates = method.input(1, &floats(lanes))?;
     let (image, sampler) = (
         method.checker.object_value(method.receiver, method.at)?,
@@ -187,9 +190,7 @@ fn sample(method: &mut Method) -> Outcome<Typed> {
     let (first, optional) =
         (2 + usize::from(compares), usize::from(has_offset) + usize::from(has_clamp));
     method.expect(first + own, optional, 1)?;
-    if compares && !image.texel.is_float() {
-        return method.checker.fail(method.word().at, "only a texture of floats can be compared");
-    }
+
     let mut lookup = Lookup {
         reference: compares.then(|| method.input(2, &Ty::FLOAT)).transpose()?,
         ..Lookup::default()
