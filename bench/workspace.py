@@ -71,7 +71,7 @@ class Watcher:
         return elapsed
 
     def megabytes(self, field: str) -> float:
-        """The sum over the command and its glslang workers."""
+        """The sum over the command and its children."""
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         pids = [str(self.process.pid), *(pid for task in tasks for pid in task.read_text().split())]
         lines = (

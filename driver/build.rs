@@ -4,9 +4,8 @@
 use std::path::Path;
 use std::process::Command;
 
-/// The system's libraries that a Rust and C++ program asks for, and the archive of each.
-const ARCHIVES: [(&str, &str); 8] = [
-    ("stdc++", "libstdc++.a"),
+/// The system's libraries that a Rust program asks for, and the archive of each.
+const ARCHIVES: [(&str, &str); 7] = [
     ("gcc_s", "libgcc_eh.a"),
     ("c", "libc.a"),
     ("m", "libm.a"),
@@ -18,7 +17,7 @@ const ARCHIVES: [(&str, &str); 8] = [
 
 /// Not every distribution installs them.
 fn find(archive: &str) -> Option<String> {
-    let answer = Command::new("c++").arg(format!("-print-file-name={archive}")).output().ok()?;
+    let answer = Command::new("cc").arg(format!("-print-file-name={archive}")).output().ok()?;
     let path = String::from_utf8(answer.stdout).ok()?.trim().to_owned();
     Path::new(&path).is_absolute().then_some(path)
 }
@@ -31,7 +30,7 @@ fn main() -> std::io::Result<()> {
     if !(variable("TARGET").contains("-linux-gnu") && is_dynamic) {
         return Ok(());
     }
-    // Relocating the tables of glslang and naga takes a sixth of a small `kiln compile`.
+    // Relocating the tables of naga and of the built-ins takes a sixth of a small `kiln compile`.
     println!("cargo::rustc-link-arg-bin=kiln=-no-pie");
 
     // Loading shared libraries takes a third. `crt-static` cannot be set for one binary, so the

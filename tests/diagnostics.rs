@@ -15,7 +15,8 @@ error[source]: `dpeth` is not declared
    ╭─[include/common.glsl:5:24]
  4 │ float fog(float depth) {
  5 │     return exp(-0.25 * dpeth);
-   ·                        ─────
+   ·                        ──┬──
+   ·                          ╰── not found
  6 │ }
    ╰────
   note: included from src/main.frag:3:10

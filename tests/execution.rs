@@ -117,8 +117,6 @@ fn a_fixed_specialization_constant_sizes_arrays_and_folds_branches() {
     let compile = |target| Compile::new("a.comp", target).contents(source).optimize(true);
     let fixed = |target| compiled(compile(target).specialize("COUNT", "5").specialize("4", "true"));
     assert_eq!(run("a.spv", fixed(Target::Spirv))[0], 28);
-    let named = String::from_utf8(compiled(compile(Target::Ir))).unwrap();
-    assert!(named.contains("\"sum(u1[s];\""), "an address of glslang's is in {named}");
     let text = String::from_utf8(fixed(Target::Glsl)).unwrap();
     assert!(!text.contains("77777") && text.matches("constant_id").count() == 1, "{text}");
     for (value, reason) in [("1.5", "is a `i32`"), ("-1", "empty")] {

@@ -8,7 +8,7 @@
 //! what the output of one run gives as the input of the next
 //! ```
 //!
-//! After the target come `-O`, `--relaxed`, `--slices`, `-DNAME=VALUE`, `--env=`, `--stage=`,
+//! After the target come `-O`, `--relaxed`,  `-DNAME=VALUE`, `--env=`, `--stage=`,
 //! `--entry=`, and keys of `[target.NAME]`. `BLESS=1 cargo test` rewrites the sections, and
 //! `ONLY=text` runs just the files whose path holds that text.
 
@@ -22,7 +22,6 @@ fn configure(compile: Compile, flag: &str) -> Compile {
     match flag.split_once('=').unwrap_or((flag, "1")) {
         ("-O", _) => compile.optimize(true),
         ("--relaxed", _) => compile.relaxed(true),
-        ("--slices", _) => compile.whole_units(false),
         ("--native-16bit", _) => compile.native_16bit(true),
         ("--row-major", _) => compile.row_major(true),
         ("--hlsl-version", year) => compile.hlsl_version(year.parse().unwrap()),

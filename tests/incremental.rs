@@ -27,7 +27,7 @@ fn an_edited_body_is_compiled_once_and_its_callers_not_at_all() {
     project.edit("include/common.glsl", "0.25", "0.5");
     let build = project.build_ok();
     assert_compiled(&build, &["fog"]);
-    assert_eq!(build.ran("glslang").len(), 1);
+    assert_eq!(build.ran("check").len(), 1);
     assert_eq!(build.ran("codegen"), ["fog", "fog"]);
     assert_eq!(build.changed.len(), 4);
     assert!(build.changed.iter().all(|it| it.path().contains("FOG") && !it.interface_changed()));
@@ -116,7 +116,7 @@ fn a_copied_shader_reuses_everything_and_a_deleted_one_takes_its_outputs() {
     project.set("src/copy.frag", MAIN);
     let build = project.build_ok();
     assert_compiled(&build, &NOTHING);
-    assert_eq!((build.ran("glslang").len(), build.changed.len()), (0, 8));
+    assert_eq!((build.ran("check").len(), build.changed.len()), (0, 8));
     project.remove("src/main.frag");
     let build = project.build_ok();
     assert_eq!((build.removed.len(), build.changed.len()), (8, 0));

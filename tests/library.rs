@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use shadekiln::{Builder, Event, FileSystem, Target, Workspace};
 
-use crate::support::{COMMON, Folder, KILN, Project, SAMPLE, outputs, repository};
+use crate::support::{COMMON, Folder, Project, SAMPLE, outputs, repository};
 
 #[test]
 fn the_sample_workspace_builds() {
@@ -190,33 +190,6 @@ fn includes_can_be_confined() {
             "{name}"
         );
     }
-}
-
-#[test]
-fn a_worker_process_gives_the_same_bytes() {
-    Project::with(Builder::in_memory().glslang_worker(KILN), &SAMPLE).build_ok();
-}
-
-#[cfg(unix)]
-#[test]
-fn a_worker_that_dies_costs_one_diagnostic() {
-    use std::os::unix::fs::PermissionsExt;
-    // While the file `crash` exists, this worker greets and then dies on its first request.
-    let script = format!(
-        "#!/bin/sh\nif [ -e \"${{0%/*}}/crash\" ]; then '{KILN}' \"$1\" </dev/null; head -c 1 >/dev/null; kill -ABRT $$; fi\nexec '{KILN}' \"$1\"\n"
-    );
-    let folder = Folder::new(&[("worker", &script), ("crash", "")]);
-    std::fs::set_permissions(folder.path("worker"), PermissionsExt::from_mode(0o755)).unwrap();
-    let mut project =
-        Project::with(Builder::in_memory().glslang_worker(folder.path("worker")), &SAMPLE);
-    let diagnostics = project.workspace.build().unwrap().diagnostics;
-    assert!(
-        diagnostics.len() == 1 && diagnostics[0].message.starts_with("glslang crashed"),
-        "{diagnostics:?}"
-    );
-    std::fs::remove_file(folder.path("crash")).unwrap();
-    project.edit("src/main.frag", "0.5", "0.75");
-    project.build_ok();
 }
 
 #[test]

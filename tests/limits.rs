@@ -56,12 +56,21 @@ fn glsl_has_limits() {
     assert_limits(
         "a.comp",
         &[
-            ("brackets nest", glsl("", &nested(3000, "{", "", "}"))),
-            ("glslang's parser", glsl("", &nested(3000, "if (x > 0) ", "x++;", ""))),
-            ("operators in a row", glsl("", &nested(30_000, "x += ", "1;", ""))),
+            ("nesting", glsl("", &nested(3000, "{", "", "}"))),
+            ("nesting", glsl("", &nested(3000, "if (x > 0) ", "x++;", ""))),
+            ("nesting", glsl("", &nested(30_000, "x += ", "1;", ""))),
             ("16000000 tokens", glsl(&doubling, "A60")),
             ("200", glsl("#define F(a) a", &nested(300, "F(", "", ")"))),
-            ("1024 characters", glsl(paste, &nested(40, "TWICE(", "a", ")"))),
+            ("16384 characters", glsl(paste, &nested(40, "TWICE(", "a", ")"))),
+            (
+                "size of this type",
+                glsl(
+                    &("struct S0 { int a; };".to_owned()
+                        + &ladder(30, "struct SNEXT { SLAST a, b; };")),
+                    "S30 s;",
+                ),
+            ),
+            ("one by one", glsl("int a[10000000], b[10000000];", "if (a == b) x++;")),
         ],
     );
 }
@@ -138,7 +147,7 @@ fn the_deepest_sources_within_the_limits_compile() {
         ("c.wgsl", wgsl("", &format!("x = x{};", " + x".repeat(3900)))),
     ];
     for (name, source) in sources {
-        let arguments = format!("compile {name} -t glsl -O --in-process");
+        let arguments = format!("compile {name} -t glsl -O");
         Folder::new(&[(name, &source)]).kiln_after(CAPS, &arguments).expect(0);
     }
 }

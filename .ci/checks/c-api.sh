@@ -9,7 +9,6 @@ driver/capi/install "$T" dev
 export PKG_CONFIG_PATH=$T/lib/pkgconfig LD_LIBRARY_PATH=$T/lib
 read -ra shared <<<"$(pkg-config --cflags --libs shadekiln)"
 cc -pthread driver/capi/tests/program.c "${shared[@]}" -o "$T/program"
-# glslang keeps its tables of built-ins until the process ends, which is no leak.
 valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite,indirect \
     --errors-for-leak-kinds=definite,indirect "$T/program"
 echo "no leak and no invalid access under valgrind"

@@ -24,7 +24,7 @@ for crate in "${crates[@]}"; do
 done
 # The packages are not published, so they stand in for the registry's. The profile is the
 # workspace's, so that dependencies are not compiled again.
-flags=(--quiet --debug --config profile.dev.debug=false --config profile.dev.package.glslang-sys.opt-level=2)
+flags=(--quiet --debug --config profile.dev.debug=false)
 cargo install "${flags[@]}" "${patches[@]:0:12}" --path "$T/shadekiln-$version" --root "$T/packaged"
 works "$T/packaged" "the packages"
 

@@ -13,7 +13,6 @@ use crate::options::BuildOptions;
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::threads::Threads;
-use crate::worker::Workers;
 use crate::workspace::Workspace;
 
 impl Workspace {
@@ -37,7 +36,6 @@ pub struct Builder {
     threads: usize,
     source_folders: Option<Vec<String>>,
     allowed_folders: Option<Vec<PathBuf>>,
-    worker: Option<PathBuf>,
 }
 
 impl Builder {
@@ -49,7 +47,6 @@ impl Builder {
             threads: 0,
             source_folders: None,
             allowed_folders: None,
-            worker: None,
         }
     }
 
@@ -136,12 +133,6 @@ impl Builder {
         self
     }
 
-    /// Hands glslang each GLSL unit whole, not one function at a time.
-    pub fn whole_units(mut self, whole: bool) -> Builder {
-        self.overrides.whole_units = whole;
-        self
-    }
-
     /// Makes a build with warnings not `ok`.
     pub fn deny_warnings(mut self, deny: bool) -> Builder {
         self.options.deny_warnings = deny;
@@ -170,15 +161,6 @@ impl Builder {
     /// following links. Use it, and allow no compilers, for a workspace that you do not trust.
     pub fn confine(mut self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> Builder {
         self.allowed_folders = Some(folders.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Runs glslang in child processes, so that a crash in it costs one diagnostic.
-    ///
-    /// `program` is the `kiln` command of this release, or a program of the host's own that calls
-    /// [`serve_if_worker`](crate::serve_if_worker) first.
-    pub fn glslang_worker(mut self, program: impl Into<PathBuf>) -> Builder {
-        self.worker = Some(program.into());
         self
     }
 
@@ -211,7 +193,6 @@ impl Builder {
             files.confinement = Confinement(Some(allowed));
         }
         files.may_run_programs = self.overrides.allow_compilers;
-        files.workers = self.worker.map(Workers::new);
 
         let (files, interrupted) = (Arc::new(files), Arc::default());
         let overrides = Overrides {

@@ -18,7 +18,6 @@ use crate::outcome::Compiled;
 use crate::report;
 use crate::session::Session;
 use crate::threads::Threads;
-use crate::worker::Workers;
 
 /// Compiles one file, as `kiln compile` does. It reads that file and its includes, and no other.
 ///
@@ -50,9 +49,7 @@ impl Compile {
         let has_disk = !cfg!(all(target_family = "wasm", target_os = "unknown"));
         let base = if has_disk { Base::Disk(PathBuf::new()) } else { Base::Host(Box::new(Empty)) };
         let files = Files::new(base);
-        // Slices pay only where there are other units to share them with.
-        let source =
-            Source { path: files.normalize(path).into(), whole_units: true, ..Source::default() };
+        let source = Source { path: files.normalize(path).into(), ..Source::default() };
         Compile {
             files,
             source,
@@ -174,12 +171,6 @@ impl Compile {
         self
     }
 
-    /// Hands glslang the unit whole, which is the default here, or one function at a time.
-    pub fn whole_units(mut self, whole: bool) -> Compile {
-        self.source.whole_units = whole;
-        self
-    }
-
     /// Sets a key of `[target.NAME]`, such as `version` or `shifts.textures`.
     pub fn option(mut self, key: &str, value: &str) -> Compile {
         if let Err(Mistake::Key(message, hint) | Mistake::Value(message, hint)) =
@@ -187,12 +178,6 @@ impl Compile {
         {
             self.mistake(message, Some(hint));
         }
-        self
-    }
-
-    /// See [`Builder::glslang_worker`](crate::Builder::glslang_worker).
-    pub fn glslang_worker(mut self, program: impl Into<PathBuf>) -> Compile {
-        self.files.workers = Some(Workers::new(program.into()));
         self
     }
 

@@ -18,7 +18,6 @@ use crate::disk::{Confinement, real_path};
 use crate::out::ledger;
 use crate::process;
 use crate::watch_set::WatchSet;
-use crate::worker::Workers;
 
 /// The largest source or binary that is read.
 const MAX_FILE_SIZE: u64 = 256 << 20;
@@ -125,7 +124,6 @@ pub(crate) struct Files {
     pub reads_only_plain_files: bool,
     /// Told before each read, so that no change can fall between the read and the watch.
     pub watch_set: Mutex<Weak<WatchSet>>,
-    pub workers: Option<Workers>,
 }
 
 impl Files {
@@ -139,7 +137,6 @@ impl Files {
             may_run_programs: false,
             reads_only_plain_files: false,
             watch_set: Mutex::default(),
-            workers: None,
         }
     }
 
@@ -343,9 +340,5 @@ impl Host for Files {
 
     fn has_unsaved_text(&self, path: &str) -> bool {
         self.buffer(path, &self.locate(path)).is_some()
-    }
-
-    fn call_worker(&self, request: &dyn Fn() -> Vec<u8>) -> Option<shadekiln_ir::Result<Vec<u8>>> {
-        Some(self.workers.as_ref()?.call(&request()))
     }
 }

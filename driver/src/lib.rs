@@ -50,7 +50,6 @@ mod shared;
 mod threads;
 mod watch_set;
 mod watcher;
-mod worker;
 mod workspace;
 
 #[cfg(feature = "cli")]
@@ -70,5 +69,4 @@ pub use shadekiln_backends::reflect::schema as reflect;
 #[doc(inline)]
 pub use shadekiln_project::{Target, Variant};
 pub use watcher::Watcher;
-pub use worker::serve_if_worker;
 pub use workspace::{Subscription, Workspace};

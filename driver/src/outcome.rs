@@ -35,7 +35,7 @@ pub struct Build {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Timing {
-    /// Such as `glslang`, `decode`, `structurize`, `verify`, `codegen` or `link`.
+    /// Such as `check`, `decode`, `structurize`, `verify`, `codegen` or `link`.
     pub phase: &'static str,
     /// How often it ran.
     pub count: u64,

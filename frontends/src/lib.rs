@@ -10,7 +10,7 @@ pub mod hlsl;
 pub mod spirv;
 pub mod spvasm;
 
-#[cfg(any(feature = "glsl", feature = "hlsl"))]
+#[cfg(feature = "glsl")]
 pub mod glsl;
 #[cfg(feature = "hlsl")]
 pub mod source;
@@ -18,5 +18,5 @@ pub mod source;
 pub mod wesl;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
-#[cfg(any(feature = "glsl", feature = "hlsl", feature = "wgsl"))]
+#[cfg(feature = "wgsl")]
 mod words;

@@ -1,4 +1,4 @@
-//! Walks a module that glslang or naga has just written, to patch it or find a line in it.
+//! Walks a module that naga has just written, to patch it or find a line in it.
 
 use shadekiln_ir::{Place, Symbol};
 use spirv::Op;

@@ -1,43 +1,32 @@
-//! The preprocessor and the splitter. glslang is not called: a worker process guards that.
+//! The whole GLSL front end, and every target after it.
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use shadekiln_frontends::glsl::{self, Dialect, Files, Lexed, Options, Part};
-use shadekiln_fuzz::{mutate, on_big_stack};
-use shadekiln_ir::{Env, Name, Stage};
+use shadekiln_frontends::clike::Options;
+use shadekiln_fuzz::{exercise_source, mutate, on_big_stack};
+use shadekiln_ir::Stage;
 use shadekiln_proof::damage;
 
-/// Every include is the file itself.
-struct Only<'a>(&'a str);
-
-impl Files for Only<'_> {
-    fn open(&self, path: &str) -> Option<(Name, Lexed)> {
-        (path == "a").then(|| (path.into(), glsl::lex(self.0)))
-    }
-
-    fn text(&self, _: &str) -> Name {
-        self.0.into()
-    }
+/// The stage that the text suggests, so that most seeds get past their first lines.
+fn stage(text: &str) -> Stage {
+    let hints = [
+        ("max_primitives", Stage::Mesh),
+        ("EmitMeshTasks", Stage::Task),
+        ("local_size", Stage::Compute),
+        ("max_vertices", Stage::Geometry),
+        ("gl_TessCoord", Stage::TessEval),
+        ("vertices", Stage::TessControl),
+        ("gl_Position", Stage::Vertex),
+        ("rayPayloadIn", Stage::RayClosestHit),
+        ("rayPayload", Stage::RayGen),
+    ];
+    hints.iter().find(|hint| text.contains(hint.0)).map_or(Stage::Fragment, |hint| hint.1)
 }
 
 fuzz_target!(|bytes: &[u8]| on_big_stack(|| {
-    let text = &*String::from_utf8_lossy(bytes);
-    let options = Options {
-        dialect: if text.contains("#version") { Dialect::Glsl } else { Dialect::Hlsl },
-        stage: Stage::Fragment,
-        env: Env::Vulkan(1),
-        relaxed: true,
-        entry: None,
-        defines: Vec::new(),
-        include: Vec::new(),
-    };
-    if let Some(unit) = glsl::preprocess(&Only(text), "a", &options).unit {
-        drop(unit.request());
-        drop(glsl::compile_sliced(&unit, glsl::PASSAGE_LENGTH, |slice| {
-            drop(slice.request());
-            None::<&Part>
-        }));
-    }
+    let stage = Some(stage(&String::from_utf8_lossy(bytes)));
+    let options = Options { stage, relaxed: bytes.len() % 2 == 1, ..Options::default() };
+    exercise_source(shadekiln_frontends::glsl::GLSL, bytes, &options)
 }));
 
 fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {

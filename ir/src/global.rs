@@ -99,7 +99,7 @@ pub type Symbol = Shared<SymbolData>;
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct SymbolData {
-    /// As the input has it: glslang appends the parameters, as in `shade(vf3;`.
+    /// As the input has it: the parameters may follow, as in `shade(vec3`.
     pub name: Name,
     /// Tells apart functions that have the same name and signature.
     pub twin: u32,

@@ -27,7 +27,7 @@ macro_rules! languages {
 }
 
 languages! {
-    Glsl "glsl" ["glsl"];
+    Glsl "glsl" ["glsl", "vs", "fs", "gs", "vsh", "fsh"];
     Hlsl "hlsl" ["hlsl", "fx"];
     Wgsl "wgsl" ["wgsl"];
     Wesl "wesl" ["wesl"];

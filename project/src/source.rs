@@ -30,8 +30,6 @@ pub struct Source {
     pub hlsl_version: Option<u32>,
     /// The names of the warnings that are not reported.
     pub silence: Vec<Name>,
-    /// Compile GLSL as one piece, not in slices.
-    pub whole_units: bool,
     pub compiler: Option<Shared<Compiler>>,
     pub forms: Forms,
 }
@@ -74,8 +72,8 @@ impl Source {
     pub fn stage(&self) -> Result<Stage> {
         let named = |extension: String| {
             Stage::named(&extension).or(match &*extension {
-                "vs" => Some(Stage::Vertex),
-                "ps" | "fs" => Some(Stage::Fragment),
+                "vs" | "vsh" => Some(Stage::Vertex),
+                "ps" | "fs" | "fsh" => Some(Stage::Fragment),
                 "cs" => Some(Stage::Compute),
                 "gs" => Some(Stage::Geometry),
                 "hs" => Some(Stage::TessControl),

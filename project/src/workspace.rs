@@ -22,7 +22,6 @@ pub struct Overrides {
     pub targets: Option<Vec<Target>>,
     pub out: Option<PathBuf>,
     pub has_pack: bool,
-    pub whole_units: bool,
     pub allow_compilers: bool,
     /// Single files are checked, so `workspace.toml` may be missing.
     pub needs_no_config: bool,
@@ -274,7 +273,6 @@ fn new_shader(
     sources: &dyn Sources,
 ) -> Shader {
     let mut source = Source { path: path.into(), ..settings.source.clone() };
-    source.whole_units = overrides.whole_units;
     for folder in &mut source.include {
         *folder = sources.normalize(folder).into();
     }

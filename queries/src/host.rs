@@ -40,9 +40,6 @@ pub trait Host: Send + Sync {
     fn read_saved(&self, path: &str) -> (Contents, Option<SystemTime>);
 
     fn has_unsaved_text(&self, path: &str) -> bool;
-
-    /// Has another process [`serve`](crate::serve) a request, or gives `None` if there is none.
-    fn call_worker(&self, request: &dyn Fn() -> Vec<u8>) -> Option<Result<Vec<u8>>>;
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

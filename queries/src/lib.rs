@@ -34,7 +34,7 @@ pub use inputs::File;
 pub use log::{Events, Log, Moment, Phase, Step, Subject};
 pub use outputs::{Digest, Linker, OutputInfo, Outputs, locate_link_error};
 pub use program::{ProgramLayout, declarations, program_layout, program_units, usage};
-pub use read::{Body, Fault, Module, serve};
+pub use read::{Body, Fault, Module};
 pub use readers::{
     OpenFile, checked_units, first_reader, may_hold_sources, readers, reported_units,
 };

@@ -30,7 +30,6 @@ macro_rules! phases {
 
 phases! {
     Preprocess "preprocess",
-    Glslang "glslang",
     Outside "outside",
     Parse "parse",
     Check "check",

@@ -46,7 +46,7 @@ pub struct Fragment {
     has_linkage: bool,
 }
 
-/// What glslang lets through, though its output is then no shader for Vulkan.
+/// What GLSL has, though a module with it is no shader for Vulkan.
 fn only_in_opengl(interface: &Interface, entries: &[Entry]) -> Option<&'static str> {
     let has = |capability| interface.features.capabilities.contains(&capability);
     let is_centered = entries.iter().any(|it| it.point.has(ExecutionMode::PixelCenterInteger));

@@ -109,8 +109,8 @@ void kiln_options_free(struct KilnOptions *options);
 
 // Sets an option, which has the name of a method of the Rust `Builder`.
 //
-// "true" or "false": write_outputs, keep_bytes, cache, whole_units, deny_warnings, allow_compilers.
-// A path: out_dir, pack, cache_dir, glslang_worker. Folders, one a line: confine, confine_includes.
+// "true" or "false": write_outputs, keep_bytes, cache, deny_warnings, allow_compilers.
+// A path: out_dir, pack, cache_dir. Folders, one a line: confine, confine_includes.
 // A number: threads. A name: profile. Names between commas: targets.
 enum KilnStatus kiln_options_set(struct KilnOptions *options, const char *key, const char *value);
 

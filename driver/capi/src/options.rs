@@ -69,11 +69,9 @@ fn apply(builder: Builder, key: &str, value: &str) -> Result<Builder, Failure> {
         "keep_bytes" => builder.keep_bytes(flag()?),
         "cache" => builder.cache(flag()?),
         "cache_dir" => builder.cache_dir(value),
-        "whole_units" => builder.whole_units(flag()?),
         "deny_warnings" => builder.deny_warnings(flag()?),
         "allow_compilers" => builder.allow_compilers(flag()?),
         "confine_includes" => builder.confine_includes(value.lines()),
-        "glslang_worker" => builder.glslang_worker(value),
         _ => return Err(invalid(format!("there is no option `{key}`"))),
     })
 }
@@ -106,8 +104,8 @@ pub unsafe extern "C" fn kiln_options_free(options: *mut KilnOptions) {
 
 /// Sets an option, which has the name of a method of the Rust `Builder`.
 ///
-/// "true" or "false": write_outputs, keep_bytes, cache, whole_units, deny_warnings, allow_compilers.
-/// A path: out_dir, pack, cache_dir, glslang_worker. Folders, one a line: confine, confine_includes.
+/// "true" or "false": write_outputs, keep_bytes, cache, deny_warnings, allow_compilers.
+/// A path: out_dir, pack, cache_dir. Folders, one a line: confine, confine_includes.
 /// A number: threads. A name: profile. Names between commas: targets.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_options_set(

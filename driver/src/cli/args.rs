@@ -160,18 +160,6 @@ pub struct BuildArgs {
     /// With --no-compilers, let the workspace use this folder too
     #[arg(long, value_name = "DIR")]
     pub allow: Vec<PathBuf>,
-    #[command(flatten)]
-    pub glslang: GlslangArgs,
-}
-
-#[derive(Args)]
-pub struct GlslangArgs {
-    /// Hand glslang whole units, not one function at a time
-    #[arg(long)]
-    pub whole_units: bool,
-    /// Run glslang in this process, where a crash in it ends the command
-    #[arg(long)]
-    pub in_process: bool,
 }
 
 #[derive(Args)]
@@ -198,9 +186,6 @@ pub struct CompileArgs {
     /// Have dxc or glslang read the input
     #[arg(long, value_name = "NAME")]
     pub compiler: Option<String>,
-    /// Hand glslang one function at a time, as a build does
-    #[arg(long, conflicts_with = "whole_units")]
-    pub slices: bool,
     /// Optimize
     #[arg(short = 'O', long)]
     pub optimize: bool,
@@ -210,8 +195,6 @@ pub struct CompileArgs {
     /// Write a Make rule that lists the files that were read
     #[arg(long, value_name = "FILE", requires = "output")]
     pub depfile: Option<PathBuf>,
-    #[command(flatten)]
-    pub glslang: GlslangArgs,
 }
 
 /// A flag for each row of [`SETTINGS`]. Holds the keys that were given, with their values.

@@ -14,8 +14,7 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
     let mut compile =
         Compile::new(if args.file == "-" { "<stdin>" } else { &args.file }, args.target)
             .allow_compilers(true)
-            .optimize(args.optimize)
-            .whole_units(args.glslang.whole_units || !args.slices);
+            .optimize(args.optimize);
     if args.file == "-" {
         let bytes = files::read_within_limit(io::stdin().lock(), 0);
         compile = compile.contents(bytes.map_err(|error| about("<stdin>", "read", error))?);
@@ -41,7 +40,7 @@ fn configure(args: &CompileArgs) -> io::Result<Compile> {
         let (key, value) = option.split_once('=').unwrap_or((option, "true"));
         compile = compile.option(key, value);
     }
-    Ok(args.glslang.worker().into_iter().fold(compile, Compile::glslang_worker))
+    Ok(compile)
 }
 
 pub fn run(args: CompileArgs, global: &Global, printer: &Printer) -> io::Result<Status> {

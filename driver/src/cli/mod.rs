@@ -17,7 +17,7 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser};
 use shadekiln_ir::Code;
 
-use self::args::{BuildArgs, CacheAction, CachePlace, Cli, Command, GlslangArgs};
+use self::args::{BuildArgs, CacheAction, CachePlace, Cli, Command};
 use self::printer::Printer;
 use self::streams::{about, write_stdout};
 use crate::session::Session;
@@ -45,9 +45,6 @@ impl Status {
 }
 
 pub fn main() -> ExitCode {
-    if crate::serve_if_worker() {
-        return ExitCode::SUCCESS;
-    }
     let Cli { command, global } = Cli::parse();
     if let Ok(filter) = std::env::var("KILN_LOG") {
         tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).init();
@@ -153,12 +150,6 @@ fn builder(root: PathBuf, place: &CachePlace) -> io::Result<Builder> {
     Ok(place.profile.iter().fold(builder, Builder::profile))
 }
 
-impl GlslangArgs {
-    fn worker(&self) -> Option<PathBuf> {
-        (!self.in_process).then(std::env::current_exe)?.ok()
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Build,
@@ -176,7 +167,6 @@ fn open(
     let mut builder = builder(root.clone(), &args.place)?
         .cache(!args.no_cache)
         .threads(args.jobs.map_or(0, usize::from))
-        .whole_units(args.glslang.whole_units)
         .deny_warnings(global.deny_warnings)
         .allow_compilers(!args.no_compilers);
     if let Some(folder) = &args.out {
@@ -192,7 +182,6 @@ fn open(
     if let Some((index, count)) = args.shard {
         builder = builder.shard(index, count);
     }
-    builder = args.glslang.worker().into_iter().fold(builder, Builder::glslang_worker);
     if purpose == Purpose::CheckFiles && !root.join(config::FILE).exists() {
         builder = builder.without_config();
     }

@@ -18,17 +18,12 @@ const REFLECTION: &str = "reflect/shaders/sphere.vert.json";
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
-    // This program is its own worker, so a crash in glslang cannot take the picture down.
-    if shadekiln::serve_if_worker() {
-        return Ok(());
-    }
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [root, picture] = &arguments[..] else {
         return Err("usage: hot-reload WORKSPACE PICTURE.png".into());
     };
     let workspace = Builder::on_disk(root)
         .targets([Target::Spirv, Target::Reflect])
-        .glslang_worker(std::env::current_exe()?)
         .open()?;
 
     // Builds end on the watcher's thread, and Vulkan is driven from this one.

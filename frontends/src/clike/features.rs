@@ -24,6 +24,8 @@ pub struct Requirements {
     moved: BTreeSet<Capability>,
     extensions: BTreeSet<&'static str>,
     has_acceleration_structure: bool,
+    /// Whether an atomic operation or a barrier spans the device.
+    has_device_scope: bool,
     seen: FingerprintSet<Type>,
 }
 
@@ -64,6 +66,7 @@ impl Requirements {
         self.moved.extend(&other.moved);
         self.extensions.extend(&other.extensions);
         self.has_acceleration_structure |= other.has_acceleration_structure;
+        self.has_device_scope |= other.has_device_scope;
         other.builtins.iter().for_each(|builtin| self.uses(Some(*builtin)));
     }
 
@@ -197,6 +200,17 @@ impl Requirements {
             }
             _ => None,
         };
+        let scope = match inst.op {
+            Op::MemoryBarrier => inst.operands.first(),
+            op if op == Op::ControlBarrier
+                || op.access(0).contains(shadekiln_ir::Access::ATOMIC) =>
+            {
+                inst.operands.get(1)
+            }
+            _ => None,
+        };
+        self.has_device_scope |=
+            scope.and_then(Operand::number) == Some(spirv::Scope::Device as u64);
         let is_clustered = inst.operands.get(1).and_then(Operand::imm)
             == Some(GroupOperation::ClusteredReduce as u32);
         let first = inst.operands.first().and_then(|it| function.try_type_of(it));
@@ -404,6 +418,10 @@ impl Requirements {
                 self.builtin(builtin, stage);
             }
         }
+        if self.has(RayTracingNV) {
+            // The older extension has the same stages and built-ins.
+            self.capabilities.remove(&RayTracingKHR);
+        }
         if self.has_acceleration_structure && !self.has(RayTracingKHR) && !self.has(RayTracingNV) {
             self.need(RayQueryKHR);
         }
@@ -430,18 +448,20 @@ impl Requirements {
             self.capabilities.iter().any(|it| (GroupNonUniform..=GroupNonUniformQuad).contains(it));
         self.need(has_subgroups.then_some(GroupNonUniform));
         let needs_1_4 = [RayTracingKHR, MeshShadingEXT].iter().any(|it| self.has(*it));
-        features.version = SpirvVersion(if needs_1_4 {
+        let least = SpirvVersion(if needs_1_4 {
             4
         } else if has_subgroups {
             3
         } else {
             0
         });
+        features.version = features.version.max(least);
         if self.has(PhysicalStorageBufferAddresses) {
             features.addressing = AddressingModel::PhysicalStorageBuffer64;
         }
         if self.has(VulkanMemoryModel) {
             features.memory = MemoryModel::Vulkan;
+            self.need(self.has_device_scope.then_some(VulkanMemoryModelDeviceScope));
         }
         for capability in &self.capabilities {
             let any_of = rspirv::dr::Operand::from(*capability).required_extensions();

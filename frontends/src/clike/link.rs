@@ -22,11 +22,13 @@ use super::{limits, resources};
 pub struct Linker<'u, 'a> {
     pub unit: &'u mut Unit<'a>,
     functions: FingerprintMap<Symbol, Arc<Lowered>>,
+    /// What the module needs that its code does not show.
+    pub features: Features,
 }
 
 impl<'u, 'a> Linker<'u, 'a> {
     pub fn new(unit: &'u mut Unit<'a>) -> Self {
-        Linker { unit, functions: FingerprintMap::default() }
+        Linker { unit, functions: FingerprintMap::default(), features: Features::default() }
     }
 
     pub fn report(&mut self, problem: Problem) -> Reported {
@@ -250,7 +252,7 @@ impl<'u, 'a> Linker<'u, 'a> {
             it.global.class != spirv::StorageClass::Private || used.contains(&it.global)
         });
         let mut constants: Vec<Const> = Vec::new();
-        let mut declared_features = Features::default();
+        let mut declared_features = self.features.clone();
         for declared in self.unit.declared() {
             constants.extend(declared.constants.iter().cloned());
             declared_features.include(&declared.needs.features);

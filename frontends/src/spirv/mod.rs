@@ -16,7 +16,6 @@ pub mod kernel;
 mod locations;
 mod module;
 mod raw;
-mod splice;
 mod targets;
 
 use shadekiln_ir::{Interface, Result};
@@ -25,7 +24,6 @@ pub use binary::words;
 pub use decode::decode;
 pub use locations::{Line, Location, Locations};
 pub use raw::{Raw, RawFunction};
-pub use splice::splice;
 
 use module::{Loose, Module};
 

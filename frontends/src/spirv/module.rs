@@ -48,7 +48,7 @@ pub struct Module<'a> {
     /// The ids of `BufferBlock` structs and of arrays of them.
     pub buffer_blocks: FxHashSet<u32>,
     /// For glslang's modules: the image types that say `Depth`, as they say it. It marks a separate
-    /// texture so wherever it sees it compared, which then differs between slices and between a
+    /// texture so wherever it sees it compared, which then differs between a
     /// call and its callee. So only sampled images keep the mark.
     pub depth_images: Option<FxHashMap<u32, Type>>,
     pub type_limits: limits::Types,
@@ -361,7 +361,7 @@ pub fn is_imported(decorations: &shadekiln_ir::Decorations) -> bool {
 }
 
 /// glslang mangles a length that is a specialization constant as `[s0x7f33140]` or `<s2161>`: an
-/// address or a count of its own, which differs from one run or slice to the next.
+/// address or a count of its own, which differs from one run to the next.
 fn without_addresses(name: Name) -> Name {
     if !name.contains('(') || !(name.contains("[s") || name.contains("<s")) {
         return name;

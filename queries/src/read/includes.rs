@@ -83,28 +83,3 @@ impl clike::Files for Includes<'_, '_> {
         Some(similar)
     }
 }
-
-/// For the preprocessor that feeds glslang.
-#[salsa::tracked]
-fn lexed_for_glslang(db: &dyn Db, file: File) -> shadekiln_frontends::glsl::Lexed {
-    shadekiln_frontends::glsl::lex(file.data(db).map_or("", |data| data.text()))
-}
-
-impl shadekiln_frontends::glsl::Files for Includes<'_, '_> {
-    fn open(&self, path: &str) -> Option<(Name, shadekiln_frontends::glsl::Lexed)> {
-        let (name, _) = clike::Files::open(self, path)?;
-        Some((name, lexed_for_glslang(self.db, self.reading.borrow_mut().file(path)).clone()))
-    }
-
-    fn identity(&self, name: &Name) -> Name {
-        clike::Files::identity(self, name)
-    }
-
-    fn text(&self, name: &str) -> Name {
-        clike::Files::text(self, name)
-    }
-
-    fn other_case(&self, path: &str) -> Option<Name> {
-        clike::Files::other_case(self, path)
-    }
-}

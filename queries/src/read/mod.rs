@@ -9,8 +9,6 @@ mod dxbc;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
 pub mod editor;
 #[cfg(any(feature = "glsl", feature = "hlsl"))]
-mod glsl;
-#[cfg(any(feature = "glsl", feature = "hlsl"))]
 mod includes;
 mod ir;
 mod outside;
@@ -182,7 +180,10 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
         Language::Spirv | Language::Spvasm => spirv::read(reading, file, language)?,
         Language::Ir => ir::read(reading, file)?,
         #[cfg(feature = "glsl")]
-        Language::Glsl => glsl::read(reading, language)?,
+        Language::Glsl => {
+            source.stage()?;
+            clike::read(reading, shadekiln_frontends::glsl::GLSL)?
+        }
         #[cfg(feature = "hlsl")]
         Language::Hlsl => clike::read(reading, shadekiln_frontends::hlsl::HLSL)?,
         #[cfg(feature = "wgsl")]
@@ -251,7 +252,9 @@ pub fn located<'db>(db: &'db dyn Db, key: SourceKey<'db>, fault: &Fault) -> Diag
                 spirv::locate(&mut reading, file, language, diagnostic, function)
             }
             #[cfg(feature = "glsl")]
-            Language::Glsl => glsl::locate(&mut reading, language, diagnostic, function),
+            Language::Glsl => {
+                clike::locate(&mut reading, shadekiln_frontends::glsl::GLSL, diagnostic, function)
+            }
             #[cfg(feature = "hlsl")]
             Language::Hlsl => {
                 clike::locate(&mut reading, shadekiln_frontends::hlsl::HLSL, diagnostic, function)
@@ -287,12 +290,4 @@ fn name_the_file(
     let name = function.map(|symbol| symbol.display_name()).filter(|name| !name.is_empty());
     let text = name.map(|name| format!("in `{name}`")).unwrap_or_default();
     diagnostic.label(Span::new(source.path.clone(), 0..0), text)
-}
-
-/// Answers a request that [`Host::call_worker`](crate::Host::call_worker) sent.
-pub fn serve(request: &[u8]) -> Option<Vec<u8>> {
-    #[cfg(any(feature = "glsl", feature = "hlsl"))]
-    return glsl::serve(request);
-    #[cfg(not(any(feature = "glsl", feature = "hlsl")))]
-    request.is_empty().then(Vec::new)
 }

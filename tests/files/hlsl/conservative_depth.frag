@@ -41,8 +41,8 @@ struct Output {
 };
 
 static float _SPECIALIZATION_CONSTANT_0;
-static float gl_FragDepth;
 static float4 gl_FragCoord;
+static float gl_FragDepth;
 
 void shader_main() {
     gl_FragDepth = gl_FragCoord.z + 0.5f;

@@ -14,9 +14,9 @@ void main() {
 // For shader model 6.0.
 
 RWByteAddressBuffer Data_data : register(u0);
-static uint gl_LocalInvocationIndex;
-static uint gl_NumSubgroups;
 static uint gl_SubgroupID;
+static uint gl_NumSubgroups;
+static uint gl_LocalInvocationIndex;
 
 int lanes_max(int value, uint first, uint end) {
     int total = int(0x80000000u);

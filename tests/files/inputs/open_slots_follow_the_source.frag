@@ -8,7 +8,7 @@ in vec2 b;
 out vec4 colour;
 vec4 late() { return texture(first, a * scale); }
 void main() { colour = bias + texture(pinned, b) + late(); }
---- glsl --relaxed --slices
+--- glsl --relaxed
 #version 450
 
 layout(set = 0, binding = 1) uniform sampler2D first;

@@ -6,16 +6,17 @@ kiln_ir 1
 spirv 1.3
 capability Shader
 capability DrawParameters
+extension "SPV_KHR_shader_draw_parameters"
 memory Logical GLSL450
 
 global @id = "id" ptr<Output, i32> location 0
+global @InstanceId = "InstanceId" ptr<Input, u32> [BuiltIn InstanceId]
 type %DrawOffsets = struct "DrawOffsets" {
     "base_vertex": i32 [Offset 0]
     "base_instance": i32 [Offset 4]
     "draw_index": i32 [Offset 8]
 } [Block]
 global @draw_offsets = "draw_offsets" ptr<PushConstant, %DrawOffsets>
-global @InstanceId = "InstanceId" ptr<Input, u32> [BuiltIn InstanceId]
 
 func @main() -> void {
     v0: u32 = Load @InstanceId
@@ -30,12 +31,13 @@ func @main() -> void {
     Return
 }
 
-entry Vertex "main" @main lists(@id, @draw_offsets, @InstanceId)
+entry Vertex "main" @main lists(@id, @InstanceId, @draw_offsets)
 --- ir legalize=hlsl draw_offsets=false
 kiln_ir 1
 spirv 1.3
 capability Shader
 capability DrawParameters
+extension "SPV_KHR_shader_draw_parameters"
 memory Logical GLSL450
 
 global @id = "id" ptr<Output, i32> location 0

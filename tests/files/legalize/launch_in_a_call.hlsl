@@ -38,24 +38,16 @@ uint launch(uint count) {
     return 1u;
 }
 
-void shader_main_g2(uint group) {
-    payload_.first = group;
-    uint _1 = launch(group);
-    if (has_launched) {
-        return;
-    }
-    GroupMemoryBarrierWithGroupSync();
-    payload_g2 = payload_;
-    launched = uint3(_1, 2u, 1u);
-    has_launched = true;
-}
-
 void shader_main() {
-    shader_main_g2(group.x);
+    payload_.first = group.x;
+    uint _1 = launch(group.x);
     if (has_launched) {
         mesh_counts = uint3(launched.x, launched.y, launched.z);
         return;
     }
+    GroupMemoryBarrierWithGroupSync();
+    payload_g2 = payload_;
+    mesh_counts = uint3(_1, 2u, 1u);
 }
 
 [numthreads(1, 1, 1)]
@@ -90,25 +82,16 @@ uint launch_g2(uint count, object_data Payload& payload, threadgroup Payload& pa
 }
 
 static inline __attribute__((always_inline))
-void shader_main_g2(uint group, object_data Payload& payload, threadgroup Payload& payload_g2, thread bool& has_launched, thread uint3& launched, thread mesh_grid_properties& launch) {
-    payload_g2.first = group;
-    uint _1 = launch_g2(group, payload, payload_g2, has_launched, launched, launch);
-    if (has_launched) {
-        return;
-    }
-    threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_object_data);
-    payload = payload_g2;
-    launched = uint3(_1, 2u, 1u);
-    has_launched = true;
-}
-
-static inline __attribute__((always_inline))
 void shader_main(thread uint3& group, object_data Payload& payload, threadgroup Payload& payload_g2, thread bool& has_launched, thread uint3& launched, thread mesh_grid_properties& launch) {
-    shader_main_g2(group.x, payload, payload_g2, has_launched, launched, launch);
+    payload_g2.first = group.x;
+    uint _1 = launch_g2(group.x, payload, payload_g2, has_launched, launched, launch);
     if (has_launched) {
         launch.set_threadgroups_per_grid(uint3(launched.x, launched.y, launched.z));
         return;
     }
+    threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_object_data);
+    payload = payload_g2;
+    launch.set_threadgroups_per_grid(uint3(_1, 2u, 1u));
 }
 
 [[object]] void main0(

@@ -10,6 +10,7 @@ void main() {
 kiln_ir 1
 spirv 1.3
 capability Shader
+extension "SPV_AMD_shader_trinary_minmax"
 memory Logical GLSL450
 
 global @x = "x" ptr<Input, f32> location 0
@@ -38,11 +39,11 @@ func @main() -> void {
     v14: f32 = Select v5, v4, v13
     v15: i32 = Load v0
     v16: %ResType = CompositeConstruct v14, v15
-    v17: i32 = CompositeExtract v16, 1
-    Store v1, v17
-    v18: f32 = CompositeExtract v16, 0
-    v19: f32 = FMin v3, v18
-    v20: f32 = FMax v3, v18
+    v17: f32 = CompositeExtract v16, 0
+    v18: i32 = CompositeExtract v16, 1
+    Store v1, v18
+    v19: f32 = FMin v3, v17
+    v20: f32 = FMax v3, v17
     v21: f32 = FMin v20, f32 0.5
     v22: f32 = FMax v19, v21
     Store @color, v22

@@ -6,10 +6,10 @@ void main() {
 }
 --- msl version=2.1
 error[unsupported]: MSL 2.1 cannot express demotion
-   ╭─[refusals.frag:5:5]
+   ╭─[refusals.frag:5:20]
  4 │ void main() {
  5 │     if (mode == 1) demote;
-   ·     ──────────────────────
+   ·                    ──────
  6 │ }
    ╰────
   help: MSL 2.3 can: raise the target's `version`, or leave it out

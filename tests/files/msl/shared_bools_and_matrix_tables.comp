@@ -54,8 +54,8 @@ void shader_main(device Out& Out_data, threadgroup Array<Cell, 2>& cells, thread
     uint _2 = 1u - i;
     Cell_g2 other = Cell_g2{bool2(cells.at[_2].open), cells.at[_2].cost};
     if (bool(done) && other.open.x) {
-        Array<float2x2, 2> indexable = Array<float2x2, 2>{{float2x2(float2(1.0f, 0.0f), float2(0.0f, 1.0f)), float2x2(float2(0.0f, 1.0f), float2(-1.0f, 0.0f))}};
-        Out_data.turned = indexable.at[i] * float2(other.cost);
+        Array<float2x2, 2> _3 = Array<float2x2, 2>{{float2x2(float2(1.0f, 0.0f), float2(0.0f, 1.0f)), float2x2(float2(0.0f, 1.0f), float2(-1.0f, 0.0f))}};
+        Out_data.turned = _3.at[i] * float2(other.cost);
     }
 }
 

@@ -35,22 +35,23 @@ varying vec2 location0;
 
 void main() {
     gl_FragColor.xyz = material.tint.xyz * fwidth(location0.x);
-    for (int i = 0; i < 2; i++) {
-        float indexable[2];
-        float _1[2];
-        _1[0] = 0.25;
-        _1[1] = 0.75;
-        indexable[0] = _1[0];
-        indexable[1] = _1[1];
-        gl_FragColor.xyz += texture2DLodEXT(albedo, location0, float(i)).xyz * indexable[i];
+    int i = 0;
+    float _1[2];
+    _1[0] = 0.25;
+    _1[1] = 0.75;
+    float _2[2];
+    _2[0] = _1[0];
+    _2[1] = _1[1];
+    for (; i < 2; i++) {
+        gl_FragColor.xyz += texture2DLodEXT(albedo, location0, float(i)).xyz * _2[i];
     }
 }
 --- essl version=100 -DBITS
 error[unsupported]: GLSL ES 100 cannot express BitwiseAnd
-    ╭─[es100.frag:14:5]
+    ╭─[es100.frag:14:21]
  13 │ #ifdef BITS
  14 │     color.r = float(int(uv.x) & 3);
-    ·     ───────────────────────────────
+    ·                     ───
  15 │ #endif
     ╰────
   help: GLSL ES 300 can: raise the target's `version`, or leave it out

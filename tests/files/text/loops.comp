@@ -45,21 +45,20 @@ void main() {
         sum--;
     } while (sum > 100);
     int i = 0;
-    int _1;
-    bool _2 = false;
+    bool _1 = false;
     while (true) {
-        if (_2) {
-            if (sum > 0) {
-                int param = sum;
-                int _3 = next(param);
-                sum = param;
-                _1 = _3;
+        if (_1) {
+            int _2 = sum;
+            int _3;
+            if (_2 > 0) {
+                int _4 = next(sum);
+                _3 = _4;
             } else {
-                _1 = 1;
+                _3 = 1;
             }
-            i += _1;
+            i += _3;
         }
-        _2 = true;
+        _1 = true;
         if (i >= 8) {
             break;
         }
@@ -85,13 +84,11 @@ void main() {
         }
     }
     int limit = sum > 3 ? v[0] + 1 : v[1];
-    int _4 = sum;
-    sum = _4 + 1;
-    int _5 = limit;
-    int param = limit;
-    int _6 = next(param);
-    limit = param;
-    v[_4] = _5 + _6;
+    int _5 = sum;
+    sum = _5 + 1;
+    int _6 = limit;
+    int _7 = next(limit);
+    v[_5] = _6 + _7;
 }
 --- hlsl
 // For shader model 5.0.
@@ -113,45 +110,44 @@ void shader_main() {
         sum--;
     } while (sum > 100);
     int i_2 = 0;
-    int _1 = 0;
-    bool _2 = false;
+    bool _1 = false;
     while (true) {
-        if (_2) {
-            if (sum > 0) {
-                int param = sum;
-                int _3 = next(param);
-                sum = param;
-                _1 = _3;
+        if (_1) {
+            int _2 = sum;
+            int _3 = 0;
+            if (_2 > 0) {
+                int _4 = next(sum);
+                _3 = _4;
             } else {
-                _1 = 1;
+                _3 = 1;
             }
-            i_2 += _1;
+            i_2 += _3;
         }
-        _2 = true;
+        _1 = true;
         if (i_2 >= 8) {
             break;
         }
-        int _4 = int(Data_data.Load(uint(i_2) * 4u));
-        bool _5 = false;
-        switch (_4) {
+        int _5 = int(Data_data.Load(uint(i_2) * 4u));
+        bool _6 = false;
+        switch (_5) {
             case 0: {
-                _5 = true;
+                _6 = true;
                 break;
             }
             default: {
-                bool _6 = _4 == 1;
-                if (_6) {
+                bool _7 = _5 == 1;
+                if (_7) {
                     sum++;
                 }
-                _6 = _6 || _4 != 2;
-                if (_6) {
+                _7 = _7 || _5 != 2;
+                if (_7) {
                     sum *= 2;
                 }
                 sum--;
                 break;
             }
         }
-        if (_5) {
+        if (_6) {
             continue;
         }
         [flatten] if (sum < 0) {
@@ -161,13 +157,11 @@ void shader_main() {
         }
     }
     int limit = sum > 3 ? int(Data_data.Load(0u)) + 1 : int(Data_data.Load(4u));
-    int _7 = sum;
-    sum = _7 + 1;
-    int _8 = limit;
-    int param = limit;
-    int _9 = next(param);
-    limit = param;
-    Data_data.Store(uint(_7) * 4u, uint(_8 + _9));
+    int _8 = sum;
+    sum = _8 + 1;
+    int _9 = limit;
+    int _10 = next(limit);
+    Data_data.Store(uint(_8) * 4u, uint(_9 + _10));
 }
 
 [numthreads(1, 1, 1)]

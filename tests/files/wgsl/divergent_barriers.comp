@@ -122,14 +122,14 @@ struct Data {
 }
 
 struct Input {
-    @builtin(global_invocation_id) global_invocation_id: vec3u,
     @builtin(local_invocation_index) local_invocation_index: u32,
+    @builtin(global_invocation_id) global_invocation_id: vec3u,
 }
 
 @group(0) @binding(0) var<storage, read_write> Data_block: Data;
 var<workgroup> ring: array<u32, 8>;
-var<private> gl_GlobalInvocationID: vec3u;
 var<private> gl_LocalInvocationIndex: u32;
+var<private> gl_GlobalInvocationID: vec3u;
 var<workgroup> votes: atomic<u32>;
 
 fn anyone(condition: bool) -> bool {
@@ -177,19 +177,17 @@ fn turn_masked(times: u32, is_active: bool) {
 fn shader_main() {
     let _1 = gl_GlobalInvocationID.x >= Data_block.count;
     var resume_at: u32 = 0u;
-    var param: u32;
     switch (resume_at) {
         case 0u: {
             if (_1) {
                 resume_at = 1u;
                 break;
             }
-            param = 2u;
         }
         default: {
         }
     }
-    turn_masked(param, resume_at == 0u);
+    turn_masked(2u, resume_at == 0u);
     if (resume_at == 1u) {
         return;
     }
@@ -197,7 +195,7 @@ fn shader_main() {
 
 @compute @workgroup_size(8, 1, 1)
 fn main(input: Input) {
-    gl_GlobalInvocationID = input.global_invocation_id;
     gl_LocalInvocationIndex = input.local_invocation_index;
+    gl_GlobalInvocationID = input.global_invocation_id;
     shader_main();
 }

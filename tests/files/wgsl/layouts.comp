@@ -64,9 +64,7 @@ fn shader_main() {
         }
     }
     var slot: u32 = _1 + _4;
-    var copy: Light;
-    copy.direction = Scene_block.light.direction;
-    copy.range = Scene_block.light.range;
+    var copy: Light = Light(Scene_block.light.direction, Scene_block.light.range);
     Bins_block.items[slot % u32(i32(arrayLength(&Bins_block.items)))] = transpose(Scene_block.bones) * copy.direction + vec4f(Scene_block.bones[0][Push_block.at], Scene_block.bones[1][Push_block.at], Scene_block.bones[2][Push_block.at], Scene_block.bones[3][Push_block.at]) * Scene_block.weights[Push_block.at].value + Scene_block.turn[1].value.xyxy;
 }
 

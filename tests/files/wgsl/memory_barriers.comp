@@ -17,8 +17,8 @@ struct Input {
 }
 
 @group(0) @binding(0) var<storage, read_write> Data_block: Data;
-var<private> gl_LocalInvocationIndex: u32;
 var<private> gl_WorkGroupID: vec3u;
+var<private> gl_LocalInvocationIndex: u32;
 
 fn shader_main(gl_WorkGroupID: vec3u) {
     Data_block.v[gl_WorkGroupID.x] = 1u;
@@ -31,8 +31,8 @@ fn shader_main(gl_WorkGroupID: vec3u) {
 
 @compute @workgroup_size(1, 1, 1)
 fn main(input: Input, @builtin(workgroup_id) workgroup_id: vec3u) {
-    gl_LocalInvocationIndex = input.local_invocation_index;
     gl_WorkGroupID = workgroup_id;
+    gl_LocalInvocationIndex = input.local_invocation_index;
     shader_main(workgroup_id);
 }
 --- wgsl -DFENCE=memoryBarrierBuffer
@@ -40,7 +40,7 @@ error[unsupported]: WGSL cannot express a memory barrier that orders writes for 
    ╭─[memory_barriers.comp:5:5]
  4 │     v[gl_WorkGroupID.x] = 1u;
  5 │     FENCE();
-   ·     ────────
+   ·     ─────
  6 │     barrier();
    ╰────
   help: if only this workgroup has to see them, use `groupMemoryBarrier()`

@@ -36,12 +36,12 @@ fn tinted(image: texture_2d<f32>, image_sampler: sampler) -> vec4f {
 }
 
 fn shader_main() {
-    let _1 = layer;
+    let _1 = u32(layer);
     var _2: vec4f;
-    if (_1 == 0i) {
+    if (_1 == 0u) {
         _2 = textureSampleLevel(layers_0, layers_0_sampler, at.xy, 1.0f);
     }
-    if (_1 == 1i) {
+    if (_1 == 1u) {
         _2 = textureSampleLevel(layers_1, layers_1_sampler, at.xy, 1.0f);
     }
     color = tinted(albedo, albedo_sampler) * textureSampleCompare(shadows, shadows_sampler, at.xyz.xy, i32(round(at.xyz.z)), at.w) + _2;

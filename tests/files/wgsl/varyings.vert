@@ -41,8 +41,8 @@ var<private> turn: mat2x2f;
 var<private> surface: Surface;
 var<private> uv: vec2f;
 var<private> fog: f32;
-var<private> gl_PerVertex_block: gl_PerVertex;
 var<private> gl_VertexIndex: i32;
+var<private> gl_PerVertex_block: gl_PerVertex;
 
 fn inverse(a: mat2x2f) -> mat2x2f {
     return mat2x2f(vec2f(a[1].y, -a[0].y), vec2f(-a[1].x, a[0].x)) * (1.0f / determinant(a));

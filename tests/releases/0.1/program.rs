@@ -32,7 +32,6 @@ fn the_api_keeps_its_shape() -> Result<(), Box<dyn std::error::Error>> {
         .write_outputs(false)
         .keep_bytes(true)
         .cache(false)
-        .whole_units(false)
         .deny_warnings(true)
         .allow_compilers(false)
         .confine_includes(["."])

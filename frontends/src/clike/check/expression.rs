@@ -67,7 +67,11 @@ impl Checker {
                 for part in list {
                     last = self.expression(part)?;
                 }
-                if self.rules.sequences_vary && last.ty != Ty::Void {
+                if self.rules.sequences_vary && last.constant().is_none() && !last.ty.has_objects()
+                {
+                    return self.read(last, at);
+                }
+                if self.rules.sequences_vary && last.constant().is_some() {
                     let value = self.operand(&last, at)?;
                     let variable = self.code.spill(&value);
                     last.form = Form::Value(self.code.load(&variable));

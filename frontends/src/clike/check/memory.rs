@@ -111,7 +111,12 @@ impl Checker {
             return self.fail(at, format!("this `{}` cannot be copied", self.type_name(ty)));
         }
         if place.flags.contains(Flags::WRITE_ONLY) {
-            return self.fail(at, "this is `writeonly`, so it cannot be read");
+            // Shaders that glslang takes do this, and the memory is still there to be read.
+            self.report(Problem::warning(
+                "memory-qualifier",
+                at,
+                "this is `writeonly`, and should not be read",
+            ));
         }
         if !ty.is_resource()
             && (ty.is_unsized() || ty.fields().last().is_some_and(|it| it.ty.is_unsized()))
@@ -160,6 +165,17 @@ impl Checker {
             Form::Place(place) if place.flags.contains(Flags::CONST) => "it is constant",
             Form::Place(place) if place.flags.contains(Flags::UNIFORM) => "it is a uniform",
             Form::Place(place) if place.flags.contains(Flags::IN) => "it is an input of the shader",
+            // glslang never checked this behind a buffer reference, so there are shaders that do it.
+            Form::Place(place)
+                if place.flags.contains(Flags::READ_ONLY) && place.alignment != 0 =>
+            {
+                self.report(Problem::warning(
+                    "memory-qualifier",
+                    at,
+                    "this is `readonly`, and should not be changed",
+                ));
+                return Ok(());
+            }
             Form::Place(place) if place.flags.contains(Flags::READ_ONLY) => "it is read-only",
             Form::Place(place) if matches!(&place.view, View::Swizzle(lanes) if has_repeats(lanes)) => {
                 "its swizzle names a component twice"

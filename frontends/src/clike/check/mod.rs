@@ -74,7 +74,9 @@ pub struct Needs {
     pub instances: Vec<Shared<Definition>>,
     /// Arrays with no size, each with a size that its constant indices imply.
     pub sizes: Vec<(Token, u32)>,
-    /// What its inline SPIR-V declares.
+    /// Globals that its use of them decorates, each with the form that it must then have.
+    pub replacements: Vec<(Global, Global)>,
+    /// What it needs that its instructions do not show, such as what inline SPIR-V declares.
     pub features: shadekiln_ir::Features,
 }
 

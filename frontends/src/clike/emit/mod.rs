@@ -98,6 +98,31 @@ impl Emitter {
         Some(self.op_with(op, ty, operands))
     }
 
+    /// Like [`Emitter::maybe_op`], for operands that may not be those that the op takes.
+    pub fn unfolded(&mut self, op: Op, ty: &Type, operands: Vec<Operand>) -> Option<Operand> {
+        let mut inst = Inst::new(op, operands, self.origin);
+        let result = (!ty.is_void()).then(|| self.function.new_value(ty.clone()));
+        inst.results.extend(result);
+        self.push(inst);
+        result.map(Operand::Value)
+    }
+
+    /// Those of the region that is being written.
+    pub fn instructions(&self) -> &[Inst] {
+        &self.insts
+    }
+
+    /// The global that a value was loaded from in this region, through its first operands.
+    pub fn origin_of(&self, value: &Operand) -> Option<shadekiln_ir::Global> {
+        let mut value = value;
+        for inst in self.insts.iter().rev() {
+            if inst.result().is_some() && inst.result() == value.value() {
+                value = inst.operands.first()?;
+            }
+        }
+        value.global().cloned()
+    }
+
     pub fn is_nonuniform(&self, operand: &Operand) -> bool {
         operand.value().is_some_and(|value| self.function.has(value, Decoration::NonUniform))
     }
