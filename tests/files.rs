@@ -21,6 +21,7 @@ use crate::support::{repository, walk};
 fn configure(compile: Compile, flag: &str) -> Compile {
     match flag.split_once('=').unwrap_or((flag, "1")) {
         ("-O", _) => compile.optimize(true),
+        ("-g", _) => compile.debug(true),
         ("--relaxed", _) => compile.relaxed(true),
         ("--native-16bit", _) => compile.native_16bit(true),
         ("--row-major", _) => compile.row_major(true),

@@ -2,6 +2,7 @@
 
 mod cache;
 mod command;
+mod debug;
 mod depfiles;
 mod diagnostics;
 mod dxbc;

@@ -49,6 +49,8 @@ pub struct Subject<'a> {
     /// The first text target fills it, and spares the others that work. It goes with the function
     /// and its callees' brief summaries.
     pub schedule: &'a OnceLock<Schedule>,
+    /// Where it was written, if the output is to say so.
+    pub lines: Option<&'a shadekiln_ir::debug::LineTable>,
 }
 
 trait Backend {
@@ -114,6 +116,7 @@ pub fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
         summary: legal.summary.as_ref().unwrap_or(subject.summary),
         callees: legal.callees.as_ref().unwrap_or(subject.callees),
         schedule: if legal.function.is_some() { &own_schedule } else { subject.schedule },
+        lines: subject.lines,
     };
     Ok(Fragment(Shared::new(plan.emit(subject)?)))
 }

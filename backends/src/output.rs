@@ -4,6 +4,8 @@ use shadekiln_ir::{
     Fingerprint, Global, GlobalUse, Interface, Name, Result, Shared, Summary, TypeKind, dxsa,
 };
 
+use shadekiln_ir::debug::Sources;
+
 use crate::layout::{Layout, Layouts, Member, Slot, is_texture_and_sampler};
 use crate::legalize::{Context, Pass};
 use crate::{AnyPlan, Entry, Fragment, Needs, Options, Plan, Target};
@@ -20,6 +22,8 @@ pub struct Request<'a> {
     pub layouts: Option<&'a Layouts>,
     /// Its buffers have Direct3D's layout, which their author did not choose.
     pub is_hlsl: bool,
+    /// Its files, if it has debug information.
+    pub sources: Option<&'a Shared<Sources>>,
 }
 
 /// Equal outputs link equal fragments to equal bytes.
@@ -31,6 +35,7 @@ pub struct Output {
     layout: Shared<Layout>,
     slots: Vec<Slot>,
     listed: Vec<Listed>,
+    sources: Option<Shared<Sources>>,
 }
 
 /// Where another target has a resource, for reflection and host structs.
@@ -53,6 +58,7 @@ pub(crate) struct LinkInputs<'a> {
     pub layout: &'a Layout,
     pub slots: &'a [Slot],
     pub listed: &'a [Listed],
+    pub sources: Option<&'a Shared<Sources>>,
 }
 
 fn entries<'a>(interface: &'a Interface, chosen: &'a [(usize, Summary)]) -> Vec<Entry<'a>> {
@@ -166,7 +172,15 @@ impl Output {
         }
         let plan = AnyPlan::new(&options, &interface, &entries(&interface, &chosen))?;
         let plan = Plan(Shared::new((passes, plan)));
-        Ok(Output { plan, interface, entries: chosen, layout, slots, listed })
+        Ok(Output {
+            plan,
+            interface,
+            entries: chosen,
+            layout,
+            slots,
+            listed,
+            sources: request.sources.filter(|_| options.target == Target::Spirv).cloned(),
+        })
     }
 
     /// For a target that [writes the dialect](Target::writes_dialect).
@@ -178,12 +192,20 @@ impl Output {
             layout: Shared::new(Layout::default()),
             slots: Vec::new(),
             listed: Vec::new(),
+            sources: None,
         }
     }
 
     fn inputs(&self) -> LinkInputs<'_> {
         let Output { interface, layout, slots, listed, .. } = self;
-        LinkInputs { interface, entries: entries(interface, &self.entries), layout, slots, listed }
+        LinkInputs {
+            interface,
+            entries: entries(interface, &self.entries),
+            layout,
+            slots,
+            listed,
+            sources: self.sources.as_ref(),
+        }
     }
 
     /// Stands for where the host has to bind each resource.

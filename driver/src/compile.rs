@@ -133,6 +133,11 @@ impl Compile {
         self.setting("native_16bit", &native.to_string())
     }
 
+    /// Adds source-level debug information.
+    pub fn debug(self, debug: bool) -> Compile {
+        self.setting("debug", &debug.to_string())
+    }
+
     /// HLSL: makes a matrix with no qualifier `row_major`, as `-Zpr` does.
     pub fn row_major(self, row_major: bool) -> Compile {
         self.setting("row_major", &row_major.to_string())

@@ -8,6 +8,7 @@ mod calls;
 pub mod codec;
 mod constant;
 pub mod conversion;
+pub mod debug;
 mod decoration;
 mod diagnostic;
 mod display;

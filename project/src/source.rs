@@ -22,6 +22,8 @@ pub struct Source {
     pub specialize: Vec<(Name, Name)>,
     pub include: Vec<Name>,
     pub relaxed: bool,
+    /// The outputs say where in the source each instruction was written.
+    pub debug: bool,
     /// HLSL: `half` and the `min16` types have 16 bits, as with DXC's `-enable-16bit-types`.
     pub native_16bit: bool,
     /// HLSL: a matrix with no qualifier is `row_major`, as with `-Zpr`.

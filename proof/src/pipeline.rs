@@ -92,13 +92,14 @@ impl Program {
             entries: &entries,
             layouts: None,
             is_hlsl: false,
+            sources: None,
         })?;
         let mut fragments = FingerprintMap::default();
         program.bottom_up(|function, callees| {
             let (summary, schedule) = (&summaries[&function.symbol], &Default::default());
             let fragment = backends::emit(
                 &output.plan,
-                backends::Subject { function, summary, callees, schedule },
+                backends::Subject { function, summary, callees, schedule, lines: None },
             );
             fragments.insert(function.symbol.clone(), (function.callees(), fragment));
             Ok(())

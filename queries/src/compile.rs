@@ -60,6 +60,7 @@ struct PlanKey<'db> {
     layouts: Option<backends::Layouts>,
     #[returns(copy)]
     is_hlsl: bool,
+    sources: Option<Shared<shadekiln_ir::debug::Sources>>,
 }
 
 /// The output's layout and plan, and what stands for all that the host has to know.
@@ -71,6 +72,7 @@ fn planned<'db>(db: &'db dyn Db, key: PlanKey<'db>) -> Result<(Shared<Output>, F
         entries: key.entries(db),
         layouts: key.layouts(db).as_ref(),
         is_hlsl: key.is_hlsl(db),
+        sources: key.sources(db).as_ref(),
     };
     let output =
         db.step(Phase::Plan, &Name::from(request.options.target.name()), || Output::new(request))?;
@@ -122,10 +124,16 @@ impl Placed<'_, '_> {
             None => &self.graph.order,
         };
         let (mut fragments, mut errors) = (Vec::with_capacity(functions.len() + 1), Vec::new());
+        let tables = self.module.debug.as_ref().map(|debug| debug.by_symbol()).unwrap_or_default();
         for vertex in functions {
             db.stop_if_cancelled();
             let node = if target.takes_brief_summaries() { vertex.brief } else { vertex.node };
-            match fragment(db, Emission::new(db, node, vertex.brief, &output.plan)) {
+            let lines = if tables.is_empty() {
+                None
+            } else {
+                tables.get(node.func(db).body(db).symbol()).copied().cloned()
+            };
+            match fragment(db, Emission::new(db, node, vertex.brief, &output.plan, lines)) {
                 Ok(fragment) => fragments.push(fragment.clone()),
                 Err(error) => add_error(&mut errors, db, node.func(db), error),
             }
@@ -164,8 +172,12 @@ impl Placed<'_, '_> {
         let entries: Vec<_> = chosen.map(|index| (index, summary(index).clone())).collect();
         let layouts = self.layout.map(|layout| layout.targets.clone());
         let is_hlsl = self.module.language == Language::Hlsl;
-        planned(self.db, PlanKey::new(self.db, options, &self.interface, entries, layouts, is_hlsl))
-            .clone()
+        let sources = self.module.debug.as_ref().map(|debug| debug.sources.clone());
+        planned(
+            self.db,
+            PlanKey::new(self.db, options, &self.interface, entries, layouts, is_hlsl, sources),
+        )
+        .clone()
     }
 
     /// What an entry point adds to the name of its output. SPIR-V lets two stages have one name.

@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use shadekiln_backends::{self as backends, Fragment, Plan, Schedule};
-use shadekiln_ir::{self as ir, Callees, Function, Result, Summary, Symbol};
+use shadekiln_ir::debug::LineTable;
+use shadekiln_ir::{self as ir, Callees, Function, Result, Shared, Summary, Symbol};
 
 use crate::{Body, Db, Phase, REVISIONS};
 
@@ -32,6 +33,8 @@ pub struct Emission<'db> {
     #[returns(copy)]
     brief: Node<'db>,
     plan: Plan,
+    /// With `-g`, where the function was written.
+    lines: Option<Shared<LineTable>>,
 }
 
 pub struct Summarized {
@@ -87,14 +90,15 @@ pub fn summarized<'db>(db: &'db dyn Db, node: Node<'db>) -> Result<Summarized> {
 
 #[salsa::tracked(no_eq)]
 pub fn fragment<'db>(db: &'db dyn Db, emission: Emission<'db>) -> Result<Fragment> {
-    let (node, plan) = (emission.node(db), emission.plan(db));
-    db.stored("fragment", (node.key(db), plan), || {
+    let (node, plan, lines) = (emission.node(db), emission.plan(db), emission.lines(db).as_deref());
+    db.stored("fragment", (node.key(db), plan, lines), || {
         let Summarized { checked, summary, .. } =
             summarized(db, node).as_ref().map_err(Clone::clone)?;
         let schedule = &summarized(db, emission.brief(db)).as_ref().map_err(Clone::clone)?.schedule;
         let (function, callees) = (&checked.function, node.callees(db));
-        let emit =
-            || backends::emit(plan, backends::Subject { function, summary, callees, schedule });
+        let emit = || {
+            backends::emit(plan, backends::Subject { function, summary, callees, schedule, lines })
+        };
         db.step(Phase::Codegen, node.func(db).body(db), emit)
     })
 }

@@ -15,6 +15,11 @@ use crate::text::{
 };
 
 impl Language for Glsl<'_> {
+    /// GLSL knows a file by its number.
+    fn line_directive(position: &shadekiln_ir::debug::Position, file: &str) -> Option<String> {
+        Some(format!("#line {} {} // {file}", position.line, position.file_number))
+    }
+
     const SYNTAX: Syntax = Syntax {
         main: "main",
         wgsl_statements: false,

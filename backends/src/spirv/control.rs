@@ -18,10 +18,14 @@ impl<'f> Emitter<'f> {
     pub fn label(&mut self, label: u32) {
         self.code.op(Spv::Label).id(label).end();
         self.block = label;
+        if let Some(debugger) = &mut self.debugger {
+            debugger.end_block();
+        }
     }
 
     pub fn region(&mut self, region: &'f Block) {
         for inst in &region.insts {
+            self.describe(inst);
             match inst.op {
                 Op::If => self.selection(inst),
                 Op::Switch => self.switch(inst),

@@ -29,6 +29,8 @@ pub struct Declarations {
     pub has_sampled_buffer: bool,
     /// The decorations that are not written.
     pub dropped: Vec<Decoration>,
+    /// The files of a unit that has debug information.
+    pub sources: Option<shadekiln_ir::Shared<shadekiln_ir::debug::Sources>>,
     pub variables: FingerprintMap<Global, u32>,
     types: FingerprintMap<Type, u32>,
     constants: FingerprintMap<Const, u32>,
@@ -37,7 +39,7 @@ pub struct Declarations {
 }
 
 impl Declarations {
-    fn new_id(&mut self) -> u32 {
+    pub fn new_id(&mut self) -> u32 {
         self.last_id += 1;
         self.last_id
     }
@@ -55,6 +57,11 @@ impl Declarations {
                 let index = self.loose_block().members.iter().position(|member| member == global);
                 self.constant(&Const::i32(index.expect("the link checked the globals") as i32))
             }
+            Item::Debug(debug) => self.others.get(item).copied().unwrap_or_else(|| {
+                let id = self.debug_item(debug);
+                self.others.insert(item.clone(), id);
+                id
+            }),
             Item::Signature(symbol) => self.signature(&symbol.result, &symbol.params),
             Item::Function(_) | Item::Text(_) | Item::InstructionSet(_) => self.other(item),
         }
@@ -131,7 +138,7 @@ impl Declarations {
         (if is_legacy { StorageClass::Uniform } else { class }) as u32
     }
 
-    fn ty(&mut self, ty: &Type) -> u32 {
+    pub fn ty(&mut self, ty: &Type) -> u32 {
         if let Some(id) = self.types.get(ty) {
             return *id;
         }

@@ -10,6 +10,9 @@ use shadekiln_ir::{
 use smallvec::SmallVec;
 use spirv::{Decoration, Op as Spv};
 
+use shadekiln_ir::debug::LineTable;
+
+use super::debug::Debugger;
 use super::words::{ITEM, Section, decorate_op};
 use super::{Fragment, Item};
 
@@ -23,6 +26,7 @@ pub struct Emitter<'f> {
     /// The constructs around it, innermost last.
     pub constructs: Vec<Construct>,
     pub ids: SecondaryMap<Value, u32>,
+    pub debugger: Option<Debugger<'f>>,
     names: Section,
     decorations: Section,
     items: Vec<Item>,
@@ -32,13 +36,16 @@ pub struct Emitter<'f> {
     combined: FxHashMap<Value, (&'f Inst, Option<u32>)>,
 }
 
-pub fn emit(function: &Function) -> Result<Fragment> {
+pub fn emit(function: &Function, lines: Option<&LineTable>) -> Result<Fragment> {
     let mut emitter = Emitter {
         function,
         code: Section::default(),
         block: 0,
         constructs: Vec::new(),
         ids: function.side_table(0),
+        debugger: lines
+            .filter(|_| !function.is_import())
+            .map(|lines| Debugger::new(function, lines)),
         names: Section::default(),
         decorations: Section::default(),
         items: Vec::new(),
@@ -48,6 +55,7 @@ pub fn emit(function: &Function) -> Result<Fragment> {
     };
     emitter.whole_function();
     Ok(Fragment {
+        debug_function: emitter.debugger.map(|debugger| debugger.function()),
         items: emitter.items,
         local_ids: emitter.next_id,
         names: emitter.names,
@@ -87,7 +95,7 @@ impl<'f> Emitter<'f> {
         self.next_id - 1
     }
 
-    fn item(&mut self, item: Item) -> u32 {
+    pub fn item(&mut self, item: Item) -> u32 {
         *self.item_ids.entry(item).or_insert_with_key(|item| {
             self.items.push(item.clone());
             ITEM | (self.items.len() as u32 - 1)

@@ -13,6 +13,7 @@ use super::{Fragment, Item};
 use crate::layout::Slot;
 use crate::{Entry, LinkInputs, Options};
 
+const NON_SEMANTIC_INFO: &str = "SPV_KHR_non_semantic_info";
 const STORAGE_BUFFER_CLASS: &str = "SPV_KHR_storage_buffer_storage_class";
 
 struct Linker<'a> {
@@ -36,6 +37,7 @@ pub fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> 
         modes: Section::default(),
         code: Section::default(),
     };
+    linker.module.sources = inputs.sources.cloned();
     linker.module.loose = interface.loose_block();
     linker.module.buffer_blocks = linker.buffer_blocks();
     linker.module.dropped = linker.dropped_decorations();
@@ -45,6 +47,7 @@ pub fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> 
     entries.iter().for_each(|entry| linker.entry_point(entry));
     linker.execution_modes(entries);
     linker.placements(inputs.slots);
+    linker.describe(entries, fragments);
     let has_linkage = entries.is_empty()
         || fragments.iter().any(|fragment| fragment.has_linkage)
         || interface
@@ -192,6 +195,26 @@ impl Linker<'_> {
         }
     }
 
+    /// Adds the debug information that belongs to no function.
+    fn describe(&mut self, entries: &[Entry], fragments: &[&Fragment]) {
+        if self.module.sources.is_none() {
+            return;
+        }
+        for Declaration { global, .. } in &self.interface.globals {
+            if self.module.variables.contains_key(global) && !global.pointer.is_opaque() {
+                self.module.describe_global(global);
+            }
+        }
+        for fragment in fragments {
+            let is_entry = entries
+                .iter()
+                .any(|it| fragment.items[0] == Item::Function(it.point.function.clone()));
+            if let Some(function) = fragment.debug_function.as_ref().filter(|_| is_entry) {
+                self.module.describe_entry_point(function);
+            }
+        }
+    }
+
     /// What HLSL's front end notes for other targets, and a device would need an extension for.
     fn dropped_decorations(&self) -> Vec<Decoration> {
         let lacks = |extension: &str| !self.interface.features.extensions.contains(extension);
@@ -214,6 +237,9 @@ impl Linker<'_> {
         }
         let needs_class = !self.has_storage_buffer_class() && self.module.buffer_blocks.is_none();
         let extensions = features.extensions.iter().map(|name| &**name);
+        let needs_info =
+            self.module.sources.is_some() && !features.extensions.contains(NON_SEMANTIC_INFO);
+        let extensions = extensions.chain(needs_info.then_some(NON_SEMANTIC_INFO));
         for extension in extensions.chain(needs_class.then_some(STORAGE_BUFFER_CLASS)) {
             section.op(Op::Extension).string(extension).end();
         }

@@ -4,6 +4,7 @@
 //! it needs from the module. The link declares those once and renumbers the words.
 
 mod control;
+mod debug;
 mod declare;
 mod emit;
 mod link;
@@ -22,7 +23,7 @@ pub struct Spirv;
 
 /// Something that a function names and the module declares.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-enum Item {
+pub enum Item {
     Type(Type),
     Const(Const),
     Global(Global),
@@ -33,6 +34,7 @@ enum Item {
     LooseBlock,
     /// The constant that selects this uniform in the loose block.
     LooseIndex(Global),
+    Debug(debug::DebugItem),
 }
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
@@ -44,6 +46,8 @@ pub struct Fragment {
     code: Section,
     is_import: bool,
     has_linkage: bool,
+    /// What a debugger knows the function as.
+    debug_function: Option<Item>,
 }
 
 /// What GLSL has, though a module with it is no shader for Vulkan.
@@ -115,7 +119,7 @@ impl Backend for Spirv {
     }
 
     fn emit(_: &Options, subject: Subject) -> Result<Fragment> {
-        emit::emit(subject.function)
+        emit::emit(subject.function, subject.lines)
     }
 
     fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {

@@ -22,7 +22,11 @@ impl<'f, L: Language> Emitter<'f, L> {
             }
             self.position += 1;
             if index + 1 < block.insts.len() {
+                let first = self.statements.len();
                 self.instruction(inst).map_err(|error| error.or_at(inst.origin))?;
+                if !is_in_loop_head(block, inst) {
+                    self.mark_line(first, inst);
+                }
             }
         }
         Ok(block.terminator())
@@ -31,7 +35,30 @@ impl<'f, L: Language> Emitter<'f, L> {
     /// Lowers a block that ends in anything but a `Yield` or the end of a continuing region.
     pub(super) fn block(&mut self, block: &'f Block) -> Result<()> {
         let last = self.instructions(block)?;
-        self.terminator(last).map_err(|error| error.or_at(last.origin))
+        let first = self.statements.len();
+        self.terminator(last).map_err(|error| error.or_at(last.origin))?;
+        if !last.operands.is_empty() && last.op == Op::Return {
+            self.mark_line(first, last);
+        }
+        Ok(())
+    }
+
+    /// Puts a `#line` before the statements from `first` on, if there are any.
+    fn mark_line(&mut self, first: usize, inst: &Inst) {
+        let Some(lines) = self.lines.filter(|_| first < self.statements.len()) else { return };
+        let (position, _) = lines.find(inst.origin);
+        let mut quoted = String::from('"');
+        for character in position.file.chars() {
+            match character {
+                '"' | '\\' => quoted.extend(['\\', character]),
+                _ if character.is_control() || character as u32 >= Ident::FIRST => quoted.push('_'),
+                _ => quoted.push(character),
+            }
+        }
+        quoted.push('"');
+        if let Some(directive) = L::line_directive(position, &quoted) {
+            self.statements.insert(first, Statement::Directive(directive));
+        }
     }
 
     pub(super) fn terminator(&mut self, inst: &'f Inst) -> Result<()> {
@@ -315,4 +342,10 @@ impl<'f, L: Language> Emitter<'f, L> {
             _ => None,
         }
     }
+}
+
+/// Whether this may become the test or the step of a `for`, where no directive can stand.
+fn is_in_loop_head(block: &Block, inst: &Inst) -> bool {
+    let is_test = inst.op == Op::If && inst.regions.iter().all(|region| region.insts.len() == 1);
+    is_test || matches!(block.terminator().op, Op::Repeat | Op::RepeatIf)
 }

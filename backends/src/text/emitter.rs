@@ -43,7 +43,9 @@ impl<'f, L: Language> Emitter<'f, L> {
         let definitions = Definitions::new(subject.function);
         let schedule =
             subject.schedule.get_or_init(|| Schedule::new(&definitions, subject.callees));
-        Emitter::scheduled(language, definitions, subject.callees, Cow::Borrowed(schedule))
+        let emitter =
+            Emitter::scheduled(language, definitions, subject.callees, Cow::Borrowed(schedule));
+        Emitter { lines: subject.lines, ..emitter }
     }
 
     fn scheduled(
@@ -66,6 +68,7 @@ impl<'f, L: Language> Emitter<'f, L> {
             last_uses: FxHashMap::default(),
             position: 0,
             chosen: None,
+            lines: None,
             frames: Vec::new(),
             statements: Vec::new(),
             held: Vec::new(),

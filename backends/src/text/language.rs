@@ -50,6 +50,11 @@ pub enum Declared {
 pub trait Language: Sized {
     const SYNTAX: Syntax;
 
+    /// The `#line` for a position, if the language has one. `file` is its file's name as a string literal.
+    fn line_directive(position: &shadekiln_ir::debug::Position, file: &str) -> Option<String> {
+        Some(format!("#line {} {file}", position.line))
+    }
+
     /// Whether the variable of a `for` stays in scope after the loop.
     const LEAKS_COUNTERS: bool = false;
 

@@ -104,6 +104,8 @@ pub struct Emitter<'f, L> {
     chosen: Option<(Ident, Position)>,
     frames: Vec<Frame>,
     statements: Vec<Statement>,
+    /// Where the function was written, if the output is to say so.
+    lines: Option<&'f shadekiln_ir::debug::LineTable>,
     /// The operands that [`Emitter::holding`] has put in variables.
     held: Vec<(Operand, Expr)>,
     member_names: FingerprintMap<Type, Rc<[String]>>,

@@ -23,6 +23,8 @@ pub enum Statement {
         target: Expr,
         value: Expr,
     },
+    /// A `#line`, for the statement after it.
+    Directive(String),
     /// Anything else that a semicolon ends.
     Line(String),
     /// A line after which control does not go on, such as a `return`.
@@ -191,6 +193,7 @@ impl Printer {
                 self.braces(|printer| arms.iter().for_each(|arm| printer.arm(arm)));
             }
             Statement::Loop(the_loop) => self.print_loop(the_loop),
+            Statement::Directive(text) => self.out.push_str(text),
             _ => {
                 self.simple(statement);
                 self.out.push(';');

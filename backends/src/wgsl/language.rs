@@ -12,6 +12,10 @@ use crate::text::{
 };
 
 impl Language for Wgsl<'_> {
+    fn line_directive(_: &shadekiln_ir::debug::Position, _: &str) -> Option<String> {
+        None
+    }
+
     const SYNTAX: Syntax = Syntax {
         main: "shader_main",
         wgsl_statements: true,

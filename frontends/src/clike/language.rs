@@ -56,6 +56,11 @@ pub trait Language: Send + Sync + std::panic::RefUnwindSafe {
     fn name(&self) -> &'static str;
     fn rules(&self, dialect: &Dialect) -> Rules;
 
+    /// What a debugger is told that the language is.
+    fn source_language(&self, dialect: &Dialect) -> spirv::SourceLanguage {
+        if dialect.is_es { spirv::SourceLanguage::ESSL } else { spirv::SourceLanguage::GLSL }
+    }
+
     // A whole unit
 
     fn preprocess<'a>(

@@ -8,6 +8,7 @@
 
 pub(crate) mod ast;
 pub(crate) mod check;
+mod debug;
 pub(crate) mod dialect;
 pub mod editor;
 pub(crate) mod emit;
@@ -53,6 +54,8 @@ pub struct Options {
     pub entry: Option<Name>,
     /// Takes OpenGL's forms in any version of GLSL.
     pub relaxed: bool,
+    /// Whether [`Frontend::debug_info`] will be asked for.
+    pub debug: bool,
     pub native_16bit: bool,
     pub row_major: bool,
     pub hlsl_version: Option<u32>,

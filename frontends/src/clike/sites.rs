@@ -121,6 +121,13 @@ impl<'a> Sites<'a> {
         })
     }
 
+    /// The file, and a line and a byte in that line which count from 1.
+    pub fn line_and_column(&self, site: Site) -> Option<(Name, u32, u32)> {
+        let (span, line) = (self.span(site)?, self.line(site) as usize);
+        let start = self.positions(&span.file).line_starts[line - 1];
+        Some((span.file, line as u32, span.start - start as u32 + 1))
+    }
+
     /// The `#include` lines that led to `site`, innermost first.
     pub fn included_from(&self, site: Site) -> Vec<Span> {
         let parent = |site: &Site| self.inclusion(*site).map(|inclusion| inclusion.from);

@@ -2,7 +2,10 @@
 
 use shadekiln_ir::{Diagnostic, Fingerprint, Name, Place, Shared, Span, Stage, Symbol};
 
+use shadekiln_ir::debug::{DebugInfo, Sources};
+
 use super::ast::TokenRange;
+use super::debug;
 use super::dialect::Dialect;
 use super::keys::Memo;
 use super::language::{Language, Source};
@@ -36,6 +39,8 @@ pub struct Analysis {
     /// Absent after an error.
     pub module: Option<Module>,
     problems: Vec<Problem>,
+    /// For debug information: the tokens of each of the module's functions.
+    bodies: Vec<Option<std::ops::Range<usize>>>,
 }
 
 impl Frontend {
@@ -123,6 +128,35 @@ impl Frontend {
         analysis.problems.iter().map(place).collect()
     }
 
+    /// The lines and the scopes of an analysis's functions. This preprocesses again.
+    pub fn debug_info(
+        self,
+        files: &dyn Files,
+        path: &str,
+        options: &Options,
+        tokens: &Tokens,
+        analysis: &Analysis,
+    ) -> Option<DebugInfo> {
+        let module = analysis.module.as_ref().filter(|_| options.debug)?;
+        let map = self.source_map(files, path, options, tokens);
+        // What a macro made is shown where the macro is used.
+        let locate = |token: usize| {
+            map.source.preprocessed.sites.line_and_column(map.provenance(token as u32)?.used)
+        };
+        let own = files.open(path)?.0;
+        let sources = Sources {
+            language: self.0.source_language(&tokens.dialect) as u32,
+            files: vec![(own.clone(), Some(files.text(&own)))],
+        };
+        let tables = debug::Tables {
+            sources,
+            tokens: &tokens.tokens,
+            locate: &locate,
+            text: &|file| files.text(file),
+        };
+        Some(tables.of(module, &analysis.bodies))
+    }
+
     /// Turns the instructions and declarations that a later step's error names into places.
     #[expect(clippy::too_many_arguments)]
     pub fn locate(
@@ -176,7 +210,11 @@ impl Tokens {
         let module = self.language.build(&mut unit, &self.options);
         let is_silenced = |name: &str| self.options.silence.iter().any(|it| **it == *name);
         unit.problems.retain(|problem| !problem.warning.is_some_and(is_silenced));
-        Analysis { module, problems: unit.take_problems() }
+        let bodies = module
+            .as_ref()
+            .filter(|_| self.options.debug)
+            .map(|module| debug::bodies(&unit, module));
+        Analysis { module, problems: unit.take_problems(), bodies: bodies.unwrap_or_default() }
     }
 
     /// The stage to preprocess with again, where a macro told another than the entry function has.

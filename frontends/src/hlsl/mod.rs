@@ -83,6 +83,10 @@ impl Language for Hlsl {
         "HLSL"
     }
 
+    fn source_language(&self, _: &Dialect) -> spirv::SourceLanguage {
+        spirv::SourceLanguage::HLSL
+    }
+
     fn rules(&self, dialect: &Dialect) -> Rules {
         Rules {
             has_scopes: true,

@@ -183,6 +183,7 @@ impl<'a> Module<'a> {
             }
             Op::Source if inst.operands.len() > 3 => {
                 let file = self.text(inst.word(2)?);
+                self.locations.language = inst.word(0)?;
                 self.locations.sources.push((file, inst.string(3)?.0));
             }
             Op::SourceContinued => {

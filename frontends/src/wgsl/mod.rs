@@ -34,6 +34,16 @@ pub fn compile(source: Source) -> Result<Vec<u32>> {
     source.compile(None)
 }
 
+/// The same, with the text and the line of each instruction.
+pub fn compile_with_lines(source: Source) -> Result<Vec<u32>> {
+    let language = spv::SourceLanguage::WGSL;
+    source.compile(Some(spv::DebugInfo {
+        source_code: source.text,
+        file_name: source.path,
+        language,
+    }))
+}
+
 /// With 8-bit integers, naga would pack and unpack bytes through them, which few targets have.
 fn capabilities() -> naga::FastHashSet<spirv::Capability> {
     let all = (0..8192).filter_map(spirv::Capability::from_u32);

@@ -143,6 +143,9 @@ impl Preset {
         if is_hlsl && source.defines.iter().all(|(name, _)| &**name != "__KILN__") {
             command.push("-D__KILN__=1".into());
         }
+        command.extend(
+            source.debug.then(|| if matches!(self, Preset::Dxc) { "-Zi" } else { "-g" }.into()),
+        );
         command.extend(source.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
         command.extend(source.include.iter().map(|folder| format!("-I{}", path_argument(folder))));
         Ok(command)

@@ -86,6 +86,14 @@ pub const SETTINGS: &[Setting] = &[
         set: |source, text| switch(text).map(|on| source.relaxed = on),
     },
     Setting {
+        key: "debug",
+        flag: "debug",
+        short_flag: Some('g'),
+        kind: Kind::Switch,
+        help: "Add source-level debug information",
+        set: |source, text| switch(text).map(|on| source.debug = on),
+    },
+    Setting {
         key: "native_16bit",
         flag: "native-16bit",
         short_flag: None,

@@ -84,6 +84,7 @@ pub(crate) fn options(source: &Source) -> Options {
         env: source.env,
         entry: source.entry.clone(),
         relaxed: source.relaxed,
+        debug: source.debug,
         native_16bit: source.native_16bit,
         row_major: source.row_major,
         hlsl_version: source.hlsl_version,
@@ -109,6 +110,7 @@ fn preprocess(
 pub(super) fn read(reading: &mut Reading, frontend: Frontend) -> Result<Pieces> {
     let (db, path, mut options) = (reading.db, &reading.source.path, options(reading.source));
     let includes = Includes::new(reading);
+    let mut debug = None;
     let (module, mut diagnostics) = loop {
         let (tokens, mut diagnostics) = preprocess(db, frontend, &includes, path, &options)?;
         let Some(tokens) = tokens else { break (None, diagnostics) };
@@ -119,11 +121,13 @@ pub(super) fn read(reading: &mut Reading, frontend: Frontend) -> Result<Pieces> 
             continue;
         }
         diagnostics.extend(frontend.diagnostics(&includes, path, &options, &tokens, &analysis));
+        debug = frontend.debug_info(&includes, path, &options, &tokens, &analysis);
         break (analysis.module, diagnostics);
     };
     let last_error =
         diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
     reading.diagnostics.extend(diagnostics);
+    reading.debug = debug;
     if let Some(error) = last_error {
         return Err(error);
     }

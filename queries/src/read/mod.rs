@@ -25,6 +25,8 @@ use shadekiln_ir::{
     Specialization, Symbol,
 };
 
+use shadekiln_ir::debug::DebugInfo;
+
 use crate::reads::{Reads, similar_path};
 use crate::{Contents, Db, File, Language, REVISIONS, Source, Subject};
 
@@ -88,6 +90,8 @@ pub struct Module {
     pub functions: Vec<Body>,
     /// Direct3D bytecode as it was read, if a target asks for that.
     pub dialect: Option<Shared<shadekiln_ir::dxsa::Module>>,
+    /// With `-g`, where its functions were written.
+    pub debug: Option<DebugInfo>,
 }
 
 #[derive(PartialEq)]
@@ -123,11 +127,19 @@ struct Reading<'db> {
     reads: Reads<'db>,
     /// All but the error that ends the reading.
     diagnostics: Vec<Diagnostic>,
+    debug: Option<DebugInfo>,
 }
 
 impl<'db> Reading<'db> {
     fn new(db: &'db dyn Db, key: SourceKey<'db>) -> Self {
-        Reading { db, key, source: key.source(db), reads: Reads::new(db), diagnostics: Vec::new() }
+        Reading {
+            db,
+            key,
+            source: key.source(db),
+            reads: Reads::new(db),
+            diagnostics: Vec::new(),
+            debug: None,
+        }
     }
 
     fn file(&mut self, path: &str) -> File {
@@ -173,7 +185,13 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
             (pieces, dialect) = dxbc::read(reading, file, language)?;
             let Some(pieces) = pieces else {
                 let (interface, functions) = (Shared::new(Interface::default()), Vec::new());
-                return Ok(Shared::new(Module { language, interface, functions, dialect }));
+                return Ok(Shared::new(Module {
+                    language,
+                    interface,
+                    functions,
+                    dialect,
+                    debug: None,
+                }));
             };
             pieces
         }
@@ -202,14 +220,24 @@ fn read(reading: &mut Reading) -> Result<Shared<Module>> {
     choose_entry(source, &mut interface)?;
     let given = source.specialize.iter().map(|(key, value)| (&**key, &**value));
     let fixed = Specialization::new(&interface, given)?;
+    let mut debug = reading.debug.take();
     if !fixed.is_empty() {
+        for (symbol, _) in debug.iter_mut().flat_map(|debug| &mut debug.functions) {
+            *symbol = fixed.symbol(symbol);
+        }
         interface = fixed.interface(&interface)?;
         for body in &mut functions {
             let symbol = fixed.symbol(body.symbol());
             *body = Body::Specialized(Shared::new((body.clone(), fixed.clone(), symbol)));
         }
     }
-    Ok(Shared::new(Module { language, interface: Shared::new(interface), functions, dialect }))
+    Ok(Shared::new(Module {
+        language,
+        interface: Shared::new(interface),
+        functions,
+        dialect,
+        debug,
+    }))
 }
 
 /// Keeps the entry points that have the name and the stage that were asked for.

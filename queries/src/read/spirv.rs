@@ -126,6 +126,7 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
         stated.apply(&mut split.interface);
     }
     if !split.interface.features.is_opencl() || source.forms.kernels {
+        keep_debug_info(reading, &split);
         return Ok(pieces(split));
     }
     super::choose_entry(source, &mut split.interface)?;
@@ -137,6 +138,13 @@ pub(super) fn read(reading: &mut Reading, file: File, language: Language) -> Res
         only.name = name.clone();
     }
     Ok((interface, functions.into_iter().map(|function| Body::Ir(Shared::new(function))).collect()))
+}
+
+pub(super) fn keep_debug_info(reading: &mut Reading, split: &spirv::Split) {
+    if reading.source.debug {
+        reading.debug =
+            split.locations.debug_info(split.functions.iter().map(|function| &function.symbol));
+    }
 }
 
 pub(super) fn pieces(split: spirv::Split) -> Pieces {

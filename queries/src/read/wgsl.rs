@@ -8,17 +8,20 @@ use crate::Phase;
 
 const DEFAULT_ENV: Env = Env::Vulkan(1);
 
-fn settings<'a>(reading: &'a Reading, text: &'a str) -> wgsl::Source<'a> {
+fn settings<'a>(reading: &Reading<'a>, text: &'a str) -> wgsl::Source<'a> {
     let source = reading.source;
     let env = source.env.unwrap_or(DEFAULT_ENV);
     wgsl::Source { path: &source.path, text, env, specialize: &source.specialize }
 }
 
-pub(super) fn read(reading: &Reading, text: &str) -> Result<Pieces> {
+pub(super) fn read(reading: &mut Reading, text: &str) -> Result<Pieces> {
     let (db, source) = (reading.db, reading.source);
     let settings = settings(reading, text);
-    let split = db.step(Phase::Parse, &source.path, || spirv::split(&wgsl::compile(settings)?));
-    split.map(super::spirv::pieces).map_err(|error| name_the_file(source, error, None))
+    let compile = if source.debug { wgsl::compile_with_lines } else { wgsl::compile };
+    let split = db.step(Phase::Parse, &source.path, || spirv::split(&compile(settings)?));
+    let split = split.map_err(|error| name_the_file(source, error, None))?;
+    super::spirv::keep_debug_info(reading, &split);
+    Ok(super::spirv::pieces(split))
 }
 
 pub(super) fn locate(

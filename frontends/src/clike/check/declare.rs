@@ -51,6 +51,7 @@ impl Checker {
             return Ok(Typed::place(ty, Place::of_global(&global, Flags::empty())));
         }
         let value = value.map(|value| self.operand(&value, name.at)).transpose()?;
+        self.locate(name.at);
         Ok(self.variable(name, name.at.start, ty, qualifiers, value))
     }
 

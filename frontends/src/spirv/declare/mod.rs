@@ -127,6 +127,13 @@ impl Module<'_> {
         if let Some((file, text)) = file.zip(inst.operands.get(5)) {
             self.locations.sources.push((self.text(file), self.text(*text).to_string()));
         }
+        if self.shader_debug_op(inst)
+            == Some(spirv::NonsemanticShaderDebuginfo100Op::DebugSourceContinued)
+            && let Some(more) = inst.operands.get(4).map(|id| self.text(*id))
+            && let Some((_, text)) = self.locations.sources.last_mut()
+        {
+            *text += &more;
+        }
         Def::Debug { file }
     }
 }
