@@ -16,6 +16,7 @@ mod incremental;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;
+mod lsp;
 mod manual;
 mod outside;
 mod ownership;

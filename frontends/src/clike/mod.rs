@@ -36,11 +36,14 @@ pub(crate) mod typed;
 pub(crate) mod types;
 pub(crate) mod unit;
 
+use std::sync::Arc;
+
 use shadekiln_ir::{Env, Name, Stage};
 
 pub use check::{Checked, Declared};
 pub use keys::{BodyKey, ItemKey, Memo, NoMemo};
 pub use lex::{Lexed, lex};
+pub use sites::Positions;
 pub use source_map::{Analysis, Frontend, Tokens};
 pub use unit::Module;
 
@@ -78,6 +81,11 @@ pub trait Files {
 
     /// The text of a file that was opened. Asked for only by diagnostics and `__LINE__`.
     fn text(&self, name: &str) -> Name;
+
+    /// Worth keeping: an error in a header makes each unit that includes it ask.
+    fn positions(&self, name: &str) -> Arc<Positions> {
+        Arc::new(Positions::new(self.text(name)))
+    }
 
     /// A file whose path differs from the missing `path` only in letter case.
     fn other_case(&self, _path: &str) -> Option<Name> {

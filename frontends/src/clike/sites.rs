@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{Diagnostic, Name, Span};
@@ -46,10 +46,20 @@ struct Inclusion {
     from: Site,
 }
 
-struct Positions {
+/// Where the tokens and the lines of one file are.
+pub struct Positions {
     text: Name,
     tokens: Vec<Range<usize>>,
     line_starts: Vec<usize>,
+}
+
+impl Positions {
+    pub fn new(text: Name) -> Positions {
+        let ends = text.match_indices(['\n', '\r']).map(|(at, _)| at);
+        let ends = ends.filter(|&at| !text[at..].starts_with("\r\n"));
+        let line_starts = [0].into_iter().chain(ends.map(|at| at + 1)).collect();
+        Positions { tokens: lex::positions(&text), line_starts, text }
+    }
 }
 
 pub(crate) struct Sites<'a> {
@@ -58,7 +68,7 @@ pub(crate) struct Sites<'a> {
     end: Site,
     /// The groups that conditionals leave out, in order. They are noted only with provenance.
     pub skipped: Vec<Range<Site>>,
-    positions: RefCell<FxHashMap<Name, Rc<Positions>>>,
+    positions: RefCell<FxHashMap<Name, Arc<Positions>>>,
 }
 
 impl<'a> Sites<'a> {
@@ -94,16 +104,9 @@ impl<'a> Sites<'a> {
         self.inclusions[..after].last().filter(|_| site < self.end)
     }
 
-    fn positions(&self, file: &Name) -> Rc<Positions> {
+    fn positions(&self, file: &Name) -> Arc<Positions> {
         let mut known = self.positions.borrow_mut();
-        let positions = known.entry(file.clone()).or_insert_with(|| {
-            let text = self.files.text(file);
-            let ends = text.match_indices(['\n', '\r']).map(|(at, _)| at);
-            let ends = ends.filter(|&at| !text[at..].starts_with("\r\n"));
-            let line_starts = [0].into_iter().chain(ends.map(|at| at + 1)).collect();
-            Rc::new(Positions { tokens: lex::positions(&text), line_starts, text })
-        });
-        Rc::clone(positions)
+        Arc::clone(known.entry(file.clone()).or_insert_with(|| self.files.positions(file)))
     }
 
     pub fn span(&self, site: Site) -> Option<Span> {

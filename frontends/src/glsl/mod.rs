@@ -31,6 +31,7 @@ mod uniforms;
 mod variables;
 mod varyings;
 mod version;
+mod vocabulary;
 mod words;
 
 use shadekiln_ir::Op;
@@ -47,6 +48,7 @@ use crate::clike::parse::{NameKind, Parser};
 use crate::clike::preprocess::Tracing;
 use crate::clike::problem::{Outcome, did_you_mean};
 use crate::clike::qualifiers::{Flags, Qualifiers};
+use crate::clike::symbol::SymbolKind;
 use crate::clike::token::Token;
 use crate::clike::typed::Typed;
 use crate::clike::types::Ty;
@@ -256,5 +258,26 @@ impl Language for Glsl {
         let is_foreign =
             hints::has_vendor_suffix(name) && did_you_mean(name, self.builtin_names()).is_none();
         hints::from_hlsl(name).or_else(|| is_foreign.then(from_extension))
+    }
+
+    fn builtins(
+        &self,
+        receiver: Option<&Ty>,
+        dialect: &Dialect,
+    ) -> Vec<(&'static str, SymbolKind)> {
+        vocabulary::names(receiver, dialect)
+    }
+
+    fn builtin_signatures(
+        &self,
+        checker: &mut Checker,
+        receiver: Option<&Ty>,
+        name: &str,
+    ) -> Vec<String> {
+        match receiver {
+            None => builtins::signatures(checker, name),
+            Some(_) if name == "length" => vec!["int length()".into()],
+            Some(_) => Vec::new(),
+        }
     }
 }

@@ -160,6 +160,25 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     plain.chain(BLOCKS.iter().map(|block| block.instance)).chain(COLORS).chain(["gl_WorkGroupSize"])
 }
 
+/// The names that a shader in this dialect can use.
+pub fn offered(dialect: &Dialect) -> Vec<&'static str> {
+    let is_usable = |row: &&Row| stages::is_in(dialect, row.3 | row.4) && row.5.holds(dialect);
+    let mut names: Vec<_> =
+        ROWS.iter().filter(is_usable).flat_map(|row| row.0.split(' ')).collect();
+    // An old vendor's spelling is offered only where there is no other.
+    let is_alias =
+        |name: &str| ROWS.iter().any(|row| row.0.split(' ').skip(1).any(|it| it == name));
+    names.retain(|name| !((name.ends_with("ARB") || name.ends_with("NV")) && is_alias(name)));
+    names.extend(blocks(dialect).map(|block| block.instance).filter(|name| !name.is_empty()));
+    if stages::is_in(dialect, FRAG) && dialect.is_relaxed && !since!(NEVER, 300).holds(dialect) {
+        names.extend(COLORS);
+    }
+    if stages::is_in(dialect, WORKGROUPS) {
+        names.push("gl_WorkGroupSize");
+    }
+    names
+}
+
 pub fn blocks(dialect: &Dialect) -> impl Iterator<Item = &'static Block> {
     BLOCKS
         .iter()

@@ -15,6 +15,8 @@ pub fn inspect<'db, R>(
 ) -> Option<R> {
     let source = key.source(db);
     let frontend = match source.named_language().ok()? {
+        #[cfg(feature = "glsl")]
+        Language::Glsl if source.stage().is_ok() => shadekiln_frontends::glsl::GLSL,
         #[cfg(feature = "hlsl")]
         Language::Hlsl => shadekiln_frontends::hlsl::HLSL,
         _ => return None,

@@ -1,8 +1,9 @@
 //! The files of a unit, as the preprocessor asks for them.
 
 use std::cell::{OnceCell, RefCell};
+use std::sync::Arc;
 
-use shadekiln_frontends::clike::{self, Lexed};
+use shadekiln_frontends::clike::{self, Lexed, Positions};
 use shadekiln_ir::{Code, Diagnostic, Name, Result, Span};
 
 use super::Reading;
@@ -16,6 +17,15 @@ fn lexed(db: &dyn Db, file: File) -> Result<Option<Lexed>> {
         return Ok(None);
     }
     Ok(Some(clike::lex(file.data(db)?.text())))
+}
+
+#[salsa::tracked(no_eq)]
+fn positions(db: &dyn Db, file: File) -> Arc<Positions> {
+    Arc::new(Positions::new(text(db, file)))
+}
+
+fn text(db: &dyn Db, file: File) -> Name {
+    file.data(db).map(|data| data.text().clone()).unwrap_or_default()
 }
 
 pub(super) struct Includes<'a, 'db> {
@@ -70,7 +80,11 @@ impl clike::Files for Includes<'_, '_> {
     }
 
     fn text(&self, name: &str) -> Name {
-        self.db.file(name).data(self.db).map(|data| data.text().clone()).unwrap_or_default()
+        text(self.db, self.db.file(name))
+    }
+
+    fn positions(&self, name: &str) -> Arc<Positions> {
+        positions(self.db, self.db.file(name)).clone()
     }
 
     fn other_case(&self, path: &str) -> Option<Name> {

@@ -8,6 +8,7 @@ pub mod inline;
 mod math;
 mod patterns;
 mod pipeline;
+mod signatures;
 mod subgroups;
 mod table;
 mod textures;
@@ -19,6 +20,7 @@ use smallvec::SmallVec;
 
 use self::call::Call;
 use self::patterns::Signature;
+pub use self::signatures::{is_offered, signatures};
 use self::table::{Lower, ROWS, Row};
 use super::overloads::{self, Choice};
 use super::{stages, words};

@@ -14,6 +14,12 @@ use crate::clike::symbol::SymbolKind;
 use crate::clike::token::Token;
 use crate::clike::typed::Form;
 
+/// The place of a type in GLSL leaves out its qualifiers, which a hover should show.
+fn with_qualifiers(ty: &TypeExpr) -> TokenRange {
+    let first = ty.qualifiers.first().map_or(ty.at.start, |word| word.at.start);
+    TokenRange { start: first.min(ty.at.start), end: ty.at.end }
+}
+
 impl Resolver<'_> {
     pub(super) fn declaration(&mut self, declaration: &Decl) {
         match declaration {
@@ -158,7 +164,7 @@ impl Resolver<'_> {
                 _ if is_const => SymbolKind::Constant,
                 _ => SymbolKind::Variable,
             };
-            let id = self.declare(declarator.name.word(), kind, ty.at);
+            let id = self.declare(declarator.name.word(), kind, with_qualifiers(ty));
             let declaration = &mut self.table.declarations[id];
             if is_const && declaration.scope.is_none() {
                 declaration.value =
@@ -296,19 +302,19 @@ impl Resolver<'_> {
         let id = self.declare(
             function.name.word(),
             if is_method { SymbolKind::Method } else { SymbolKind::Function },
-            function.result.at,
+            with_qualifiers(&function.result),
         );
         self.table.declarations[id].is_definition = function.body.is_some();
         for parameter in &function.parameters {
             self.ty(&parameter.ty);
             self.declarator(&parameter.declarator);
-            let start = self.place(parameter.ty.at.start);
+            let start = self.place(with_qualifiers(&parameter.ty).start);
             self.table.declarations[id].parameters.push(start);
             if parameter.declarator.name.word().token != Token::NOTHING {
                 self.declare_local(
                     parameter.declarator.name.word(),
                     SymbolKind::Parameter,
-                    parameter.ty.at,
+                    with_qualifiers(&parameter.ty),
                 );
             }
         }
