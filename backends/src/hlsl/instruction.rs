@@ -81,7 +81,12 @@ impl Writer<'_, '_> {
             Op::FSign | Op::SSign => {
                 let ty =
                     if site.op == Op::SSign { site.ty.with_sign(true) } else { site.ty.clone() };
-                let sign = call!("sign", self.value_as(&operands[0], &ty)?);
+                let mut value = self.value_as(&operands[0], &ty)?;
+                // DXC cannot write SPIR-V for the sign of a literal, which has no width.
+                if ty == Type::i32() && !matches!(value, Expr::Name(_)) {
+                    value = call!("int", value);
+                }
+                let sign = call!("sign", value);
                 self.convert(sign, &site.ty.with_scalar(&Type::i32()), site.ty)
             }
             // Older compilers let an unsigned count make the shift a logical one.
