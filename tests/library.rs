@@ -9,6 +9,38 @@ use shadekiln::{Builder, Event, FileSystem, Target, Workspace};
 use crate::support::{COMMON, Folder, Project, SAMPLE, outputs, repository};
 
 #[test]
+fn a_header_that_many_shaders_miss_is_looked_for_once() {
+    struct Counted(std::sync::Arc<std::sync::atomic::AtomicUsize>);
+    impl shadekiln::FileSystem for Counted {
+        fn read(&self, path: &str) -> std::io::Result<Vec<u8>> {
+            self.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            match path {
+                "workspace.toml" => Ok("[[shader]]\npath = '*.frag'".into()),
+                _ if path.ends_with(".frag") => Ok("#version 450\n#include \"comon.glsl\"".into()),
+                _ => Err(std::io::ErrorKind::NotFound.into()),
+            }
+        }
+
+        fn list(&self, _: &str) -> std::io::Result<Vec<String>> {
+            self.0.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+            Ok((0..200)
+                .map(|number| format!("{number}.frag"))
+                .chain(["common.glsl".into()])
+                .collect())
+        }
+    }
+    let calls = std::sync::Arc::default();
+    let workspace = Builder::with_file_system(Counted(std::sync::Arc::clone(&calls)))
+        .threads(1)
+        .open()
+        .unwrap();
+    let diagnostics = workspace.build().unwrap().diagnostics;
+    assert_eq!(diagnostics.len(), 200);
+    assert!(diagnostics.iter().all(|it| it.help.as_deref() == Some("did you mean `common.glsl`?")));
+    assert!(calls.load(std::sync::atomic::Ordering::Relaxed) < 220, "{calls:?}");
+}
+
+#[test]
 fn the_sample_workspace_builds() {
     let build = Workspace::open(repository()).unwrap().build().unwrap();
     assert!(build.ok && build.diagnostics.is_empty() && build.units == 6, "{build:?}");

@@ -29,6 +29,28 @@ fn encodings_and_line_endings_change_nothing() {
 }
 
 #[test]
+fn a_comment_in_shift_jis_does_not_swallow_the_next_line() {
+    let glsl = [
+        "a.frag",
+        "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = vec4(1); // ",
+        "\nc *= 0.5; }",
+    ];
+    let hlsl =
+        ["a.ps.hlsl", "float4 main() : SV_Target { float4 c = 1; // ", "\nc *= 0.5;\nreturn c; }"];
+    for [name, before, after] in [glsl, hlsl] {
+        let output = |comment: &[u8]| {
+            let compiled = Compile::new(name, Target::Glsl)
+                .contents([before.as_bytes(), comment, after.as_bytes()].concat())
+                .run();
+            assert_eq!(compiled.diagnostics, []);
+            compiled.outputs[0].bytes().to_vec()
+        };
+        // The second byte of this character is that of a backslash.
+        assert_eq!(output(b"\x94\x5c"), output("能".as_bytes()));
+    }
+}
+
+#[test]
 fn a_lone_carriage_return_ends_a_comment_and_counts_as_a_line() {
     let sources = [
         ("a.comp", "#version 450\n// A comment.\nvoid main() { oops; }"),
