@@ -149,12 +149,13 @@ impl Interface {
     pub fn loose_block(&self) -> Option<LooseBlock> {
         let mut loose: Vec<&Declaration> = self.globals.iter().filter(|d| d.global.loose).collect();
         loose.sort_by_key(|declaration| declaration.placement.offset);
-        let placement = Placement { offset: None, ..loose.first()?.placement };
+        let placement = Placement { offset: None, location: None, ..loose.first()?.placement };
         let members = loose.iter().map(|Declaration { global, placement }| Member {
             name: global.name.clone(),
             ty: global.content.clone(),
             decorations: global
                 .decorations
+                .retain(|it| it != Decoration::UserTypeGOOGLE)
                 .with(Decoration::Offset, &[placement.offset.unwrap_or(0)]),
         });
         let kind = TypeKind::Struct { name: LooseBlock::NAME.into(), members: members.collect() };

@@ -144,6 +144,7 @@ features! {
     EARLY_TESTS "early fragment tests" [450] [420] [310]
     DEPTH_BOUNDS "conservative depth" [450] [420] []
     POST_DEPTH_COVERAGE "post-depth coverage" [450 GL_EXT_post_depth_coverage] [420 GL_ARB_post_depth_coverage] []
+    UNIFORM_LOCATIONS "the location of a uniform" [] [430] [310]
     PIXEL_CENTER "integer pixel centres" [450] [330] []
     MESH_DERIVATIVES "derivatives in task and mesh shaders" [450 GL_KHR_compute_shader_derivatives] [] []
     COMPUTE_DERIVATIVES "derivatives in compute shaders" [450 GL_NV_compute_shader_derivatives] [450 GL_NV_compute_shader_derivatives] []

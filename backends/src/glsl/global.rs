@@ -11,7 +11,7 @@ use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 use super::block::{Body, layout, memory_qualifiers};
 use super::{Dialect, Writer, feature, reserved};
 use crate::layout::Slot;
-use crate::text::{Base, Expr, Ident, Language, Pointer, Section, call};
+use crate::text::{Base, Expr, Ident, Language, Pointer, Reserved, Section, call};
 
 /// Which placements the output states. Old versions have none, and the host binds by name.
 #[derive(Clone, Copy)]
@@ -25,6 +25,20 @@ pub struct Stated<'a> {
 
 impl Writer<'_, '_> {
     pub(super) fn global_name(&mut self, global: &Global) -> Ident {
+        if let Some((uniform, members)) = self.path_in_uniform(global) {
+            let (outer, inner) =
+                (self.reserved_in_interface(), self.language.reserved_in_members());
+            let legal = |reserved: &Reserved, step: &str| {
+                let (name, indices) = step.split_at(step.find('[').unwrap_or(step.len()));
+                reserved.legal(name, "unnamed").to_string() + indices
+            };
+            let path = || {
+                members
+                    .split('.')
+                    .fold(legal(outer, uniform), |path, step| path + "." + &legal(inner, step))
+            };
+            return self.writer.spelled(global, || path().into());
+        }
         if !global.name.is_empty() {
             return self.known_name(global, global, &global.name);
         }
@@ -94,12 +108,41 @@ impl Writer<'_, '_> {
     /// A name of or in `global`, by which the host of an OpenGL source may look for it.
     fn known_name(&mut self, key: &impl Hash, global: &Global, name: &str) -> Ident {
         let is_known = !matches!(global.class, StorageClass::Private | StorageClass::Workgroup);
-        let reserved = match (self.plan().source.filter(|_| is_known), self.plan().dialect) {
+        let reserved = match name {
+            _ if !is_known => &reserved::RESERVED,
+            // Only Vulkan has this keyword, and OpenGL code is fond of the name.
+            "sampler" if self.plan().source.is_some() => &reserved::NOTHING,
+            _ => self.reserved_in_interface(),
+        };
+        self.writer.spelled(key, || reserved.legal(name, "unnamed"))
+    }
+
+    fn reserved_in_interface(&self) -> &'static Reserved {
+        match (self.plan().source, self.plan().dialect) {
             (Some(_), _) if self.is_from_es100() => &reserved::NOTHING,
             (Some(_), Dialect::Desktop) => &reserved::ON_DESKTOP,
             _ => &reserved::RESERVED,
-        };
-        self.writer.spelled(key, || reserved.legal(name, "unnamed"))
+        }
+    }
+
+    /// For a sampler such as `material.albedo`, which OpenGL keeps in its struct: the uniform, and
+    /// the members that lead to it.
+    fn path_in_uniform<'g>(&self, global: &'g Global) -> Option<(&'g str, &'g str)> {
+        let is_path = |c: char| c.is_ascii_alphanumeric() || "_.[]".contains(c);
+        let is_member = self.plan().source.is_some()
+            && global.content.is_handle()
+            && global.name.chars().all(is_path);
+        global.name.split_once('.').filter(|_| is_member)
+    }
+
+    /// The location that the author of an OpenGL source gave to a uniform.
+    fn uniform_location(&mut self, declaration: &Declaration) -> Result<Option<String>> {
+        match declaration.placement.location.filter(|_| self.plan().source.is_some()) {
+            Some(location) => self
+                .need(feature::UNIFORM_LOCATIONS)
+                .map(|()| Some(format!("location = {location}"))),
+            None => Ok(None),
+        }
     }
 
     /// Whether GLSL can load or store all that the pointer points to at once.
@@ -226,7 +269,7 @@ impl Writer<'_, '_> {
                 layout(&self.binding(declaration, stated)?) + "uniform "
             }
             StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::PushConstant => {
-                "uniform ".into()
+                layout(self.uniform_location(declaration)?.as_slice()) + "uniform "
             }
             StorageClass::Private => String::new(),
             StorageClass::Workgroup if self.plan().stage == Stage::TessControl => {
@@ -322,10 +365,13 @@ impl Writer<'_, '_> {
     ) -> Result<()> {
         let global = &declaration.global;
         let ty = global.content.innermost();
-        if ty.kind == TypeKind::Sampler && !self.is_vulkan() {
+        if (ty.kind == TypeKind::Sampler && !self.is_vulkan())
+            || self.path_in_uniform(global).is_some()
+        {
             return Ok(());
         }
         let mut items = self.binding(declaration, stated)?;
+        items.extend(self.uniform_location(declaration)?);
         let mut qualifiers = String::new();
         match ty.image() {
             Some(image) if image.is_storage() => {

@@ -127,6 +127,10 @@ impl Backend for Glsl<'_> {
             _ => legalize::discard_at_the_end(context),
         },
         block::buffers_as_words,
+        |context| match context.options.target {
+            Target::Glsl => Ok(None),
+            _ => legalize::uniforms_as_declared(context),
+        },
     ];
 
     fn plan(options: &Options, interface: &Interface, entries: &[Entry]) -> Result<Plan> {

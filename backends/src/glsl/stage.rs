@@ -71,6 +71,18 @@ impl Writer<'_, '_> {
                         );
                     }
                 }
+                // For OpenGL, the mode alone does not show what the author asked for.
+                Mode::OriginUpperLeft
+                    if self.plan().source.is_some()
+                        && entry.globals.iter().any(|it| {
+                            it.decorations.text(spirv::Decoration::UserTypeGOOGLE)
+                                == Some("origin_upper_left")
+                        }) =>
+                {
+                    self.need(feature::PIXEL_CENTER)?;
+                    self.writer
+                        .add(Section::Globals, "layout(origin_upper_left) in vec4 gl_FragCoord;");
+                }
                 Mode::PixelCenterInteger => {
                     self.need(feature::PIXEL_CENTER)?;
                     self.writer.add(

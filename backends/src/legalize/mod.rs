@@ -12,6 +12,7 @@ mod math;
 mod paths;
 mod position;
 mod rewriter;
+mod uniforms;
 mod variables;
 mod words;
 
@@ -26,6 +27,7 @@ pub use self::demotion::discard_at_the_end;
 pub use self::forms::program_forms;
 pub use self::launch::launch_from_the_entry;
 pub use self::position::adjust_position;
+pub use self::uniforms::uniforms_as_declared;
 pub use self::words::buffers_as_words;
 use crate::layout::Layout;
 use crate::{Entry, Options};
@@ -47,6 +49,8 @@ pub enum Pass {
     ComputedLanes,
     /// Variables outside buffers lose their offsets and strides.
     PlainVariables(variables::Copies),
+    /// Loose uniforms get back their booleans, and the samplers in their structs.
+    DeclaredUniforms,
     Forms(Vec<crate::layout::Form>),
     Builtins(builtins::Builtins),
     Position(position::Position),
@@ -89,6 +93,7 @@ impl Pass {
         match self {
             Pass::Forms(forms) => forms::find(forms, global).map(|form| vec![form.new.clone()]),
             Pass::Builtins(builtins) => builtins.replacement(global),
+            Pass::DeclaredUniforms => uniforms::replacement(global).map(|new| vec![new]),
             Pass::Words(words) => words.replacement(global).map(|new| vec![new.clone()]),
             Pass::PlainVariables(copies) => copies.global(global).map(|new| vec![new]),
             _ => None,
@@ -98,7 +103,11 @@ impl Pass {
     fn replaces_globals(&self) -> bool {
         matches!(
             self,
-            Pass::Forms(_) | Pass::Builtins(_) | Pass::Words(_) | Pass::PlainVariables(_)
+            Pass::Forms(_)
+                | Pass::Builtins(_)
+                | Pass::Words(_)
+                | Pass::PlainVariables(_)
+                | Pass::DeclaredUniforms
         )
     }
 
@@ -114,6 +123,7 @@ impl Pass {
             Pass::PlainVariables(copies) => copies.run(function),
             Pass::Forms(forms) => forms::run(forms, function),
             Pass::Builtins(builtins) => builtins.run(function),
+            Pass::DeclaredUniforms => uniforms::run(function),
             Pass::Position(position) => position.run(function),
             Pass::Demotion(demotion) => demotion.run(function),
             Pass::Launch(launch) => launch.run(function, callees),

@@ -5,7 +5,9 @@ use spirv::StorageClass;
 
 use super::extensions::{NEVER, PACK_420, since};
 use super::facts::{self, RUN_TIME};
-use super::{calls, construct, convert, heaps, operators, redeclare, types, variables, words};
+use super::{
+    calls, construct, convert, heaps, operators, redeclare, types, uniforms, variables, words,
+};
 use crate::clike::ast::{BinaryOp, Expr, ExprKind, TokenRange, Word};
 use crate::clike::check::{Checker, parse_swizzle};
 use crate::clike::literal;
@@ -210,7 +212,12 @@ fn element(checker: &mut Checker, array: &Expr, index: &Expr) -> Outcome<Typed> 
     // SPIR-V reads every index as signed.
     let is_narrow = index.ty.scalar().is_some_and(|scalar| scalar.bits() < 32);
     let index = if is_narrow { checker.convert_scalars(index, Scalar::I32, at)? } else { index };
-    checker.element(base, &index, at)
+    match base.form {
+        Form::Parts(elements) if index.integer().is_none() && base.ty.as_array().is_some() => {
+            uniforms::element(checker, elements, &index, at)
+        }
+        _ => checker.element(base, &index, at),
+    }
 }
 
 /// Whether an array with no size is the last member of a storage buffer.

@@ -199,9 +199,6 @@ pub fn variable(
         }
         fact = facts::with_size(fact, length.count());
     }
-    if qualifiers.has("origin_upper_left") && checker.dialect.is_relaxed {
-        facts::note(checker, "entry", "origin", Qualifiers::default());
-    }
     varyings::note_capture(checker, ty, qualifiers, name.at)?;
     facts::note(checker, varyings::direction(qualifiers.flags), row.name(), fact);
     Ok(())

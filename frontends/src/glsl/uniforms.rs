@@ -1,6 +1,6 @@
 //! Uniforms outside blocks: resources, OpenGL's loose uniforms, and atomic counters.
 
-use shadekiln_ir::{Decorations, Global, GlobalData, Placement, Type, TypeKind};
+use shadekiln_ir::{Decorations, Global, GlobalData, Member, Operand, Placement, Type, TypeKind};
 use spirv::{Decoration, StorageClass};
 
 use super::extensions::{NEVER, since};
@@ -8,14 +8,14 @@ use super::layout::{Packing, stored_constant};
 use super::qualifiers::{self, Sites};
 use super::words::{ImageKind, ImageName};
 use super::{convert, facts, heaps, types};
-use crate::clike::ast::{Declarator, TypeExpr, Word};
+use crate::clike::ast::{Declarator, TokenRange, TypeExpr, Word};
 use crate::clike::check::Checker;
 use crate::clike::limits;
 use crate::clike::problem::{Outcome, Problem};
 use crate::clike::qualifiers::{Flags, Qualifiers, Setting};
 use crate::clike::token::Token;
 use crate::clike::typed::{Form, Place, Typed};
-use crate::clike::types::{Field, Length, ObjectKind, Ty};
+use crate::clike::types::{Field, Length, ObjectKind, Scalar, Ty};
 
 /// What the name of a buffer of atomic counters starts with, before its binding in OpenGL.
 pub const COUNTER_BLOCK: &str = "gl_AtomicCounterBlock_";
@@ -25,6 +25,7 @@ pub fn placement(qualifiers: &Qualifiers) -> Placement {
     Placement {
         set: qualifiers.number("set").or(Some(0)),
         binding,
+        location: qualifiers.number("location"),
         automatic: binding.is_none(),
         ..Placement::default()
     }
@@ -173,7 +174,13 @@ fn loose(
     data.initializer =
         initial.and_then(|constant| stored_constant(&constant, &data.content)).map(Into::into);
     (data.decorations, data.loose) = (stored.decorations.union(&precision.decorations()), true);
-    let global = checker.add_global(data, Placement { automatic: true, ..Placement::default() });
+    if ty.contains(&|part| part.is_resource() || part.scalar() == Some(Scalar::Bool)) {
+        let declared = [(Decoration::UserTypeGOOGLE, vec![Operand::Type(declared_type(&ty))])];
+        data.decorations = data.decorations.union(&declared.into_iter().collect());
+    }
+    let location = qualifiers.number("location");
+    let global =
+        checker.add_global(data, Placement { location, automatic: true, ..Placement::default() });
     let whole =
         Typed::place(ty, Place::of_global(&global, Flags::UNIFORM)).with_precision(precision);
     let first = checker.declared.globals.len();
@@ -181,6 +188,70 @@ fn loose(
     // Open bindings are given out in this order.
     checker.declared.globals[first..].sort_by(|a, b| a.global.name.cmp(&b.global.name));
     Ok(split)
+}
+
+/// A uniform as OpenGL has it, with the booleans and samplers that no buffer can hold.
+fn declared_type(ty: &Ty) -> Type {
+    match ty {
+        Ty::Array(array) => Type::new(TypeKind::Array {
+            element: declared_type(&array.element),
+            length: array.length.ir(),
+        }),
+        Ty::Object(object) => object.content.clone(),
+        Ty::Struct(definition) => {
+            let member = |field: &Field| Member {
+                name: field.ir_name(),
+                ty: declared_type(&field.ty),
+                decorations: field.precision_decorations(),
+            };
+            Type::new(TypeKind::Struct {
+                name: definition.path.clone(),
+                members: definition.fields.iter().map(member).collect(),
+            })
+        }
+        _ => ty.ir(),
+    }
+}
+
+/// `array[index]` with a variable index, for a uniform array whose structs have lost their resources.
+/// What is left of them is still in one place.
+pub fn element(
+    checker: &mut Checker,
+    elements: Vec<Typed>,
+    index: &Typed,
+    at: TokenRange,
+) -> Outcome<Typed> {
+    let mut first = elements[0].clone();
+    match (&mut first.form, elements.last().map(|last| &last.form)) {
+        (Form::Parts(parts), _) => {
+            for (position, part) in parts.iter_mut().enumerate() {
+                let of_each = elements.iter().filter_map(|it| {
+                    if let Form::Parts(parts) = &it.form {
+                        Some(parts[position].clone())
+                    } else {
+                        None
+                    }
+                });
+                *part = element(checker, of_each.collect(), index, at)?;
+            }
+        }
+        (Form::Place(place), Some(Form::Place(last))) => {
+            if let Some(step) =
+                place.path.iter().zip(&last.path).position(|(first, last)| first != last)
+            {
+                place.path[step] = checker.operand(index, at)?;
+            }
+        }
+        _ => {
+            let array = Ty::array(first.ty.clone(), Length::Fixed(elements.len() as u32));
+            return checker.element(
+                Typed::new(array, Form::Parts(elements)).with_precision(first.precision),
+                index,
+                at,
+            );
+        }
+    }
+    Ok(first)
 }
 
 /// Makes a resource such as `material.albedo` of each sampler in a uniform struct.

@@ -246,6 +246,9 @@ impl Row {
         }
         let mut decorations =
             varyings::decorations(&ty, &qualifiers).with(Decoration::BuiltIn, &[self.2 as u32]);
+        if qualifiers.has("origin_upper_left") && checker.dialect.is_relaxed {
+            decorations = decorations.with_text(Decoration::UserTypeGOOGLE, "origin_upper_left");
+        }
         // A ray's invocation may move to another subgroup, and a reported hit shortens the ray.
         if (is_in(RAY_STAGES) && self.3 == EVERY_STAGE && self.2 != BuiltIn::DeviceIndex)
             || (is_in(RINT) && self.2 == BuiltIn::RayTmaxKHR)
