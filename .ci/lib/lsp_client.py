@@ -16,7 +16,9 @@ def position(text: str, offset: int) -> Json:
 
 class Server:
     def __init__(self, kiln: str, root: Path) -> None:
-        self.process = subprocess.Popen([kiln, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(
+            [kiln, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         self.serial = 0
         self.texts: dict[Path, str] = {}
         self.request("initialize", {"rootUri": root.as_uri(), "capabilities": {}})
