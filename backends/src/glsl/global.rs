@@ -37,7 +37,7 @@ impl Writer<'_, '_> {
                     .split('.')
                     .fold(legal(outer, uniform), |path, step| path + "." + &legal(inner, step))
             };
-            return self.writer.spelled(global, || path().into());
+            return self.writer.spelled(global, path);
         }
         if !global.name.is_empty() {
             return self.known_name(global, global, &global.name);

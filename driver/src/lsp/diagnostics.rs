@@ -183,6 +183,7 @@ impl Server {
     }
 
     /// Sends the diagnostics of each file for which the editor has others, or has an older version's.
+    #[expect(clippy::mutable_key_type, reason = "a `Uri` compares by its text, which is fixed")]
     pub fn publish(&mut self) {
         // For each file: its diagnostics, and whether any of them is stale.
         let mut files: BTreeMap<Uri, (Vec<lsp_types::Diagnostic>, bool)> = BTreeMap::new();

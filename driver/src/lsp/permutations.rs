@@ -26,6 +26,9 @@ pub const COMMANDS: [&str; 4] = [PERMUTATIONS, SELECT_PERMUTATION, SHOW_OUTPUT, 
 
 const ACTIVE_PERMUTATION: &str = "kiln/activePermutation";
 
+/// The first and the last line of a region.
+type Lines = (u32, u32);
+
 impl<'db> Queries<'db> {
     /// The active unit, or if that leaves out the cursor's line, the first that compiles it.
     pub fn unit_at(&self, cursor: &Cursor) -> Answer<Option<Unit<'db>>> {
@@ -46,9 +49,8 @@ impl<'db> Queries<'db> {
 }
 
 impl Server {
-    /// The name of a document's active permutation, and the first and last line of each region that
-    /// it leaves out.
-    fn active_permutation(&mut self, start: &Cursor) -> Answer<(Option<String>, Vec<(u32, u32)>)> {
+    /// The name of a document's active permutation, and the regions that it leaves out.
+    fn active_permutation(&mut self, start: &Cursor) -> Answer<(Option<String>, Vec<Lines>)> {
         let (name, skipped) = self.roots[start.root].query(|it| {
             let Some(unit) = it.active(&start.name) else { return Ok((None, None)) };
             Ok((

@@ -293,11 +293,14 @@ fn at_declaration(mut error: shadekiln_ir::Diagnostic) -> Problem {
     Problem { diagnostic: error, labels, warning: None, unknown: None }
 }
 
+/// A function, with constants for some of its parameters.
+type KnownCall = (Symbol, Vec<(Value, Const)>);
+
 /// Makes variants of the functions whose texel offsets come from their callers.
 struct Offsets {
     /// Those that have such an offset, or that call one which has.
     needy: FingerprintSet<Symbol>,
-    done: rustc_hash::FxHashMap<(Symbol, Vec<(Value, Const)>), Result<Symbol, Problem>>,
+    done: rustc_hash::FxHashMap<KnownCall, Result<Symbol, Problem>>,
 }
 
 impl Offsets {

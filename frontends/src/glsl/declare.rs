@@ -40,7 +40,10 @@ fn precision(checker: &mut Checker, syntax: &TypeExpr) -> Outcome<()> {
         && qualifiers.precision != Precision::Unstated
         && matches!(ty, Ty::FLOAT | Ty::INT | Ty::Object(_));
     match types::precision_key(&ty).filter(|_| is_plain) {
-        Some(key) => Ok(types::set_default_precision(checker, key, qualifiers.precision)),
+        Some(key) => {
+            types::set_default_precision(checker, key, qualifiers.precision);
+            Ok(())
+        }
         None => checker.fail(
             syntax.at,
             "expected `lowp`, `mediump` or `highp`, and then `float`, `int` or a sampler",

@@ -193,10 +193,12 @@ fn check_interface(
     Ok(())
 }
 
+type ModeGroup = (Stage, &'static str, &'static [(&'static str, Mode)], Missing);
+
 /// The layout qualifiers that are execution modes, in groups of which a shader can have one. The
 /// last of each row is what the shader gets if it states none, or what it must be told.
 #[rustfmt::skip]
-const MODES: &[(Stage, &str, &[(&str, Mode)], Missing)] = &[
+const MODES: &[ModeGroup] = &[
     (Stage::TessControl, "out", &[("vertices", Mode::OutputVertices)], Missing::Ask("vertices = 3")),
     (Stage::TessEval, "in", &[("triangles", Mode::Triangles), ("quads", Mode::Quads), ("isolines", Mode::Isolines)], Missing::Ask("triangles")),
     (Stage::TessEval, "in", &[

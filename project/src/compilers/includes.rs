@@ -73,7 +73,7 @@ fn without_comments(text: &str) -> String {
             inside.find("*/").map_or(rest.len(), |end| end + 4)
         } else {
             // A string is kept whole, so that a `/*` in it starts no comment.
-            let end = if rest.starts_with('"') { rest[1..].find(['"', '\n']) } else { None };
+            let end = rest.strip_prefix('"').and_then(|quoted| quoted.find(['"', '\n']));
             let length = end.map_or(1, |end| end + 2);
             kept += &rest[..length];
             length

@@ -81,10 +81,6 @@ impl Checker {
         self.redeclare(name, Meaning::Broken);
     }
 
-    pub fn is_declared_in_block(&self, name: Token) -> bool {
-        self.locals[self.block_start..].iter().any(|local| local.name == name)
-    }
-
     /// All of this name, in any scope.
     pub fn entities(&self, name: Token) -> impl Iterator<Item = &Entity> {
         let own = self.declared.entities.iter().map(|(entity, _)| entity).chain(&self.instantiated);

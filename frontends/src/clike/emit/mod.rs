@@ -358,10 +358,6 @@ impl Emitter {
 }
 
 impl Region {
-    pub fn is_empty(&self) -> bool {
-        self.insts.is_empty()
-    }
-
     /// Whether running it when it is not needed does no harm and costs little.
     pub fn is_cheap(&self) -> bool {
         let is_harmless = |inst: &Inst| match inst.op {
