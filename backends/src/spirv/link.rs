@@ -215,12 +215,16 @@ impl Linker<'_> {
         }
     }
 
-    /// What HLSL's front end notes for other targets, and a device would need an extension for.
+    /// What front ends note for other targets, and a device would refuse.
     fn dropped_decorations(&self) -> Vec<Decoration> {
         let lacks = |extension: &str| !self.interface.features.extensions.contains(extension);
         let mut dropped = Vec::new();
         if self.version < SpirvVersion(4) && lacks("SPV_GOOGLE_hlsl_functionality1") {
             dropped.push(Decoration::UserSemantic);
+        }
+        // With Vulkan's memory model, each access says this itself.
+        if self.interface.features.memory == spirv::MemoryModel::Vulkan {
+            dropped.extend([Decoration::Coherent, Decoration::Volatile]);
         }
         if lacks("SPV_GOOGLE_user_type") {
             dropped.push(Decoration::UserTypeGOOGLE);

@@ -16,6 +16,8 @@ pub struct Dialect {
     /// OpenGL's forms are taken as well as Vulkan's.
     pub is_relaxed: bool,
     pub has_native_16bit: bool,
+    /// From SPIR-V 1.6 on, a buffer cannot be joined with a sampler.
+    pub has_plain_texel_buffers: bool,
     /// One bit for each row of the language's table of extensions.
     pub extensions: [u128; 2],
     /// By the name of the type.

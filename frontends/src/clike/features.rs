@@ -440,6 +440,10 @@ impl Requirements {
         if self.has(CooperativeMatrixKHR) || self.has(CooperativeVectorNV) {
             self.need(VulkanMemoryModel);
             self.need(
+                (self.has(CooperativeMatrixKHR) && self.has(BFloat16TypeKHR))
+                    .then_some(BFloat16CooperativeMatrixKHR),
+            );
+            self.need(
                 (self.has(CooperativeMatrixKHR) && self.has(Float8EXT))
                     .then_some(Float8CooperativeMatrixEXT),
             );

@@ -26,14 +26,28 @@ pub fn float(text: &str) -> Option<(f64, &str)> {
 /// The text between the quotes, with its escapes resolved.
 pub fn unquote(quoted: &str) -> String {
     let mut text = String::new();
-    let mut characters = quoted[1..quoted.len() - 1].chars();
+    let mut characters = quoted[1..quoted.len() - 1].chars().peekable();
     while let Some(character) = characters.next() {
         text.push(match character {
             '\\' => match characters.next() {
                 Some('n') => '\n',
                 Some('t') => '\t',
                 Some('r') => '\r',
-                Some('0') => '\0',
+                Some('a') => '\x07',
+                Some('b') => '\x08',
+                Some('f') => '\x0c',
+                Some('v') => '\x0b',
+                Some(first @ ('x' | '0'..='7')) => {
+                    let (radix, most) = if first == 'x' { (16, usize::MAX) } else { (8, 2) };
+                    let digits = std::iter::from_fn(|| {
+                        characters.next_if(|it| it.is_digit(radix))?.to_digit(radix)
+                    });
+                    let code =
+                        digits.take(most).fold(first.to_digit(8).unwrap_or(0), |code, digit| {
+                            code.saturating_mul(radix).saturating_add(digit)
+                        });
+                    char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER)
+                }
                 other => other.unwrap_or('\\'),
             },
             plain => plain,

@@ -41,6 +41,9 @@ pub fn declare(checker: &mut Checker, syntax: &BlockDecl) -> Outcome<()> {
         StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => {
             qualifiers::inherit(qualifiers::defaults(&checker.dialect, "buffer"), &stated)
         }
+        StorageClass::Workgroup => {
+            qualifiers::inherit(qualifiers::defaults(&checker.dialect, "shared"), &stated)
+        }
         _ => varyings::with_defaults(checker, &stated),
     };
     if syntax.name.text().starts_with("gl_") {
@@ -79,12 +82,18 @@ pub fn declare(checker: &mut Checker, syntax: &BlockDecl) -> Outcome<()> {
         }
         ty = types::with_dimensions(checker, ty, &instance.dimensions)?;
     }
-    let block = Block { syntax, head, class, ty, words };
+    let mut block = Block { syntax, head, class, ty, words };
     if class == StorageClass::PhysicalStorageBuffer {
-        return reference(checker, &block);
+        reference(checker, &block)?;
+        if syntax.instance.is_none() {
+            return Ok(());
+        }
+        // With a name after it, it is a storage buffer as well as a type.
+        block.class = StorageClass::StorageBuffer;
+    } else {
+        reserve_name(checker, syntax.name, &block.head)?;
     }
-    reserve_name(checker, syntax.name, &block.head)?;
-    let variable = match class {
+    let variable = match block.class {
         StorageClass::Input | StorageClass::Output => varying(checker, &block)?,
         StorageClass::Uniform
         | StorageClass::StorageBuffer
@@ -477,11 +486,7 @@ fn reference(checker: &mut Checker, block: &Block) -> Outcome<()> {
     if !alignment.is_power_of_two() {
         return checker.fail(name.at, "`buffer_reference_align` must be a power of two");
     }
-    if block.syntax.instance.is_some() {
-        return checker
-            .fail(block.word().at, "a `buffer_reference` declares a type, and no variable");
-    }
-    let target = Some((block.ty.clone(), block.laid_out(checker)?, alignment));
+    let target = Some((block.ty.innermost().clone(), block.laid_out(checker)?, alignment));
     let meaning = Meaning::Type(
         Ty::Reference(Shared::new(Reference { name: name.token, target })),
         Qualifiers::default(),

@@ -194,7 +194,11 @@ fn object(checker: &mut Checker, ty: Ty, values: &[Typed], at: TokenRange) -> Ou
         {
             let operands =
                 vec![checker.object_value(texture, at)?, checker.object_value(sampler, at)?];
-            let combined = checker.code.op_with(Op::SampledImage, &content, operands);
+            let combined = if matches!(content.kind, TypeKind::Image(_)) {
+                operands[0].clone()
+            } else {
+                checker.code.op_with(Op::SampledImage, &content, operands)
+            };
             return Ok(Typed::value(ty, combined).with_precision(texture.precision));
         }
         (
@@ -208,11 +212,14 @@ fn object(checker: &mut Checker, ty: Ty, values: &[Typed], at: TokenRange) -> Ou
             let operand = checker.operand(value, at)?;
             convert_cooperative(checker, operand, &value.ty, &ty)
         }
-        (ObjectKind::Cooperative, _) if values.iter().all(|value| value.ty.is_scalar()) => {
+        (ObjectKind::Cooperative, _) if values.iter().all(|value| value.ty.is_numeric()) => {
             let scalar = cooperative_scalar(&ty).expect("it is cooperative");
-            let mut parts = Vec::new();
+            let (mut parts, mut scalars) = (Vec::new(), Vec::new());
             for value in values {
-                let value = checker.convert_scalars(value.clone(), scalar, at)?;
+                checker.flatten(value.clone(), at, &mut scalars)?;
+            }
+            for value in scalars {
+                let value = checker.convert_scalars(value, scalar, at)?;
                 parts.push(checker.operand(&value, at)?);
             }
             let count = vector_length(&ty)
@@ -290,7 +297,20 @@ pub fn convert_cooperative(
         (false, true) => Op::ConvertUToF,
         _ if from.bits() == to.bits() => Op::Bitcast,
         _ if from.is_signed() => Op::SConvert,
-        _ => Op::UConvert,
+        _ if to.is_unsigned() => Op::UConvert,
+        _ => {
+            // This instruction has only unsigned results.
+            let mut unsigned = target.ir().kind.clone();
+            let scalar = Scalar::int(to.bits(), false).ir(1);
+            match &mut unsigned {
+                TypeKind::CooperativeMatrix { element, .. } => *element = scalar,
+                TypeKind::Opaque { operands, .. } => operands[0] = Operand::Type(scalar),
+                _ => {}
+            }
+            let resized =
+                checker.code.op(Op::UConvert, &shadekiln_ir::Type::new(unsigned), &[&value]);
+            return checker.code.op(Op::Bitcast, &target.ir(), &[&resized]);
+        }
     };
     checker.code.op(op, &target.ir(), &[&value])
 }

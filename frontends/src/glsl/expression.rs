@@ -67,7 +67,7 @@ fn number(checker: &mut Checker, token: Token, at: TokenRange) -> Outcome<Typed>
                 since!(120, 300).require(checker, at, "the suffix `f`")?;
                 Some(Typed::float(Scalar::F32, value))
             }
-            Some((value, "lf" | "LF")) => Some(Typed::float(Scalar::F64, value)),
+            Some((value, "lf" | "LF" | "lF" | "Lf")) => Some(Typed::float(Scalar::F64, value)),
             Some((value, "hf" | "HF")) => Some(Typed::float(Scalar::F16, value)),
             _ => None,
         }
@@ -261,6 +261,8 @@ fn note_index(
         }
         Some(index) => index.clamp(0, i32::MAX.into()) as u32 + 1,
         None if name.ends_with("IndicesEXT") && is_builtin => return Ok(()),
+        // The most draw buffers that OpenGL promises.
+        None if name == "gl_FragData" => 8,
         None if array.ty.is_resource()
             || matches!(class, Some(StorageClass::Uniform | StorageClass::StorageBuffer))
                 && !is_loose(array) =>

@@ -164,7 +164,10 @@ fn parameter(
     let kind = types::object_kind(&ty);
     let is_image = types::is_storage_image(&ty);
     let mut allowed = Flags::CONST | Flags::IN | Flags::OUT | Flags::PRECISE | Flags::NON_UNIFORM;
-    allowed.set(Flags::MEMORY, is_image || matches!(ty, Ty::Reference(_)));
+    allowed.set(Flags::MEMORY, is_image);
+    if matches!(ty, Ty::Reference(_)) || kind == Some(ObjectKind::Tensor) {
+        allowed |= Flags::RESTRICT | Flags::READ_ONLY | Flags::WRITE_ONLY;
+    }
     qualifiers::allow(
         checker,
         syntax,

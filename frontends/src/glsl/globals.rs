@@ -118,13 +118,9 @@ fn private(
 ) -> Outcome<Typed> {
     let (name, is_const) = (declarator.name.word(), qualifiers.is(Flags::CONST));
     let sites = if is_const { Sites::CONSTANT } else { Sites::empty() };
-    qualifiers::allow(
-        checker,
-        syntax,
-        Flags::CONST | Flags::PRECISE | Flags::NON_UNIFORM,
-        sites,
-        "this variable",
-    )?;
+    let mut allowed = Flags::CONST | Flags::PRECISE | Flags::NON_UNIFORM;
+    allowed.set(Flags::RESTRICT, matches!(ty, Ty::Reference(_)));
+    qualifiers::allow(checker, syntax, allowed, sites, "this variable")?;
     let precision = qualifiers.precision.of(&ty);
     let flags = qualifiers.flags & (Flags::CONST | Flags::PRECISE | Flags::NON_UNIFORM);
     let Some(initializer) = &declarator.initializer else {
@@ -209,7 +205,26 @@ fn specialization_constant(
     id: u32,
     value: &Typed,
 ) -> Outcome<Const> {
-    let constant = checker.specialization_constant(name, id, value)?;
+    // Its default is what other specialization constants make of it by default.
+    let default = value
+        .constant()
+        .and_then(|it| shadekiln_ir::eval::Datum::of(it).filter(|_| it.is_spec)?.to_const(&it.ty));
+    let value = default.map_or(value.clone(), |default| Typed::value(value.ty.clone(), default));
+    let mut constant = checker.specialization_constant(name, id, &value)?;
+    if let (ConstKind::Spec { default, .. }, true) = (&constant.kind, constant.ty.is_opaque()) {
+        // Reflection and the text targets know nothing of the smallest floats.
+        let kind = ConstKind::Opaque {
+            opcode: spirv::Op::SpecConstant,
+            operands: vec![shadekiln_ir::Operand::Imm(*default as u32)],
+        };
+        constant = Const::named(
+            constant.ty.clone(),
+            kind,
+            constant.name.clone(),
+            shadekiln_ir::Decorations::NONE.with(Decoration::SpecId, &[id]),
+        );
+        checker.declared.constants.pop();
+    }
     facts::note(
         checker,
         "entry",

@@ -5,8 +5,9 @@ use spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 
 use super::extensions::since;
 use super::facts::Facts;
-use super::{stages, uniforms, variables};
+use super::{memory_model, stages, uniforms, variables};
 use crate::clike::Options;
+use crate::clike::features::Requirements;
 use crate::clike::link::Linker;
 use crate::clike::problem::{Anchor, Outcome, Problem};
 use crate::clike::qualifiers::{Qualifiers, Setting};
@@ -101,12 +102,50 @@ pub fn link(unit: &mut Unit, facts: &Facts, options: &Options) -> Outcome<Module
         linker.features.capabilities.insert(Capability::RayTracingNV);
     }
     // Unlike the other members of built-in blocks, this one needs its capability even if it is not used.
-    if stage == Stage::Mesh && since!("EXT_fragment_shading_rate").holds(&dialect) {
+    let used = || live.iter().flat_map(|lowered| &lowered.summary().globals);
+    let is_rate = |member: &shadekiln_ir::Member| {
+        member.decorations.builtin() == Some(BuiltIn::PrimitiveShadingRateKHR)
+    };
+    if stage == Stage::Mesh
+        && used()
+            .chain(&entry.globals)
+            .any(|global| global.content.innermost().members().iter().any(is_rate))
+    {
         linker.features.capabilities.insert(Capability::FragmentShadingRateKHR);
+    }
+    for (mode, _) in entry.modes.iter().filter(|it| {
+        matches!(it.0, Mode::MaximallyReconvergesKHR | Mode::SubgroupUniformControlFlowKHR)
+    }) {
+        linker.features.extensions.extend(
+            rspirv::dr::Operand::from(*mode).required_extensions().into_iter().map(Into::into),
+        );
+    }
+    let is_cooperative = |needs: &Requirements| {
+        needs.has(Capability::CooperativeMatrixKHR) || needs.has(Capability::CooperativeVectorNV)
+    };
+    let asks_for_model = |features: &shadekiln_ir::Features| {
+        features.capabilities.contains(&Capability::VulkanMemoryModel)
+    };
+    if asks_for_model(&linker.features)
+        || linker.unit.declared().any(|it| asks_for_model(&it.needs.features))
+        || live.iter().any(|it| is_cooperative(&it.summary().requirements))
+    {
+        let spans_device = linker.unit.tokens.contains(&Token::word("devicecoherent"));
+        linker
+            .features
+            .capabilities
+            .extend(spans_device.then_some(Capability::VulkanMemoryModelDeviceScope));
+        for lowered in &live {
+            let function = &linker.get(&lowered.symbol).expect("it is live").summary().function;
+            linker.put(memory_model::mark_accesses(
+                function,
+                stage,
+                if spans_device { spirv::Scope::Device } else { spirv::Scope::QueueFamily },
+            ));
+        }
     }
     let mut module = linker.finish(vec![entry], globals, options.env)?;
     let interface = &mut module.interface;
-    interface.constants.retain(|constant| !constant.ty.is_opaque());
     interface.constants.extend(workgroup_size.into_iter().flatten().filter(|side| side.is_spec));
     interface.glsl_version =
         dialect.is_relaxed.then_some(GlslVersion { number: dialect.version, es: dialect.is_es });
@@ -138,6 +177,14 @@ fn check_interface(
         }
     }
     let at = |it: &Declaration| Anchor::Declaration(Token::word(it.global.display_name()));
+    let shared = || globals.iter().filter(|it| it.global.class == StorageClass::Workgroup);
+    let is_block = |it: &Declaration| it.global.content.innermost().is_block();
+    if let Some(plain) = shared().find(|it| !is_block(it)).filter(|_| shared().any(is_block)) {
+        return Err(Problem::error(
+            at(plain),
+            "a shader with a shared block cannot have other shared variables",
+        ));
+    }
     for class in [StorageClass::Input, StorageClass::Output] {
         let varyings: Vec<&Declaration> = globals
             .iter()
@@ -312,6 +359,23 @@ fn modes(
             }
         }
     }
+    let size = variables::workgroup_size(inputs).map(|side| side.bits());
+    for (name, _) in
+        inputs.attributes.iter().filter(|it| it.0.text().starts_with("derivative_group"))
+    {
+        let [Some(x), Some(y), Some(z)] = size else { continue };
+        let is_whole = if name.text().contains("quads") {
+            x % 2 == 0 && y % 2 == 0
+        } else {
+            x.wrapping_mul(y).wrapping_mul(z) % 4 == 0
+        };
+        if !is_whole {
+            return Err(Problem::error(
+                Anchor::Declaration(Token::MAIN),
+                "the workgroup cannot be cut into the groups of four that derivatives need",
+            ));
+        }
+    }
     let (depth, attributes) = (fact("out gl_FragDepth"), fact("entry attributes"));
     let has_input = |start: &str| inputs.attributes.iter().any(|it| it.0.text().starts_with(start));
     let implied = [
@@ -347,5 +411,6 @@ fn modes(
         modes.push((mode, operands.split_off(1)));
     }
     modes.sort_by_key(|(mode, _)| *mode as u32);
+    modes.dedup();
     Ok(modes)
 }

@@ -20,6 +20,7 @@ mod hints;
 mod layout;
 mod link;
 mod macros;
+mod memory_model;
 mod operators;
 mod overloads;
 mod parse;

@@ -209,11 +209,19 @@ fn of_other_types(
         }
         _ => match (cooperative_scalar(&left.ty), cooperative_scalar(&right.ty)) {
             (Some(scalar), Some(_)) if left.ty == right.ty => {
+                let has_bits = scalar.is_int() && left.ty.ir().is_opaque();
                 let ops = match op {
                     BinaryOp::Add => [Op::FAdd, Op::IAdd, Op::IAdd],
                     BinaryOp::Subtract => [Op::FSub, Op::ISub, Op::ISub],
                     BinaryOp::Multiply => [Op::FMul, Op::IMul, Op::IMul],
                     BinaryOp::Divide => [Op::FDiv, Op::SDiv, Op::UDiv],
+                    BinaryOp::BitAnd if has_bits => [Op::BitwiseAnd; 3],
+                    BinaryOp::BitOr if has_bits => [Op::BitwiseOr; 3],
+                    BinaryOp::BitXor if has_bits => [Op::BitwiseXor; 3],
+                    BinaryOp::ShiftLeft if has_bits => [Op::ShiftLeftLogical; 3],
+                    BinaryOp::ShiftRight if has_bits => {
+                        [Op::ShiftRightArithmetic, Op::ShiftRightArithmetic, Op::ShiftRightLogical]
+                    }
                     _ => return checker.refuse(mismatch(checker, op, &left.ty, &right.ty, at)),
                 };
                 checker.apply(by_kind(scalar, ops), left.ty.clone(), &[&left, &right], at)

@@ -34,14 +34,15 @@ pub fn defaults(checker: &mut Checker, syntax: &TypeExpr, qualifiers: &Qualifier
         ..Qualifiers::default()
     };
     match storage {
-        Flags::UNIFORM | Flags::BUFFER => {
+        Flags::UNIFORM | Flags::BUFFER | Flags::SHARED => {
             qualifiers::allow(checker, syntax, storage, Sites::ALL_BLOCKS, what)?;
             check_packing(checker, syntax, qualifiers)?;
-            set_defaults(
-                checker,
-                if storage == Flags::UNIFORM { "uniform" } else { "buffer" },
-                qualifiers,
-            );
+            let keyword = match storage {
+                Flags::UNIFORM => "uniform",
+                Flags::BUFFER => "buffer",
+                _ => "shared",
+            };
+            set_defaults(checker, keyword, qualifiers);
         }
         Flags::IN => {
             qualifiers::allow(checker, syntax, storage, Sites::ALL_INPUTS, what)?;

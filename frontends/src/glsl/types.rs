@@ -163,6 +163,15 @@ fn named(checker: &mut Checker, path: &Path, qualifiers: &Qualifiers) -> Outcome
         }
         format = stated;
     }
+    if let Opaque::Image(
+        image @ ImageName { kind: ImageKind::Combined, dim: spirv::Dim::DimBuffer, .. },
+    ) = opaque
+        && checker.dialect.has_plain_texel_buffers
+    {
+        return Ok(Ty::object(
+            ImageName { kind: ImageKind::Texture, ..image }.object(name.text(), format),
+        ));
+    }
     match opaque.ty(name.text(), format) {
         Some(ty) => Ok(ty),
         None => {

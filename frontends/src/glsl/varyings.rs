@@ -144,7 +144,9 @@ pub fn check_type(
         array.element.element().is_some_and(|_| !array.element.is_numeric()) || is_struct
     }) || ty.fields().iter().any(|field| !field.ty.is_numeric());
     let is_forbidden = ty.has_objects()
-        || ty.contains(&|part| part.scalar() == Some(Scalar::Bool))
+        || ty.contains(&|part| {
+            part.scalar().is_some_and(|it| it == Scalar::Bool || it.encoding().is_some())
+        })
         || (is_vertex
             && is_input
             && (is_struct

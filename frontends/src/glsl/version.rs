@@ -50,8 +50,14 @@ pub fn preprocess<'a>(
 ) -> Source<'a> {
     let run = |(version, is_es): (u32, bool)| -> (Preprocessed<'a>, Dialect) {
         let is_relaxed = options.relaxed || version < if is_es { 310 } else { 420 };
-        let dialect =
-            Dialect { version, is_es, stage: options.stage, is_relaxed, ..Dialect::default() };
+        let dialect = Dialect {
+            version,
+            is_es,
+            stage: options.stage,
+            is_relaxed,
+            has_plain_texel_buffers: options.env.is_some_and(|env| env.spirv().0 >= 6),
+            ..Dialect::default()
+        };
         let rules = preprocess::Rules {
             is_c: false,
             is_strict: is_es,

@@ -77,8 +77,10 @@ impl Checker {
     }
 
     fn memory_operands(place: &Place) -> impl Iterator<Item = Operand> {
-        let words =
-            (place.alignment != 0).then_some([MemoryAccess::ALIGNED.bits(), place.alignment]);
+        // Vulkan wants each scalar aligned, whatever a reference says of itself.
+        let alignment =
+            (place.alignment != 0).then(|| place.alignment.max(largest_scalar(&place.stored)));
+        let words = alignment.map(|alignment| [MemoryAccess::ALIGNED.bits(), alignment]);
         words.into_iter().flatten().map(Operand::Imm)
     }
 
@@ -574,6 +576,13 @@ fn is_opaque(stored: &Type) -> bool {
             stored.innermost().kind,
             TypeKind::RayQuery | TypeKind::Opaque { opcode: spirv::Op::TypeTensorARM, .. }
         )
+}
+
+/// In bytes.
+fn largest_scalar(stored: &Type) -> u32 {
+    let stored = stored.innermost();
+    let own = if stored.class().is_some() { 8 } else { stored.bits() / 8 };
+    stored.members().iter().map(|member| largest_scalar(&member.ty)).fold(own, u32::max)
 }
 
 fn lane_at(place: &Place, path: &[Operand]) -> Place {

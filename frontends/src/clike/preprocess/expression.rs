@@ -143,7 +143,7 @@ impl Parser<'_, '_, '_, '_> {
         };
         match token {
             Token::PLUS => self.expression(UNARY, moot),
-            Token::MINUS => Ok(self.expression(UNARY, moot)?.wrapping_neg()),
+            Token::MINUS => self.expression(UNARY, moot).map(|it| self.wrap(it.wrapping_neg())),
             Token::TILDE => Ok(!self.expression(UNARY, moot)?),
             Token::NOT => Ok((self.expression(UNARY, moot)? == 0).into()),
             Token::OPEN_PAREN => {

@@ -109,11 +109,8 @@ pub fn on_memory(checker: &mut Checker, call: Call) -> Outcome<Typed> {
     let (mut target, at) = (call.values[0].clone(), call.arguments[0].at);
     let scalar = target.ty.scalar().expect("it is a number");
     if scalar.is_int() && scalar.bits() == 64 {
-        since!("EXT_shader_atomic_int64 NV_shader_atomic_int64").require(
-            checker,
-            at,
-            "an atomic operation on 64 bits",
-        )?;
+        since!("EXT_shader_atomic_int64 NV_shader_atomic_int64 KHR_memory_scope_semantics")
+            .require(checker, at, "an atomic operation on 64 bits")?;
     }
     if let crate::clike::typed::Form::Place(place) = &mut target.form
         && call.name == "atomicLoad"

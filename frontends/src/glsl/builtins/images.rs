@@ -38,7 +38,7 @@ pub fn query(
             _ => image.has_levels() && image.kind == ImageKind::Combined,
         }
     })?;
-    if image.kind == ImageKind::Texture {
+    if image.kind == ImageKind::Texture && image.dim != Dim::DimBuffer {
         since!("EXT_samplerless_texture_functions").require(
             checker,
             name.at,

@@ -151,7 +151,11 @@ pub fn call(
 }
 
 fn require(checker: &mut Checker, row: &Row, name: Word) -> Outcome<()> {
-    row.availability.require(checker, name.at, format_args!("this form of `{}`", name.token))?;
+    if !row.availability.holds(&checker.dialect) {
+        let form =
+            if is_taken(name.text(), &checker.dialect, &|_| true) { "this form of " } else { "" };
+        return row.availability.require(checker, name.at, format_args!("{form}`{}`", name.token));
+    }
     stages::require(checker, row.stages, name.at, format_args!("`{}`", name.token))
 }
 

@@ -154,7 +154,11 @@ pub fn print(
         return checker.fail(name.at, "the first argument of `debugPrintfEXT` must be a string");
     };
     let set = Operand::Str(Shared::new("NonSemantic.DebugPrintf".into()));
-    let mut operands = vec![set, Operand::Imm(1), Operand::Text(Shared::new(format.to_string()))];
+    let mut operands = vec![
+        set,
+        Operand::Imm(1),
+        Operand::Text(Shared::new(format.split('\0').next().unwrap_or_default().into())),
+    ];
     for argument in &arguments[1..] {
         if !matches!(argument.ty(), Ty::Scalar(_) | Ty::Vector(..) | Ty::Reference(_)) {
             return checker.fail(argument.at, "only scalars and vectors can be printed");

@@ -149,7 +149,11 @@ pub fn read(checker: &mut Checker, call: Call) -> Outcome<Typed> {
 
 pub fn scan_amd(checker: &mut Checker, call: Call) -> Outcome<Typed> {
     use spirv::Op::*;
+    let is_uniform = !call.name.contains("NonUniform");
     let opcodes = match &call.name[..3] {
+        "add" if is_uniform => [GroupFAdd, GroupIAdd, GroupIAdd],
+        "min" if is_uniform => [GroupFMin, GroupSMin, GroupUMin],
+        _ if is_uniform => [GroupFMax, GroupSMax, GroupUMax],
         "add" => [GroupFAddNonUniformAMD, GroupIAddNonUniformAMD, GroupIAddNonUniformAMD],
         "min" => [GroupFMinNonUniformAMD, GroupSMinNonUniformAMD, GroupUMinNonUniformAMD],
         _ => [GroupFMaxNonUniformAMD, GroupSMaxNonUniformAMD, GroupUMaxNonUniformAMD],

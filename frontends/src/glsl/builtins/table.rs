@@ -70,7 +70,11 @@ const INT64: Availability = since!(
 const SMALL: Availability = since!(
     "EXT_shader_explicit_arithmetic_types EXT_shader_explicit_arithmetic_types_int16 EXT_shader_explicit_arithmetic_types_float16 AMD_gpu_shader_int16 AMD_gpu_shader_half_float"
 );
-const FINE: Availability = since!(450, NEVER, "ARB_derivative_control");
+const FINE: Availability = since!(
+    450,
+    NEVER,
+    "ARB_derivative_control NV_compute_shader_derivatives KHR_compute_shader_derivatives"
+);
 const INTERPOLATION: Availability =
     since!(400, 320, "ARB_gpu_shader5 OES_shader_multisample_interpolation");
 const BUFFERS: Availability =
@@ -275,10 +279,10 @@ pub static ROWS: &[Row] = &[
     row("textureQueryLevels", "", since!(430, NEVER, "ARB_texture_query_levels"), Free(images::query)),
     row("textureSamples imageSamples", "", since!(450, NEVER, "ARB_shader_texture_image_samples"), Free(images::query)),
     row("imageSize", "", since!(420, 310, "ARB_shader_image_size"), Free(images::query)),
-    row("sparseTexelsResidentARB", "bool(int)", since!("ARB_sparse_texture2"), Whole(ImageSparseTexelsResident)),
+    row("sparseTexelsResidentARB", "bool(int)", since!("ARB_sparse_texture2 ARB_sparse_texture_clamp"), Whole(ImageSparseTexelsResident)),
     row("imageLoad imageStore", "", IMAGES, Free(images::access)),
     row("sparseImageLoadARB", "", since!("ARB_sparse_texture2"), Free(images::access)),
-    row("imageLoadLodAMD imageStoreLodAMD", "", since!("AMD_shader_image_load_store_lod"), Free(images::access)),
+    row("imageLoadLodAMD imageStoreLodAMD sparseImageLoadLodAMD", "", since!("AMD_shader_image_load_store_lod"), Free(images::access)),
     only(FRAG, row("subpassLoad", "", VULKAN, Free(images::access))),
     row("fragmentFetchAMD fragmentMaskFetchAMD", "", since!("AMD_shader_fragment_mask"), Free(images::fetch_fragment)),
     row("textureWeightedQCOM textureBoxFilterQCOM textureBlockMatchSSDQCOM textureBlockMatchSADQCOM", "",
@@ -369,7 +373,9 @@ pub static ROWS: &[Row] = &[
     row("ballotARB", "uint64_t(bool)", since!("ARB_shader_ballot"), Custom(subgroups::ballot)),
     row("readInvocationARB", "fiu: T(T, uint)", since!("ARB_shader_ballot"), Custom(subgroups::read)),
     row("readFirstInvocationARB", "fiu: T(T)", since!("ARB_shader_ballot"), Custom(subgroups::read)),
-    row("addInvocationsNonUniformAMD minInvocationsNonUniformAMD maxInvocationsNonUniformAMD \
+    row("addInvocationsAMD minInvocationsAMD maxInvocationsAMD addInvocationsInclusiveScanAMD minInvocationsInclusiveScanAMD \
+        maxInvocationsInclusiveScanAMD addInvocationsExclusiveScanAMD minInvocationsExclusiveScanAMD maxInvocationsExclusiveScanAMD \
+        addInvocationsNonUniformAMD minInvocationsNonUniformAMD maxInvocationsNonUniformAMD \
         addInvocationsInclusiveScanNonUniformAMD minInvocationsInclusiveScanNonUniformAMD maxInvocationsInclusiveScanNonUniformAMD \
         addInvocationsExclusiveScanNonUniformAMD minInvocationsExclusiveScanNonUniformAMD maxInvocationsExclusiveScanNonUniformAMD",
         "Fiuls: T(T)", since!("AMD_shader_ballot"), Custom(subgroups::scan_amd)),

@@ -192,7 +192,7 @@ fn check_name(
     image: ImageName,
 ) -> Outcome<()> {
     let text = name.text();
-    if image.kind == ImageKind::Texture {
+    if image.kind == ImageKind::Texture && image.dim != Dim::DimBuffer {
         since!("EXT_samplerless_texture_functions").require(
             checker,
             name.at,
