@@ -9,6 +9,7 @@ mod dxbc;
 mod execution;
 mod faults;
 mod files;
+mod glsl;
 mod hlsl;
 mod host;
 mod imports;

@@ -88,6 +88,9 @@ impl Language for Glsl<'_> {
                 Some(digits) => Expr::atom(digits + ["hf", "", "lf"][width as usize / 32]),
                 None => e.not_finite(ty, bits)?,
             },
+            _ if let Some(value) = super::vendor::small_float(ty, bits) => {
+                call!(name, format!("{value:?}"))
+            }
             (_, 8) => call!(name, int_digits(ty, bits)),
             (_, width) => {
                 let sign = if ty.is_signed() { "" } else { "u" };

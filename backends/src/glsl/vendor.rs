@@ -19,6 +19,20 @@ fn float_names(ty: &Type) -> Option<[&'static str; 4]> {
     })
 }
 
+/// The value of a finite `bfloat16_t` or 8-bit float.
+pub(super) fn small_float(ty: &Type, bits: u64) -> Option<f32> {
+    let (width, mantissa, bias) = match float_names(ty)?[1] {
+        "bf16" => (16, 7, 127),
+        "fe4m3" => (8, 3, 7),
+        _ => (8, 2, 15),
+    };
+    let (exponent, fraction) =
+        ((bits & ((1 << (width - 1)) - 1)) >> mantissa, bits & ((1 << mantissa) - 1));
+    let steps = fraction + (u64::from(exponent > 0) << mantissa);
+    let magnitude = steps as f64 * 2f64.powi(exponent.max(1) as i32 - bias - mantissa);
+    Some(if bits >> (width - 1) == 0 { magnitude } else { -magnitude } as f32)
+}
+
 impl Writer<'_, '_> {
     pub(super) fn vendor_scalar(&mut self, ty: &Type) -> Result<(&'static str, &'static str)> {
         let [name, prefix, _, extension] =

@@ -68,7 +68,7 @@ fn number(checker: &mut Checker, token: Token, at: TokenRange) -> Outcome<Typed>
                 Some(Typed::float(Scalar::F32, value))
             }
             Some((value, "lf" | "LF" | "lF" | "Lf")) => Some(Typed::float(Scalar::F64, value)),
-            Some((value, "hf" | "HF")) => Some(Typed::float(Scalar::F16, value)),
+            Some((value, "hf" | "HF" | "hF" | "Hf")) => Some(Typed::float(Scalar::F16, value)),
             _ => None,
         }
     } else {
