@@ -25,6 +25,15 @@ pub struct Stated<'a> {
 
 impl Writer<'_, '_> {
     pub(super) fn global_name(&mut self, global: &Global) -> Ident {
+        if self.is_fixed_function(global) {
+            let is_color = global.class == StorageClass::Output && global.name.ends_with("Color");
+            let name = if is_color {
+                global.name.replace("gl_", "gl_Front")
+            } else {
+                global.name.to_string()
+            };
+            return self.writer.spelled(global, || name.into());
+        }
         if let Some((uniform, members)) = self.path_in_uniform(global) {
             let (outer, inner) =
                 (self.reserved_in_interface(), self.language.reserved_in_members());
@@ -50,6 +59,24 @@ impl Writer<'_, '_> {
             _ => "global".into(),
         };
         self.writer.global(global, &name)
+    }
+
+    /// Whether OpenGL itself declares it and gives it its value, as it does `gl_ModelViewMatrix`.
+    pub(super) fn is_fixed_function(&self, global: &Global) -> bool {
+        let Some(source) =
+            self.plan().source.filter(|_| global.name.starts_with("gl_") && !global.is_builtin())
+        else {
+            return false;
+        };
+        match &*global.name {
+            "gl_DepthRange" => true,
+            "gl_FragColor" | "gl_FragData" => false,
+            _ => {
+                !source.es
+                    && self.plan().dialect == Dialect::Desktop
+                    && (global.loose || global.is_varying())
+            }
+        }
     }
 
     /// Whether it is declared as a block, which is not a value.
@@ -250,6 +277,16 @@ impl Writer<'_, '_> {
         stated: Stated,
     ) -> Result<()> {
         let global = &declaration.global;
+        if self.is_fixed_function(global) {
+            // An array with no size can only be indexed by constants.
+            if &*global.name == "gl_TexCoord" {
+                let storage = if global.class == StorageClass::Input { "in" } else { "out" };
+                let brackets = self.brackets(&global.content)?;
+                self.writer
+                    .add(Section::Globals, &format!("{storage} vec4 gl_TexCoord{brackets};"));
+            }
+            return Ok(());
+        }
         let qualifier = match global.class {
             StorageClass::Input | StorageClass::Output => {
                 return self.declare_varying(declaration, stated);

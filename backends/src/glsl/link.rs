@@ -29,11 +29,18 @@ pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragmen
     e.declare_stage(entry.point, &builtins).map_err(at_entry)?;
     e.redeclare_builtins(&builtins).map_err(at_entry)?;
     e.declare_globals(inputs, &declared)?;
+    let is_compatible = declared
+        .iter()
+        .any(|(it, _)| e.is_fixed_function(&it.global) && &*it.global.name != "gl_DepthRange");
     let own = e.finish()?;
 
     let version = plan.version.unwrap_or(own.needs.version.max(plan.dialect.versions()[0]));
-    let mut header =
-        format!("#version {version}{}\n", if plan.dialect == Dialect::Es { " es" } else { "" });
+    let profile = match plan.dialect {
+        Dialect::Es => " es",
+        _ if is_compatible => " compatibility",
+        _ => "",
+    };
+    let mut header = format!("#version {version}{profile}\n");
     for extension in &own.needs.features {
         // glslang does not know this one. Without it a second color is an error anyway.
         let behavior = if &**extension == "GL_EXT_draw_buffers" { "enable" } else { "require" };

@@ -1,17 +1,18 @@
 //! Calls: chooses between the author's functions and the built-in ones.
 
-use shadekiln_ir::Operand;
+use shadekiln_ir::{Op, Operand};
 use smallvec::SmallVec;
 use spirv::Decoration;
 
 use super::extensions::since;
 use super::overloads::{self, Choice};
-use super::{builtins, types};
+use super::{builtins, fixed_function, types};
 use crate::clike::ast::{Expr, TokenRange, Word};
 use crate::clike::check::{Argument, Checker};
 use crate::clike::entity::{Meaning, Overload};
 use crate::clike::problem::{Anchor, Outcome, Problem, Reported};
 use crate::clike::qualifiers::Flags;
+use crate::clike::token::Token;
 use crate::clike::typed::{Form, Typed};
 
 pub fn call(
@@ -36,6 +37,9 @@ pub fn call(
                 );
             }
         }
+    }
+    if own.is_empty() && name.text() == "ftransform" && expressions.is_empty() {
+        return transformed_vertex(checker, name.at);
     }
     let is_builtin = builtins::exists(name.text());
     if own.is_empty() && !is_builtin && name.text() != "nonuniformEXT" {
@@ -85,6 +89,16 @@ pub fn call(
     }
 }
 
+/// `ftransform()`.
+fn transformed_vertex(checker: &mut Checker, at: TokenRange) -> Outcome<Typed> {
+    let mut find = |name| {
+        fixed_function::find(checker, Word { token: Token::word(name), at })
+            .map(|it| it.expect("it is in the table"))
+    };
+    let (vertex, matrix) = (find("gl_Vertex")?, find("gl_ModelViewProjectionMatrix")?);
+    checker.apply(Op::MatrixTimesVector, vertex.ty.clone(), &[&matrix, &vertex], at)
+}
+
 fn call_own(
     checker: &mut Checker,
     overload: &Overload,
@@ -101,6 +115,15 @@ fn call_own(
                 argument.at,
                 "only a resource that is a variable can be passed to a function",
             );
+        }
+        if argument.value.as_place().is_some_and(|place| {
+            !place.path.is_empty()
+                && place.stored.innermost().kind == shadekiln_ir::TypeKind::RayQuery
+        }) {
+            return checker.refuse(Problem::unsupported(
+                argument.at,
+                "a ray query in an array cannot be passed to a function",
+            ));
         }
         let Form::Resource(global, _) = &argument.value.form else { continue };
         for (decoration, flag, word) in [

@@ -172,7 +172,7 @@ fn element(checker: &mut Checker, array: &Expr, index: &Expr) -> Outcome<Typed> 
         }
         _ => None,
     };
-    let (base, at) = (view.map_or_else(|| checker.expression(array), Ok)?, index.at);
+    let (mut base, at) = (view.map_or_else(|| checker.expression(array), Ok)?, index.at);
     let index = checker.value(index)?;
     if !index.ty.is_scalar() || !index.ty.is_int() {
         let problem = Problem::error(
@@ -203,6 +203,9 @@ fn element(checker: &mut Checker, array: &Expr, index: &Expr) -> Outcome<Typed> 
             }
         };
         return Ok(Typed::place(Ty::Scalar(scalar), place.step(index)));
+    }
+    if variables::awaits_size(checker, array, &base) {
+        base.ty = Ty::array(Ty::FLOAT, Length::Unsized);
     }
     if base.ty.as_array().is_some_and(|array| array.length == Length::Unsized)
         && !is_sized_at_run_time(checker, &base)
@@ -261,8 +264,8 @@ fn note_index(
         }
         Some(index) => index.clamp(0, i32::MAX.into()) as u32 + 1,
         None if name.ends_with("IndicesEXT") && is_builtin => return Ok(()),
-        // The most draw buffers that OpenGL promises.
-        None if name == "gl_FragData" => 8,
+        // The most that OpenGL promises of either.
+        None if matches!(name, "gl_FragData" | "gl_TexCoord") => 8,
         None if array.ty.is_resource()
             || matches!(class, Some(StorageClass::Uniform | StorageClass::StorageBuffer))
                 && !is_loose(array) =>

@@ -29,6 +29,19 @@ pub fn declare(
     {
         return redeclare::variable(checker, name, row, &ty, qualifiers);
     }
+    if name.text() == "gl_TexCoord"
+        && ty.innermost() == &Ty::Vector(crate::clike::types::Scalar::F32, 4)
+    {
+        if let Some(array) = ty.as_array().filter(|_| !ty.is_unsized()) {
+            facts::note(
+                checker,
+                varyings::direction(qualifiers.flags),
+                name.text(),
+                facts::with_size(Qualifiers::default(), array.length.count()),
+            );
+        }
+        return Ok(());
+    }
     types::check_name(checker, name)?;
     if gives_size(checker, name, &ty) {
         return Ok(());

@@ -66,47 +66,15 @@ fn hlsl_type(name: &str) -> Option<String> {
     }))
 }
 
-/// What to declare in place of a name that only OpenGL's fixed pipeline gives a value.
+/// What to do in place of a name that only OpenGL's fixed pipeline gives a meaning.
 pub fn fixed_function(name: &str) -> Option<&'static str> {
-    let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    if matches!(name, "gl_Vertex" | "gl_Normal" | "gl_Color" | "gl_SecondaryColor" | "gl_FogCoord")
-        || starts(&["gl_MultiTexCoord"])
-    {
-        Some("an input")
-    } else if matches!(
-        name,
-        "gl_TexCoord"
-            | "gl_FrontColor"
-            | "gl_BackColor"
-            | "gl_FrontSecondaryColor"
-            | "gl_BackSecondaryColor"
-            | "gl_FogFragCoord"
-            | "gl_ClipVertex"
-    ) {
-        Some("a varying")
-    } else if matches!(
-        name,
-        "ftransform"
-            | "gl_DepthRange"
-            | "gl_Fog"
-            | "gl_Point"
-            | "gl_ClipPlane"
-            | "gl_NormalScale"
-            | "gl_NumSamples"
-    ) || starts(&[
-        "gl_ModelView",
-        "gl_ProjectionMatrix",
-        "gl_NormalMatrix",
-        "gl_TextureMatrix",
-        "gl_Light",
-        "gl_FrontLight",
-        "gl_BackLight",
-        "gl_FrontMaterial",
-        "gl_BackMaterial",
-    ]) {
-        Some("a uniform")
-    } else {
-        None
+    match name {
+        "gl_BackColor" | "gl_BackSecondaryColor" => {
+            Some("pass on both colors, and choose by `gl_FrontFacing`")
+        }
+        "gl_ClipVertex" => Some("write `gl_ClipDistance`"),
+        "gl_NumSamples" => Some("declare a uniform in its place"),
+        _ => None,
     }
 }
 

@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 
 use super::extensions::since;
 use super::facts::Facts;
-use super::{memory_model, stages, uniforms, variables};
+use super::{fixed_function, memory_model, stages, uniforms, variables};
 use crate::clike::Options;
 use crate::clike::features::Requirements;
 use crate::clike::link::Linker;
@@ -72,6 +72,17 @@ pub fn link(unit: &mut Unit, facts: &Facts, options: &Options) -> Outcome<Module
             }
         }
     }
+    let mut fixed: Vec<_> = live
+        .iter()
+        .flat_map(|it| &it.summary().globals)
+        .filter_map(|it| Some((fixed_function::position(it)?, it)))
+        .collect();
+    fixed.sort_by_key(|(position, global)| (*position, global.class as u32));
+    fixed.dedup();
+    let placement = Placement { automatic: true, ..Placement::default() };
+    globals.extend(
+        fixed.into_iter().map(|(_, global)| Declaration { global: global.clone(), placement }),
+    );
     check_interface(&globals, facts, stage, dialect.is_es)
         .map_err(|problem| linker.report(problem))?;
 
@@ -212,19 +223,20 @@ fn check_interface(
             }
         }
         // Varyings may share a location by their components or their blending index.
-        let is_whole = |it: &&&Declaration| {
-            ![spirv::Decoration::Component, spirv::Decoration::Index]
-                .iter()
-                .any(|kind| it.global.decorations.has(*kind))
-        };
         let mut taken: Vec<_> = varyings
             .iter()
-            .filter(is_whole)
             .flat_map(|it| it.locations(stage).into_iter().map(|range| (range, *it)))
             .collect();
         taken.sort_by_key(|(range, _)| range.start);
-        if let Some([(_, first), (range, second)]) =
-            taken.windows(2).find(|pair| pair[1].0.start < pair[0].0.end)
+        let overlapping = |index: usize| {
+            let (range, first) = &taken[index];
+            taken[index + 1..]
+                .iter()
+                .take_while(|other| other.0.start < range.end)
+                .find(|other| parts(first) & parts(other.1) != 0)
+        };
+        if let Some(((_, first), (range, second))) =
+            (0..taken.len()).find_map(|index| Some((&taken[index], overlapping(index)?)))
         {
             let message = format!(
                 "`{}` and `{}` are both at location {}",
@@ -241,6 +253,20 @@ fn check_interface(
 }
 
 type ModeGroup = (Stage, &'static str, &'static [(&'static str, Mode)], Missing);
+
+/// One bit for each component of a location that a varying takes, and four more for each blending index.
+fn parts(Declaration { global, .. }: &Declaration) -> u32 {
+    let (ty, word) =
+        (global.content.innermost(), |kind| global.decorations.word(kind).unwrap_or(0));
+    let count = match ty.members() {
+        [] => (ty.lanes() * ty.bits().div_ceil(32)).clamp(1, 4),
+        members if members.iter().any(|it| it.decorations.has(spirv::Decoration::Component)) => 0,
+        _ => 4,
+    };
+    let count = if ty.is_matrix() { 4 } else { count };
+    ((1 << count) - 1)
+        << (word(spirv::Decoration::Component) % 4 + 4 * (word(spirv::Decoration::Index) % 2))
+}
 
 /// The layout qualifiers that are execution modes, in groups of which a shader can have one. The
 /// last of each row is what the shader gets if it states none, or what it must be told.

@@ -13,6 +13,7 @@ mod declare;
 mod expression;
 mod extensions;
 mod facts;
+mod fixed_function;
 mod functions;
 mod globals;
 mod heaps;

@@ -369,7 +369,7 @@ pub fn unknown_name(checker: &mut Checker, name: Word, what: &str) -> Reported {
         name.at,
         format!("`{}` needs OpenGL's own state, which no other API has", name.token),
     );
-    checker.report(problem.help(format!("declare {replacement} in its place")))
+    checker.report(problem.help(replacement))
 }
 
 /// A buffer reference that was only announced where it was named, with its block if that is known here.

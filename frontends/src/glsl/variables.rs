@@ -7,8 +7,8 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::extensions::{self, ALWAYS, Availability, MODERN, NEVER, RAYS, VULKAN, since};
 use super::stages::{self, *};
-use super::{constants, facts, varyings, words};
-use crate::clike::ast::{BinaryOp, Word};
+use super::{constants, facts, fixed_function, varyings, words};
+use crate::clike::ast::{BinaryOp, Expr, ExprKind, Word};
 use crate::clike::check::Checker;
 use crate::clike::dialect::Dialect;
 use crate::clike::problem::{Outcome, Problem};
@@ -227,7 +227,11 @@ impl Row {
         if let Some(size) = size.filter(|_| ty.as_array().is_some()) {
             ty = Ty::array(ty.innermost().clone(), Length::Fixed(size.max(1)));
         }
-        let stored = if ty.is_unsized() { ty.innermost().ir().array(1) } else { ty.ir() };
+        if ty.is_unsized() {
+            ty =
+                Ty::array(ty.innermost().clone(), Length::Fixed(if is_indices { 1024 } else { 1 }));
+        }
+        let stored = ty.ir();
         if qualifiers.precision == Precision::Unstated {
             qualifiers.precision = Precision::High;
         }
@@ -258,6 +262,23 @@ impl Row {
         let member = Member { name: self.name().into(), ty: stored, decorations };
         (Field { name: Token::word(self.name()), ty, qualifiers, member: 0, bits: None }, member)
     }
+}
+
+/// Whether `array` is `gl_ClipDistance` or `gl_CullDistance`, with one element only until its
+/// indices are known.
+pub fn awaits_size(checker: &Checker, syntax: &Expr, array: &Typed) -> bool {
+    let name = match &syntax.kind {
+        ExprKind::Name(name) => *name,
+        ExprKind::Member(_, name) => name.word(),
+        _ => return false,
+    };
+    let Some(place) =
+        array.as_place().filter(|_| matches!(name.text(), "gl_ClipDistance" | "gl_CullDistance"))
+    else {
+        return false;
+    };
+    facts::get(checker, name.token, varyings::direction(place.flags), name.text())
+        .is_none_or(|known| !known.has("size"))
 }
 
 fn class_of(flags: Flags) -> StorageClass {
@@ -334,7 +355,9 @@ pub fn find(checker: &mut Checker, name: Word) -> Outcome<Option<Typed>> {
         }
         (None, Some(row)) => plain(checker, name, row).map(Some),
         (None, None) => {
-            let Some((value, availability)) = constants::find(text) else { return Ok(None) };
+            let Some((value, availability)) = constants::find(text) else {
+                return fixed_function::find(checker, name);
+            };
             availability.require(checker, name.at, format_args!("`{text}`")).map(|()| Some(value))
         }
     }

@@ -15,7 +15,7 @@ void main() {
     float i = subgroupAdd(1.0);
     float j = sin((tint.x + 1.0);
     float k = 1.0
-    result = gl_ModelViewMatrix * tint;
+    result = gl_NumSamples * tint;
 }
 --- spirv
 error[source]: the function `normalise` is not declared
