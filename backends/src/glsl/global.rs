@@ -26,13 +26,14 @@ pub struct Stated<'a> {
 impl Writer<'_, '_> {
     pub(super) fn global_name(&mut self, global: &Global) -> Ident {
         if self.is_fixed_function(global) {
-            let is_color = global.class == StorageClass::Output && global.name.ends_with("Color");
-            let name = if is_color {
-                global.name.replace("gl_", "gl_Front")
+            // A program may have put a number after the name, to tell a varying from an attribute.
+            let name = global.name.split('_').nth(1).unwrap_or_default();
+            let side = if global.class == StorageClass::Output && name.ends_with("Color") {
+                "Front"
             } else {
-                global.name.to_string()
+                ""
             };
-            return self.writer.spelled(global, || name.into());
+            return self.writer.spelled(global, || format!("gl_{side}{name}").into());
         }
         if let Some((uniform, members)) = self.path_in_uniform(global) {
             let (outer, inner) =

@@ -176,7 +176,28 @@ impl<'f, L: Language> Emitter<'f, L> {
         };
         let is_bare =
             |statement: &Statement| matches!(statement, Statement::Declare { value: None, .. });
-        let at = self.statements.iter().rposition(|statement| !is_bare(statement))?;
+        let mut at = self.statements.iter().rposition(|statement| !is_bare(statement))?;
+        // Tables that the body reads are set up just before the loop. A counter that starts from a
+        // literal can move past them, and WebGL 1 takes no loop without that.
+        let mut named: Vec<Ident> = Vec::new();
+        for (index, statement) in self.statements[..=at].iter().enumerate().rev().take(64) {
+            match statement {
+                Statement::Declare { name, value: Some(first), .. } if is_stepped(name) => {
+                    if Ident::all_in(first).next().is_none()
+                        && first.node().is_none()
+                        && !named.contains(name)
+                    {
+                        at = index;
+                    }
+                    break;
+                }
+                Statement::Declare { value: None, .. } => {}
+                Statement::Assign { target, value } if target.node().is_some() => {
+                    named.extend(Ident::all_in(target).chain(Ident::all_in(value)))
+                }
+                _ => break,
+            }
+        }
         let Statement::Declare { name, .. } = &self.statements[at] else { return None };
         let ends_here = self.last_uses.get(name).is_some_and(|last| *last < self.position);
         (is_stepped(name) && ends_here).then(|| self.statements.remove(at))

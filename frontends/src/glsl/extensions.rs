@@ -31,12 +31,12 @@ pub const EXTENSIONS: &[&str] = &[
     "ARB_texture_gather", "ARB_texture_multisample", "ARB_texture_query_levels",
     "ARB_texture_query_lod", "ARB_texture_rectangle", "ARB_uniform_buffer_object",
     "ARB_vertex_attrib_64bit", "ARB_viewport_array",
-    "ARM_tensors",
+    "ARM_shader_core_builtins", "ARM_tensors",
     "EXT_bfloat16", "EXT_blend_func_extended", "EXT_buffer_reference", "EXT_buffer_reference2",
     "EXT_buffer_reference_uvec2", "EXT_clip_cull_distance", "EXT_conservative_depth",
     "EXT_control_flow_attributes", "EXT_control_flow_attributes2", "EXT_debug_printf",
     "EXT_demote_to_helper_invocation", "EXT_descriptor_heap", "EXT_device_group",
-    "EXT_draw_buffers", "EXT_expect_assume", "EXT_float_e4m3", "EXT_float_e5m2", "EXT_frag_depth",
+    "EXT_draw_buffers", "EXT_draw_instanced", "EXT_expect_assume", "EXT_float_e4m3", "EXT_float_e5m2", "EXT_frag_depth",
     "EXT_fragment_invocation_density", "EXT_fragment_shader_barycentric",
     "EXT_fragment_shading_rate", "EXT_geometry_point_size", "EXT_geometry_shader",
     "EXT_gpu_shader5", "EXT_integer_dot_product", "EXT_maximal_reconvergence", "EXT_mesh_shader",
@@ -54,6 +54,7 @@ pub const EXTENSIONS: &[&str] = &[
     "EXT_shader_quad_control", "EXT_shader_realtime_clock",
     "EXT_shader_subgroup_extended_types_float16", "EXT_shader_subgroup_extended_types_int16",
     "EXT_shader_subgroup_extended_types_int64", "EXT_shader_subgroup_extended_types_int8",
+    "EXT_shader_texture_image_samples",
     "EXT_shader_texture_lod", "EXT_shadow_samplers", "EXT_shared_memory_block",
     "EXT_spirv_intrinsics", "EXT_subgroup_uniform_control_flow", "EXT_terminate_invocation",
     "EXT_tessellation_point_size", "EXT_tessellation_shader", "EXT_texture_array",
@@ -69,11 +70,13 @@ pub const EXTENSIONS: &[&str] = &[
     "NV_conservative_raster_underestimation", "NV_cooperative_vector",
     "NV_fragment_shader_barycentric", "NV_geometry_shader_passthrough", "NV_ray_tracing",
     "NV_shader_atomic_int64", "NV_shader_noperspective_interpolation", "NV_shader_sm_builtins",
+    "NV_shader_subgroup_partitioned",
     "OES_geometry_point_size", "OES_geometry_shader", "OES_gpu_shader5", "OES_sample_variables",
     "OES_shader_image_atomic", "OES_shader_io_blocks", "OES_shader_multisample_interpolation",
     "OES_standard_derivatives", "OES_tessellation_point_size", "OES_tessellation_shader",
     "OES_texture_3D", "OES_texture_buffer", "OES_texture_cube_map_array",
     "OES_texture_storage_multisample_2d_array",
+    "OVR_multiview", "OVR_multiview2",
     "QCOM_image_processing",
 ];
 
@@ -102,7 +105,7 @@ fn implied(name: &str) -> &'static str {
         "EXT_shader_subgroup_extended_types_float16" => {
             "EXT_shader_explicit_arithmetic_types_float16"
         }
-        _ if name.starts_with("KHR_shader_subgroup_") => "KHR_shader_subgroup_basic",
+        _ if name.contains("_shader_subgroup_") => "KHR_shader_subgroup_basic",
         _ => "",
     }
 }

@@ -71,6 +71,7 @@ static LAYOUTS: &[Layouts] = &[
     Layouts("xfb_buffer= xfb_stride=", Sites::OUTPUT.union(Sites::ALL_OUTPUTS), VERTICES, ENHANCED),
     Layouts("xfb_offset=", Sites::OUTPUT, VERTICES, ENHANCED),
     Layouts("stream=", Sites::OUTPUT.union(Sites::ALL_OUTPUTS), GEOM, since!(150, NEVER)),
+    Layouts("num_views=", Sites::ALL_INPUTS, VERT, since!("OVR_multiview OVR_multiview2")),
     Layouts("vertices=", Sites::ALL_OUTPUTS, TESC, ALWAYS),
     Layouts("triangles quads isolines equal_spacing fractional_even_spacing fractional_odd_spacing cw ccw point_mode", Sites::ALL_INPUTS, TESE, ALWAYS),
     Layouts("points", STAGE, GEOM, ALWAYS),

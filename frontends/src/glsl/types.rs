@@ -27,6 +27,9 @@ pub fn check_name(checker: &mut Checker, name: Word) -> Outcome<()> {
     if name.text().starts_with("gl_") && !since!("EXT_spirv_intrinsics").holds(&checker.dialect) {
         return checker.fail(name.at, "names that start with `gl_` are reserved");
     }
+    if checker.dialect.version == 100 && name.text().contains("__") {
+        return checker.fail(name.at, "in GLSL ES 100, names with `__` are reserved");
+    }
     if name.text().len() > NAME_LENGTH {
         return checker.refuse(Problem::limit(name.at, "the length of this name", NAME_LENGTH));
     }

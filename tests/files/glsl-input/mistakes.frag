@@ -120,13 +120,13 @@ error[source]: a `;` is missing before `result`
  17 │     float k = 1.0
     ·               ─┬─
     ·                ╰── expected `;` after this
- 18 │     result = gl_ModelViewMatrix * tint;
+ 18 │     result = gl_NumSamples * tint;
     ╰────
-error[unsupported]: `gl_ModelViewMatrix` needs OpenGL's own state, which no other API has
+error[unsupported]: `gl_NumSamples` needs OpenGL's own state, which no other API has
     ╭─[mistakes.frag:18:14]
  17 │     float k = 1.0
- 18 │     result = gl_ModelViewMatrix * tint;
-    ·              ──────────────────
+ 18 │     result = gl_NumSamples * tint;
+    ·              ─────────────
  19 │ }
     ╰────
   help: declare a uniform in its place

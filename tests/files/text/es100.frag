@@ -35,14 +35,13 @@ varying vec2 location0;
 
 void main() {
     gl_FragColor.xyz = material.tint.xyz * fwidth(location0.x);
-    int i = 0;
     float _1[2];
     _1[0] = 0.25;
     _1[1] = 0.75;
     float _2[2];
     _2[0] = _1[0];
     _2[1] = _1[1];
-    for (; i < 2; i++) {
+    for (int i = 0; i < 2; i++) {
         gl_FragColor.xyz += texture2DLodEXT(albedo, location0, float(i)).xyz * _2[i];
     }
 }

@@ -66,6 +66,9 @@ pub fn plain(checker: &mut Checker, call: Call) -> Outcome<Typed> {
 
 fn group_operation(name: &str) -> Operand {
     let kinds = [
+        ("PartitionedInclusive", GroupOperation::PartitionedInclusiveScanEXT),
+        ("PartitionedExclusive", GroupOperation::PartitionedExclusiveScanEXT),
+        ("Partitioned", GroupOperation::PartitionedReduceEXT),
         ("Inclusive", GroupOperation::InclusiveScan),
         ("Exclusive", GroupOperation::ExclusiveScan),
         ("Clustered", GroupOperation::ClusteredReduce),
@@ -83,24 +86,31 @@ pub fn scan(checker: &mut Checker, call: Call) -> Outcome<Typed> {
     use Op::*;
     let scalar = call.result.scalar().expect("it is a number");
     let bitwise = |logical, bitwise| if scalar == Scalar::Bool { logical } else { bitwise };
-    let op = match &call.name[call.name.len() - 3..] {
+    let name = call.name.trim_end_matches("NV");
+    let op = match &name[name.len() - 3..] {
         "Add" => by_kind(scalar, [GroupNonUniformFAdd, GroupNonUniformIAdd, GroupNonUniformIAdd]),
         "Mul" => by_kind(scalar, [GroupNonUniformFMul, GroupNonUniformIMul, GroupNonUniformIMul]),
         "Min" => by_kind(scalar, [GroupNonUniformFMin, GroupNonUniformSMin, GroupNonUniformUMin]),
         "Max" => by_kind(scalar, [GroupNonUniformFMax, GroupNonUniformSMax, GroupNonUniformUMax]),
         "And" => bitwise(GroupNonUniformLogicalAnd, GroupNonUniformBitwiseAnd),
         "Xor" => bitwise(GroupNonUniformLogicalXor, GroupNonUniformBitwiseXor),
-        _ if call.name.ends_with("Or") => {
-            bitwise(GroupNonUniformLogicalOr, GroupNonUniformBitwiseOr)
-        }
+        _ if name.ends_with("Or") => bitwise(GroupNonUniformLogicalOr, GroupNonUniformBitwiseOr),
         _ => GroupNonUniformBallotBitCount,
     };
+    checker.declared.needs.features.capabilities.extend(
+        name.contains("Partitioned").then_some(spirv::Capability::GroupNonUniformPartitionedEXT),
+    );
     if call.name.contains("Clustered") {
         check_cluster_size(checker, &call)?;
     }
     let mut operands = vec![scope(), group_operation(call.name)];
     operands.extend(call.all_operands(checker)?);
     Ok(call.emit(checker, op, operands))
+}
+
+pub fn partition(checker: &mut Checker, call: Call) -> Outcome<Typed> {
+    let operands = call.all_operands(checker)?;
+    Ok(call.emit_opaque(checker, spirv::Op::GroupNonUniformPartitionEXT, operands))
 }
 
 /// `ballotARB`, which has room for 64 invocations.

@@ -85,6 +85,7 @@ const SUBGROUPS: Availability = since!("KHR_shader_subgroup_basic");
 const BALLOTS: Availability = since!("KHR_shader_subgroup_ballot");
 const SCANS: Availability = since!("KHR_shader_subgroup_arithmetic");
 const CLUSTERS: Availability = since!("KHR_shader_subgroup_clustered");
+const PARTITIONS: Availability = since!("NV_shader_subgroup_partitioned");
 const QUERIES: Availability = since!("EXT_ray_query");
 const TRACING: Availability = since!("EXT_ray_tracing");
 const TRACING_NV: Availability = since!("NV_ray_tracing");
@@ -277,7 +278,7 @@ pub static ROWS: &[Row] = &[
     row("textureSize", "", MODERN, Free(images::query)),
     row("textureQueryLod textureQueryLOD", "", since!(400, NEVER, "ARB_texture_query_lod"), Free(images::query)),
     row("textureQueryLevels", "", since!(430, NEVER, "ARB_texture_query_levels"), Free(images::query)),
-    row("textureSamples imageSamples", "", since!(450, NEVER, "ARB_shader_texture_image_samples"), Free(images::query)),
+    row("textureSamples imageSamples", "", since!(450, NEVER, "ARB_shader_texture_image_samples EXT_shader_texture_image_samples"), Free(images::query)),
     row("imageSize", "", since!(420, 310, "ARB_shader_image_size"), Free(images::query)),
     row("sparseTexelsResidentARB", "bool(int)", since!("ARB_sparse_texture2 ARB_sparse_texture_clamp"), Whole(ImageSparseTexelsResident)),
     row("imageLoad imageStore", "", IMAGES, Free(images::access)),
@@ -367,6 +368,15 @@ pub static ROWS: &[Row] = &[
         subgroupExclusiveAnd subgroupExclusiveOr subgroupExclusiveXor", "IUb: T(T)", SCANS, Custom(subgroups::scan)),
     row("subgroupClusteredAdd subgroupClusteredMul subgroupClusteredMin subgroupClusteredMax", "FIU: T(T, uint)", CLUSTERS, Custom(subgroups::scan)),
     row("subgroupClusteredAnd subgroupClusteredOr subgroupClusteredXor", "IUb: T(T, uint)", CLUSTERS, Custom(subgroups::scan)),
+    row("subgroupPartitionNV", "FIUb: uvec4(T)", PARTITIONS, Custom(subgroups::partition)),
+    row("subgroupPartitionedAddNV subgroupPartitionedMulNV subgroupPartitionedMinNV subgroupPartitionedMaxNV \
+        subgroupPartitionedInclusiveAddNV subgroupPartitionedInclusiveMulNV \
+        subgroupPartitionedInclusiveMinNV subgroupPartitionedInclusiveMaxNV \
+        subgroupPartitionedExclusiveAddNV subgroupPartitionedExclusiveMulNV \
+        subgroupPartitionedExclusiveMinNV subgroupPartitionedExclusiveMaxNV", "FIU: T(T, uvec4)", PARTITIONS, Custom(subgroups::scan)),
+    row("subgroupPartitionedAndNV subgroupPartitionedOrNV subgroupPartitionedXorNV \
+        subgroupPartitionedInclusiveAndNV subgroupPartitionedInclusiveOrNV subgroupPartitionedInclusiveXorNV \
+        subgroupPartitionedExclusiveAndNV subgroupPartitionedExclusiveOrNV subgroupPartitionedExclusiveXorNV", "IUb: T(T, uvec4)", PARTITIONS, Custom(subgroups::scan)),
     row("anyInvocation anyInvocationARB", "bool(bool)", since!(460, NEVER, "ARB_shader_group_vote"), Whole(SubgroupAnyKHR)),
     row("allInvocations allInvocationsARB", "bool(bool)", since!(460, NEVER, "ARB_shader_group_vote"), Whole(SubgroupAllKHR)),
     row("allInvocationsEqual allInvocationsEqualARB", "bool(bool)", since!(460, NEVER, "ARB_shader_group_vote"), Whole(SubgroupAllEqualKHR)),
