@@ -158,6 +158,13 @@ pub fn link(unit: &mut Unit, facts: &Facts, options: &Options) -> Outcome<Module
     let mut module = linker.finish(vec![entry], globals, options.env)?;
     let interface = &mut module.interface;
     interface.constants.extend(workgroup_size.into_iter().flatten().filter(|side| side.is_spec));
+    // From SPIR-V 1.4 on, tools that reflect see only the resources that an entry point lists.
+    if interface.features.version.0 >= 4 {
+        let declared = interface.globals.iter().map(|it| &it.global);
+        let resources =
+            declared.filter(|it| it.is_resource() || it.class == StorageClass::PushConstant);
+        interface.entry_points[0].globals.extend(resources.cloned());
+    }
     interface.glsl_version =
         dialect.is_relaxed.then_some(GlslVersion { number: dialect.version, es: dialect.is_es });
     Ok(module)
