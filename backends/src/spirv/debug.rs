@@ -5,14 +5,15 @@
 
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
-use shadekiln_ir::debug::{LineTable, Position, Sources};
-use shadekiln_ir::{
-    Const, Function, Global, Inst, Name, Op, Origin, Shared, Type, TypeKind, Value,
-};
+use shadekiln_ir::debug::Sources;
+use shadekiln_ir::{Const, Global, Inst, Name, Op, Origin, Shared, Type, TypeKind, Value};
 use spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op as Spv};
 
 use super::Item;
+use super::debug_items::{
+    DEFINITION, DebugItem, Debugger, LOCAL, PUBLIC, held_type, node, nowhere, number, place, text,
+    type_item,
+};
 use super::declare::Declarations;
 use super::emit::Emitter;
 
@@ -21,108 +22,6 @@ static SET: LazyLock<Shared<String>> =
 
 /// The most bytes of text in one `OpString`, which has at most 65,535 words.
 const CHUNK: usize = 250_000;
-/// `FlagIsPublic`, `FlagIsLocal` and `FlagIsDefinition`.
-const PUBLIC: u32 = 3;
-const LOCAL: u32 = 4;
-const DEFINITION: u32 = 8;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum DebugItem {
-    /// The number of an instruction of the set, and its operands.
-    Node(Shared<(u32, Vec<Item>)>),
-    Type(Type),
-    /// By its number among the unit's.
-    File(u32),
-    Unit,
-}
-
-fn node(op: Debug, operands: impl IntoIterator<Item = Item>) -> Item {
-    Item::Debug(DebugItem::Node(Shared::new((op as u32, operands.into_iter().collect()))))
-}
-
-fn number(value: u32) -> Item {
-    Item::Const(Const::u32(value))
-}
-
-fn text(text: &str) -> Item {
-    Item::Text(Shared::new(text.replace('\0', " ")))
-}
-
-fn type_item(ty: &Type) -> Item {
-    if ty.is_void() { Item::Type(ty.clone()) } else { Item::Debug(DebugItem::Type(ty.clone())) }
-}
-
-/// The type of a value, or that of the variable that it points to.
-fn held_type(ty: &Type) -> Item {
-    type_item(&ty.pointee().filter(|_| ty.is_logical_pointer()).unwrap_or_else(|| ty.clone()))
-}
-
-fn place(position: &Position) -> [Item; 3] {
-    [
-        Item::Debug(DebugItem::File(position.file_number)),
-        number(position.line),
-        number(position.column),
-    ]
-}
-
-/// That of a type or a global, whose line is not known.
-fn nowhere() -> [Item; 3] {
-    [Item::Debug(DebugItem::File(0)), number(0), number(0)]
-}
-
-/// What has been said so far of the function that is being written.
-pub struct Debugger<'f> {
-    table: &'f LineTable,
-    /// The function, and then each of its blocks.
-    scopes: Vec<Item>,
-    /// The named variables that no instruction has used yet.
-    undeclared: Vec<(Value, Origin)>,
-    has_started: bool,
-    /// A label ends both of these.
-    scope: Option<u32>,
-    line: Option<&'f Position>,
-}
-
-impl<'f> Debugger<'f> {
-    pub fn new(function: &Function, table: &'f LineTable) -> Self {
-        let (symbol, start) = (&function.symbol, &table.scopes[0].0);
-        let types = [&symbol.result].into_iter().chain(&symbol.params).map(held_type);
-        let signature = node(Debug::DebugTypeFunction, [number(PUBLIC)].into_iter().chain(types));
-        // The linkage name tells apart the copies that resources make of one function.
-        let linkage = if symbol.twin == 0 {
-            text(&symbol.name)
-        } else {
-            text(&format!("{}.{}", symbol.name, symbol.twin))
-        };
-        let rest = [Item::Debug(DebugItem::Unit), linkage, number(PUBLIC), number(start.line)];
-        let mut scopes = vec![node(
-            Debug::DebugFunction,
-            [text(symbol.display_name()), signature].into_iter().chain(place(start)).chain(rest),
-        )];
-        for (start, parent) in &table.scopes[1..] {
-            scopes.push(node(
-                Debug::DebugLexicalBlock,
-                place(start).into_iter().chain([scopes[*parent as usize].clone()]),
-            ));
-        }
-        Debugger {
-            table,
-            scopes,
-            undeclared: Vec::new(),
-            has_started: false,
-            scope: None,
-            line: None,
-        }
-    }
-
-    pub fn function(&self) -> Item {
-        self.scopes[0].clone()
-    }
-
-    pub fn end_block(&mut self) {
-        (self.scope, self.line) = (None, None);
-    }
-}
 
 impl<'f> Emitter<'f> {
     /// Says where the next instruction was written, and declares the variables that it first uses.

@@ -12,7 +12,7 @@ use spirv::{Decoration, Op as Spv};
 
 use shadekiln_ir::debug::LineTable;
 
-use super::debug::Debugger;
+use super::debug_items::Debugger;
 use super::words::{ITEM, Section, decorate_op};
 use super::{Fragment, Item};
 

@@ -5,6 +5,7 @@
 
 mod control;
 mod debug;
+mod debug_items;
 mod declare;
 mod emit;
 mod link;
@@ -34,7 +35,7 @@ pub enum Item {
     LooseBlock,
     /// The constant that selects this uniform in the loose block.
     LooseIndex(Global),
-    Debug(debug::DebugItem),
+    Debug(debug_items::DebugItem),
 }
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
