@@ -150,6 +150,7 @@ impl Checker {
                     // Two parameters must not be one variable.
                     let is_shared = |root: &Operand| {
                         operands.contains(root)
+                            || is_root_of_any(root, &arguments[..index], &parameters[..index])
                             || is_root_of_any(
                                 root,
                                 &arguments[index + 1..],
