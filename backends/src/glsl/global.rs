@@ -33,7 +33,7 @@ impl Writer<'_, '_> {
             } else {
                 ""
             };
-            return self.writer.spelled(global, || format!("gl_{side}{name}").into());
+            return self.writer.spelled(global, || format!("gl_{side}{name}"));
         }
         if let Some((uniform, members)) = self.path_in_uniform(global) {
             let (outer, inner) =
