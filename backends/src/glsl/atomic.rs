@@ -82,6 +82,9 @@ impl Writer<'_, '_> {
     }
 
     fn relaxed_atomic(&mut self, site: &Site, pointer: &Pointer) -> Result<Expr> {
+        if let Some(call) = self.on_counter(site, pointer)? {
+            return Ok(call);
+        }
         let ty = &pointer.ty;
         let mut arguments = self.atomic_target(pointer)?;
         if pointer.class == StorageClass::AtomicCounter {

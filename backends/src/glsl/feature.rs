@@ -59,6 +59,7 @@ features! {
 
     STORAGE_BUFFERS "storage buffers" [450] [430] [310]
     ATOMIC_COUNTERS "atomic counters" [] [420] [310]
+    COUNTER_OPERATIONS "this operation on an atomic counter" [] [460] []
     SCALAR_LAYOUT "this packing of a buffer" [450 GL_EXT_scalar_block_layout] [] []
     SHARED_BLOCKS "shared memory with a layout" [450 GL_EXT_shared_memory_block] [] []
     ZEROED_SHARED "shared memory that starts as zeros" [450 GL_EXT_null_initializer] [] []

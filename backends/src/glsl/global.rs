@@ -295,6 +295,7 @@ impl Writer<'_, '_> {
             StorageClass::UniformConstant if global.content.is_handle() => {
                 return self.declare_handle(declaration, access, stated);
             }
+            _ if self.holds_counters(global) => return self.declare_counters(global),
             _ if self.is_block(global) => {
                 let names = self.block_member_names(global);
                 return self.declare_block(declaration, &names, stated);

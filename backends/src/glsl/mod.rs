@@ -4,6 +4,7 @@ mod atomic;
 mod block;
 mod builtin;
 mod call;
+mod counters;
 mod es100;
 mod feature;
 mod global;

@@ -19,7 +19,8 @@ pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
         let is_apart = global.content.innermost().kind != TypeKind::Sampler
             && **global.display_name() != *LooseBlock::NAME;
         if resource.is_bound() && is_apart {
-            let slot = Slot::new(number, global, "binding", None, resource.shifted().1);
+            let binding = super::counters::binding(global).unwrap_or(resource.shifted().1);
+            let slot = Slot::new(number, global, "binding", None, binding);
             slots.push(Slot { count: resource.descriptors().unwrap_or(1), ..slot });
         }
     }
@@ -28,6 +29,7 @@ pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
     for slot in slots
         .iter_mut()
         .filter(|it| it.global.is_resource() && it.global.class != StorageClass::AtomicCounter)
+        .filter(|it| super::counters::binding(&it.global).is_none())
     {
         let image = slot.global.content.innermost().image();
         let table = (slot.global.class, image.map(|image| image.is_storage()));

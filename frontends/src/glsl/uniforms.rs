@@ -1,6 +1,6 @@
 //! Uniforms outside blocks: resources, OpenGL's loose uniforms, and atomic counters.
 
-use shadekiln_ir::{Decorations, Global, GlobalData, Member, Operand, Placement, Type, TypeKind};
+use shadekiln_ir::{Global, GlobalData, Member, Operand, Placement, Type, TypeKind};
 use spirv::{Decoration, StorageClass};
 
 use super::extensions::{NEVER, since};
@@ -310,11 +310,12 @@ fn counter(
             ));
         }
     };
-    let binding = qualifiers.number("binding").unwrap_or(0).to_string();
-    let own = Qualifiers {
-        attributes: vec![(name.token, vec![Setting::Number(count)])],
-        ..Qualifiers::default()
-    };
+    let number = qualifiers.number("binding").unwrap_or(0);
+    let binding = number.to_string();
+    let settings =
+        [Some(count), qualifiers.number("offset")].into_iter().flatten().map(Setting::Number);
+    let own =
+        Qualifiers { attributes: vec![(name.token, settings.collect())], ..Qualifiers::default() };
     facts::note(checker, "counters", &binding, own.clone());
     let all = facts::get(checker, Token::word("atomic_uint"), "counters", &binding)
         .filter(|all| all.has(name.text()))
@@ -333,10 +334,18 @@ fn counter(
         });
     }
     let block = Packing::Std430.block(format!("{COUNTER_BLOCK}{binding}").into(), &fields).ty;
-    let data = GlobalData {
-        decorations: Decorations::NONE,
-        ..GlobalData::new("", StorageClass::StorageBuffer, block)
-    };
+    // Each member also says where OpenGL has it: at its stated offset, or after the one before.
+    let (mut kind, mut end) = (block.kind.clone(), 0u32);
+    if let TypeKind::Struct { members, .. } = &mut kind {
+        for member in members {
+            let offset = all.number_at(&member.name, 1).unwrap_or(end);
+            end = offset.saturating_add(4 * member.ty.part_count().unwrap_or(1));
+            member.decorations =
+                member.decorations.with(Decoration::UserTypeGOOGLE, &[number, offset]);
+        }
+    }
+    let block = Type::decorated(kind, block.decorations.clone());
+    let data = GlobalData::new("", StorageClass::StorageBuffer, block);
     let index = fields.iter().position(|field| field.name == name.token).unwrap_or(0);
     let global = if index == 0 {
         checker.add_global(data, placement(&Qualifiers::default()))
