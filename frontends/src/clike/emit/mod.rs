@@ -123,6 +123,20 @@ impl Emitter {
         value.global().cloned()
     }
 
+    /// The address that a value was loaded through in this region, through its first operands.
+    pub fn address_of(&self, value: &Operand) -> Option<Operand> {
+        let mut value = value;
+        for inst in self.insts.iter().rev() {
+            if inst.result().is_some() && inst.result() == value.value() {
+                value = inst.operands.first()?;
+                if inst.op == Op::Load {
+                    return Some(value.clone());
+                }
+            }
+        }
+        None
+    }
+
     pub fn is_nonuniform(&self, operand: &Operand) -> bool {
         operand.value().is_some_and(|value| self.function.has(value, Decoration::NonUniform))
     }

@@ -243,6 +243,10 @@ pub fn process(
         } else {
             Decoration::BlockMatchTextureQCOM
         };
+        // For an element of an array, the validator looks for the mark on the element's address.
+        if let Some(address) = checker.code.address_of(&operands[index]) {
+            checker.code.decorate(&address, decoration);
+        }
         let marked = Global::new(GlobalData {
             decorations: texture.decorations.with(decoration, &[]),
             ..GlobalData::clone(&texture)
