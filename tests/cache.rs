@@ -122,7 +122,7 @@ fn clearing_removes_our_files_alone() {
     assert!(entries("") > 20);
     assert_eq!(entries("clear"), 0);
     assert_eq!(folder.read("cache/notes.txt"), "mine");
-    assert_eq!(folder.counted_build("--cache-dir cache")["ran"]["decode"], 6);
+    assert_eq!(folder.counted_build("--cache-dir cache")["ran"]["verify"], 6);
 }
 
 #[test]

@@ -8,9 +8,7 @@ const NOTHING: [&str; 0] = [];
 
 #[track_caller]
 fn assert_compiled(build: &Build, functions: &[&str]) {
-    for phase in ["decode", "structurize", "verify"] {
-        assert_eq!(build.ran(phase), functions, "{phase}");
-    }
+    assert_eq!(build.ran("verify"), functions);
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn each_save_by_renaming_gives_one_event_and_other_files_none() {
         folder.edit("include/common.glsl", old, new);
         let finished = watch.next("finished");
         assert_eq!(
-            (&finished["written"], &finished["ran"]["decode"]),
+            (&finished["written"], &finished["ran"]["verify"]),
             (&written.into(), &decoded.into()),
             "{new}"
         );

@@ -133,6 +133,12 @@ impl Builder {
         self
     }
 
+    /// Adds source-level debug information to all outputs, as the key `debug` does.
+    pub fn debug(mut self, debug: bool) -> Builder {
+        self.overrides.debug = debug;
+        self
+    }
+
     /// Makes a build with warnings not `ok`.
     pub fn deny_warnings(mut self, deny: bool) -> Builder {
         self.options.deny_warnings = deny;

@@ -22,6 +22,7 @@ pub struct Overrides {
     pub targets: Option<Vec<Target>>,
     pub out: Option<PathBuf>,
     pub has_pack: bool,
+    pub debug: bool,
     pub allow_compilers: bool,
     /// Single files are checked, so `workspace.toml` may be missing.
     pub needs_no_config: bool,
@@ -273,6 +274,7 @@ fn new_shader(
     sources: &dyn Sources,
 ) -> Shader {
     let mut source = Source { path: path.into(), ..settings.source.clone() };
+    source.debug |= overrides.debug;
     for folder in &mut source.include {
         *folder = sources.normalize(folder).into();
     }

@@ -48,13 +48,31 @@ pub struct Summarized {
 /// A function that is fit for a back end.
 #[derive(Clone)]
 pub struct Checked {
-    pub function: Arc<Function>,
+    pub function: Owner,
     pub callees: Vec<Symbol>,
+}
+
+/// A front end's function is shared with it. Any other need not be hashed.
+#[derive(Clone)]
+pub enum Owner {
+    Frontend(Shared<Function>),
+    Query(Arc<Function>),
+}
+
+impl std::ops::Deref for Owner {
+    type Target = Function;
+
+    fn deref(&self) -> &Function {
+        match self {
+            Owner::Frontend(function) => function,
+            Owner::Query(function) => function,
+        }
+    }
 }
 
 impl Checked {
     fn new(function: Arc<Function>) -> Checked {
-        Checked { callees: function.callees(), function }
+        Checked { callees: function.callees(), function: Owner::Query(function) }
     }
 }
 
@@ -64,6 +82,13 @@ impl Checked {
 #[salsa::tracked(no_eq)]
 pub fn verified<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Checked> {
     let body = func.body(db);
+    if let Body::Lowered(function) = body {
+        db.step(Phase::Verify, body, || ir::verify(function))?;
+        return Ok(Checked {
+            callees: function.callees(),
+            function: Owner::Frontend(function.clone()),
+        });
+    }
     let verify = || {
         let decoded = db.step(Phase::Decode, body, || body.decode())?;
         let function = db.step(Phase::Structurize, body, || ir::structurize(&decoded))?;

@@ -137,6 +137,9 @@ pub struct BuildArgs {
     /// Also write all outputs to this one file
     #[arg(long, value_name = "FILE")]
     pub pack: Option<PathBuf>,
+    /// Add source-level debug information
+    #[arg(short = 'g', long)]
+    pub debug: bool,
     /// The number of threads [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub jobs: Option<u16>,

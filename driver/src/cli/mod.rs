@@ -168,6 +168,7 @@ fn open(
         .cache(!args.no_cache)
         .threads(args.jobs.map_or(0, usize::from))
         .deny_warnings(global.deny_warnings)
+        .debug(args.debug)
         .allow_compilers(!args.no_compilers);
     if let Some(folder) = &args.out {
         builder = builder.out_dir(std::path::absolute(folder)?);

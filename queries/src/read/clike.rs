@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use salsa::{HashEqLike, Lookup};
 use shadekiln_frontends::clike::{
-    BodyKey, Checked, Declared, Frontend, ItemKey, Memo, Options, Tokens,
+    Analysis, BodyKey, Checked, Declared, Frontend, ItemKey, Memo, Options, Tokens,
 };
 use shadekiln_ir::{Diagnostic, Fingerprint, Name, Result, Symbol};
 
@@ -65,6 +65,18 @@ fn checked<'db>(db: &'db dyn Db, body: FunctionBody<'db>) -> Arc<Checked> {
     Arc::new(db.context().log.time(Phase::Check, subject, || key.check()))
 }
 
+#[salsa::interned(revisions = REVISIONS)]
+struct TokenStream<'db> {
+    tokens: Tokens,
+}
+
+/// Permutations whose defines make no difference to the tokens share this.
+#[salsa::tracked(no_eq)]
+fn analyzed<'db>(db: &'db dyn Db, stream: TokenStream<'db>) -> Analysis {
+    db.allow_collection();
+    stream.tokens(db).analyze(&Queries(db))
+}
+
 pub(crate) struct Queries<'db>(pub &'db dyn Db);
 
 impl Memo for Queries<'_> {
@@ -114,15 +126,15 @@ pub(super) fn read(reading: &mut Reading, frontend: Frontend) -> Result<Pieces> 
     let (module, mut diagnostics) = loop {
         let (tokens, mut diagnostics) = preprocess(db, frontend, &includes, path, &options)?;
         let Some(tokens) = tokens else { break (None, diagnostics) };
-        let analysis = tokens.analyze(&Queries(db));
+        let analysis = analyzed(db, TokenStream::new(db, &tokens));
         // The stage was not known until now, and a macro had to tell it.
-        if let Some(stage) = tokens.corrected_stage(&analysis) {
+        if let Some(stage) = tokens.corrected_stage(analysis) {
             options.stage = Some(stage);
             continue;
         }
-        diagnostics.extend(frontend.diagnostics(&includes, path, &options, &tokens, &analysis));
-        debug = frontend.debug_info(&includes, path, &options, &tokens, &analysis);
-        break (analysis.module, diagnostics);
+        diagnostics.extend(frontend.diagnostics(&includes, path, &options, &tokens, analysis));
+        debug = frontend.debug_info(&includes, path, &options, &tokens, analysis);
+        break (analysis.module.as_ref(), diagnostics);
     };
     let last_error =
         diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
@@ -132,7 +144,7 @@ pub(super) fn read(reading: &mut Reading, frontend: Frontend) -> Result<Pieces> 
         return Err(error);
     }
     let module = module.expect("a unit without errors has a module");
-    Ok((module.interface, module.functions.into_iter().map(Body::Ir).collect()))
+    Ok((module.interface.clone(), module.functions.iter().cloned().map(Body::Lowered).collect()))
 }
 
 pub(super) fn locate(
@@ -147,7 +159,7 @@ pub(super) fn locate(
         let Some(tokens) = frontend.preprocess(&includes, path, &options).0 else {
             return diagnostic;
         };
-        match tokens.corrected_stage(&tokens.analyze(&Queries(db))) {
+        match tokens.corrected_stage(analyzed(db, TokenStream::new(db, &tokens))) {
             Some(stage) => options.stage = Some(stage),
             None => {
                 return frontend.locate(

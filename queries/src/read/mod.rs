@@ -41,6 +41,8 @@ pub struct SourceKey<'db> {
 pub enum Body {
     Spirv(RawFunction),
     Ir(Shared<Function>),
+    /// From GLSL or HLSL, and so structured already.
+    Lowered(Shared<Function>),
     Dxbc(Routine),
     /// Another body with some specialization constants fixed, and its symbol after that.
     Specialized(Shared<(Body, Specialization, Symbol)>),
@@ -50,7 +52,7 @@ impl Body {
     pub fn symbol(&self) -> &Symbol {
         match self {
             Body::Spirv(raw) => &raw.symbol,
-            Body::Ir(function) => &function.symbol,
+            Body::Ir(function) | Body::Lowered(function) => &function.symbol,
             Body::Dxbc(routine) => &routine.symbol,
             Body::Specialized(parts) => &parts.2,
         }
@@ -59,7 +61,7 @@ impl Body {
     pub fn fingerprint(&self) -> Fingerprint {
         match self {
             Body::Spirv(raw) => raw.fingerprint(),
-            Body::Ir(function) => function.fingerprint(),
+            Body::Ir(function) | Body::Lowered(function) => function.fingerprint(),
             Body::Dxbc(routine) => routine.fingerprint(),
             Body::Specialized(parts) => parts.fingerprint(),
         }
@@ -68,7 +70,7 @@ impl Body {
     pub(crate) fn decode(&self) -> Result<Function> {
         match self {
             Body::Spirv(raw) => shadekiln_frontends::spirv::decode(raw),
-            Body::Ir(function) => Ok(Function::clone(function)),
+            Body::Ir(function) | Body::Lowered(function) => Ok(Function::clone(function)),
             Body::Dxbc(routine) => shadekiln_frontends::dxbc::raise(routine),
             Body::Specialized(parts) => parts.1.function(&parts.0.decode()?),
         }

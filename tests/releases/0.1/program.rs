@@ -46,7 +46,7 @@ fn the_api_keeps_its_shape() -> Result<(), Box<dyn std::error::Error>> {
     let build = workspace.build()?;
     assert!(build.ok && build.removed.is_empty() && build.duration > Duration::ZERO);
     assert_eq!(
-        (build.changed.len(), build.ran("decode").len(), FINISHED.load(Ordering::SeqCst)),
+        (build.changed.len(), build.ran("verify").len(), FINISHED.load(Ordering::SeqCst)),
         (4, 2, 2)
     );
     drop(subscription);

@@ -7,6 +7,9 @@ use super::{Conditional, Placed, Preprocessor};
 use crate::clike::sites::Site;
 use crate::clike::token::{Kind, Token};
 
+const CONDITIONALS: [Token; 6] =
+    [Token::IF, Token::IFDEF, Token::IFNDEF, Token::ELIF, Token::ELSE, Token::ENDIF];
+
 /// A directive's tokens after the `#`, and the site of its end.
 struct Line {
     tokens: SmallVec<[Placed; 16]>,
@@ -137,6 +140,9 @@ impl Preprocessor<'_, '_> {
             };
             let hash = reader.first_site.plus(reader.next + offset);
             reader.next += offset + 1;
+            if !CONDITIONALS.contains(&rest[offset + 1].bare()) {
+                continue;
+            }
             let line = self.read_line();
             let Some((&name, rest)) = line.tokens.split_first() else { continue };
             match name.token.bare() {

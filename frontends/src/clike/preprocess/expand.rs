@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use shadekiln_ir::Result;
 
 use super::{Placed, Preprocessor};
@@ -33,44 +32,88 @@ struct Macro {
     busy: bool,
 }
 
+/// What a name stands for.
+#[derive(Clone, Copy, PartialEq)]
+struct Slot(u32);
+
+impl Slot {
+    const UNUSED: Slot = Slot(0);
+    /// After an `#undef`, which also hides a predefined macro.
+    const UNDEFINED: Slot = Slot(1);
+
+    fn definition(self) -> Option<usize> {
+        (self.0 as usize).checked_sub(2)
+    }
+}
+
 pub(super) struct Macros {
-    /// `None` stands for an `#undef`, which also hides a predefined macro.
-    by_name: FxHashMap<Token, Option<Macro>>,
+    /// By a token's number.
+    slots: Vec<Slot>,
+    definitions: Vec<Macro>,
     bodies: Vec<Part>,
-    /// By the low bits of a token's number: whether a macro of that name may exist.
-    maybe: Box<[bool; 4096]>,
 }
 
 impl Default for Macros {
     fn default() -> Macros {
-        let mut maybe = Box::new([false; 4096]);
-        maybe[Token::HASH.index()] = true;
-        let by_name = FxHashMap::with_capacity_and_hasher(100, Default::default());
-        Macros { by_name, bodies: Vec::with_capacity(128), maybe }
+        let mut macros = Macros { slots: Vec::new(), definitions: Vec::new(), bodies: Vec::new() };
+        // A stray `#` is an error, so it must not pass unseen.
+        macros.undefine(Token::HASH);
+        macros
     }
 }
 
 impl Macros {
+    #[inline]
+    fn slot(&self, name: Token) -> Slot {
+        self.slots.get(name.index()).copied().unwrap_or(Slot::UNUSED)
+    }
+
+    fn set_slot(&mut self, name: Token, slot: Slot) {
+        if self.slots.len() <= name.index() {
+            self.slots.resize(name.index() + 256, Slot::UNUSED);
+        }
+        self.slots[name.index()] = slot;
+    }
+
     /// False for a token that surely passes through unchanged.
     #[inline]
     pub fn needs_attention(&self, token: Token) -> bool {
-        self.maybe[token.index() % self.maybe.len()]
-            | token.is(Kind::Reserved)
-            | token.is(Kind::Marker)
+        (self.slot(token) != Slot::UNUSED) | token.is(Kind::Reserved) | token.is(Kind::Marker)
     }
 
     fn get(&self, name: Token) -> Option<&Macro> {
-        self.by_name.get(&name.bare())?.as_ref()
+        Some(&self.definitions[self.slot(name).definition()?])
+    }
+
+    /// Expands a macro that has no parameters, pastes nothing and names no other macro, as most
+    /// do. Returns how many tokens that made.
+    #[inline]
+    pub fn expand_plain(&self, name: Token, output: &mut Vec<Token>) -> Option<usize> {
+        let definition = self.get(name).filter(|it| it.parameters.is_none())?;
+        let body = &self.bodies[definition.body.clone()];
+        let is_plain = |part: &Part| {
+            part.operator == Operator::None && !self.needs_attention(part.placed.token)
+        };
+        if name.is(Kind::Reserved) || !body.iter().all(is_plain) {
+            return None;
+        }
+        output.extend(body.iter().map(|part| part.placed.token.bare()));
+        Some(body.len())
     }
 
     fn set_busy(&mut self, name: Token, busy: bool) {
-        if let Some(Some(definition)) = self.by_name.get_mut(&name.bare()) {
-            definition.busy = busy;
+        if let Some(index) = self.slot(name).definition() {
+            self.definitions[index].busy = busy;
         }
     }
 
+    fn insert(&mut self, name: Token, definition: Macro) {
+        self.set_slot(name, Slot(self.definitions.len() as u32 + 2));
+        self.definitions.push(definition);
+    }
+
     pub fn undefine(&mut self, name: Token) {
-        self.by_name.insert(name.bare(), None);
+        self.set_slot(name, Slot::UNDEFINED);
     }
 
     fn are_alike(&self, a: &Macro, b: &Macro) -> bool {
@@ -115,9 +158,7 @@ impl Preprocessor<'_, '_> {
                 None => error.help("the build's defines set it already: guard this with `#ifndef`"),
             })?;
         }
-        let slot = name.token.index() % self.macros.maybe.len();
-        self.macros.maybe[slot] = true;
-        self.macros.by_name.insert(name.token.bare(), Some(definition));
+        self.macros.insert(name.token, definition);
         Ok(())
     }
 
@@ -196,7 +237,7 @@ impl Preprocessor<'_, '_> {
     }
 
     fn predefined(&self, name: Token) -> Option<i32> {
-        if !name.is(Kind::Reserved) || self.macros.by_name.contains_key(&name.bare()) {
+        if !name.is(Kind::Reserved) || self.macros.slot(name) != Slot::UNUSED {
             return None;
         }
         (self.rules.predefined)(name.text())
@@ -210,7 +251,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Drops the expansions that were read to their end, which frees their macros.
-    fn drop_finished_frames(&mut self) {
+    pub(super) fn drop_finished_frames(&mut self) {
         while let Some(Frame { tokens, next, of: Some(name) }) = self.frames.last()
             && *next == tokens.len()
         {

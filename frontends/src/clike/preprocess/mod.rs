@@ -146,6 +146,7 @@ impl<'a, 'o> Preprocessor<'a, 'o> {
         self.enter(name, lexed, Site::NOWHERE)?;
         self.define_options()?;
         while !self.readers.is_empty() {
+            self.drop_finished_frames();
             if self.frames.is_empty() {
                 self.copy_plain_tokens();
             }
@@ -169,18 +170,29 @@ impl<'a, 'o> Preprocessor<'a, 'o> {
         }
     }
 
-    /// The hot loop: most tokens are no macros and go straight to the output.
+    /// The hot loop: most tokens are no macros, or plain ones, and go straight to the output.
     fn copy_plain_tokens(&mut self) {
         let reader = self.readers.last_mut().expect("a file is open");
-        let rest = &reader.lexed.0[reader.next..];
-        let special = |&token: &Token| self.macros.needs_attention(token);
-        let plain = &rest[..rest.iter().position(special).unwrap_or(rest.len())];
-        self.output.extend(plain.iter().map(|token| token.bare()));
+        let mut next = reader.next;
+        for &token in &reader.lexed.0[next..] {
+            if !self.macros.needs_attention(token) {
+                self.output.push(token.bare());
+            } else if self.provenance.is_none()
+                && self.tokens_left > limits::TOKENS / 2
+                && let Some(count) = self.macros.expand_plain(token, &mut self.output)
+            {
+                // As `substitute` counts them. Near the limit, it is left to report that.
+                self.tokens_left = self.tokens_left.saturating_sub(2 * count);
+            } else {
+                break;
+            }
+            next += 1;
+        }
         if let Some(provenance) = &mut self.provenance {
-            let sites = (0..plain.len()).map(|index| reader.first_site.plus(reader.next + index));
+            let sites = (reader.next..next).map(|index| reader.first_site.plus(index));
             provenance.extend(sites.map(Provenance::direct));
         }
-        reader.next += plain.len();
+        reader.next = next;
     }
 
     fn marker(&mut self, placed: Placed) -> Result<()> {
