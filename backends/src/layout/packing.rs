@@ -124,6 +124,42 @@ impl Packing {
     }
 }
 
+/// The bytes that a laid out value covers for Vulkan, unless two of its members overlap. Vulkan counts
+/// the padding after a matrix's last column, where a cbuffer may have its next member.
+pub fn extent(
+    ty: &Type,
+    member: &Decorations,
+    structs: &mut FingerprintMap<Type, u32>,
+) -> Option<u32> {
+    match &ty.kind {
+        TypeKind::Matrix { column, count } if member.has(Decoration::RowMajor) => {
+            let last_row = layout::size(ty.scalar(), member) * count;
+            Some(member.word(Decoration::MatrixStride)? * (column.lanes() - 1) + last_row)
+        }
+        TypeKind::Array { element, .. } => {
+            let before_last = ty
+                .stride()
+                .unwrap_or(0)
+                .saturating_mul(layout::default_length(ty).saturating_sub(1));
+            Some(before_last.saturating_add(extent(element, member, structs)?))
+        }
+        TypeKind::Struct { members, .. } => {
+            if let Some(known) = structs.get(ty) {
+                return Some(*known);
+            }
+            let (mut sorted, mut end) = (Vec::from_iter(members), 0);
+            sorted.sort_by_key(|member| member.offset());
+            for member in sorted {
+                let offset = member.offset().filter(|offset| *offset >= end)?;
+                end = offset.saturating_add(extent(&member.ty, &member.decorations, structs)?);
+            }
+            structs.insert(ty.clone(), end);
+            Some(end)
+        }
+        _ => Some(layout::size(ty, member)),
+    }
+}
+
 /// The size of a float that only SPIR-V has a type for.
 fn float_bytes(ty: &Type) -> Option<u32> {
     let TypeKind::Opaque { opcode: Op::TypeFloat, operands } = &ty.kind else { return None };

@@ -12,10 +12,12 @@ mod link;
 mod words;
 
 use serde::{Deserialize, Serialize};
-use shadekiln_ir::{Code, Const, Diagnostic, Env, Global, Interface, Result, Shared, Symbol, Type};
+use shadekiln_ir::{
+    Code, Const, Decorations, Diagnostic, Env, Global, Interface, Result, Shared, Symbol, Type,
+};
 use spirv::{Capability, ExecutionMode, StorageClass};
 
-use crate::layout::packing::Packing;
+use crate::layout::packing::{Packing, extent};
 use crate::legalize::{self, Context, Copies, Pass, Step};
 use crate::{Backend, DepthRange, Entry, LinkInputs, Options, Subject};
 use words::Section;
@@ -61,10 +63,15 @@ fn only_in_opengl(interface: &Interface, entries: &[Entry]) -> Option<&'static s
         .or(is_centered.then_some("`pixel_center_integer`"))
 }
 
-/// From Vulkan 1.2 on, a device can take any layout whose scalars are aligned.
+/// From Vulkan 1.2 on, a device can take any layout whose scalars are aligned, and whose members
+/// do not overlap.
 fn direct3d_layouts_as_words(context: Context) -> Result<Option<Pass>> {
     if context.allows_scalar_layout() {
-        return Ok(None);
+        let has_no_overlap = |global: &Global| {
+            !context.is_hlsl
+                || extent(&global.content, &Decorations::NONE, &mut Default::default()).is_some()
+        };
+        return Ok(legalize::buffers_as_words(context, has_no_overlap));
     }
     Ok(legalize::buffers_as_words(context, |global| {
         let members = global.content.innermost().members();
