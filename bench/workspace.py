@@ -24,6 +24,7 @@ from typing import Any
 KILN = str(Path(os.environ.get("KILN", "target/release/kiln")).resolve())
 SHARED = Path("../shared").resolve()
 LEAF = "float GGX=GGXV+GGXL"
+IN_LOOP = "vec3 l=normalize(pointToLight)"
 CROSS = {"glsl": "-V", "hlsl": "--hlsl --shader-model 51", "msl": "--msl"}
 
 
@@ -71,12 +72,7 @@ class Watcher:
         return elapsed
 
     def megabytes(self, field: str) -> float:
-        """The sum over the command and its children."""
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        pids = [str(self.process.pid), *(pid for task in tasks for pid in task.read_text().split())]
-        lines = (
-            line for pid in pids for line in Path(f"/proc/{pid}/status").read_text().split("\n")
-        )
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().split("\n")
         return sum(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
@@ -146,13 +142,66 @@ def one_module(root: Path) -> bool:
     return all(wins)
 
 
+def light_loop(root: Path) -> bool:
+    path = root / "src/pbr.frag"
+    text, leaves = path.read_text(), leaf_edits(root)
+    with watching(root) as watcher:
+        leaf = statistics.median(watcher.save(*next(leaves)) for _ in range(7))
+        texts = (text.replace(IN_LOOP, f"{IN_LOOP}*0.9{n}", 1) for n in range(1, 8))
+        loop = statistics.median(watcher.save(path, edited) for edited in texts)
+    print(f"a leaf edit {leaf:.3f} s, one in the light loop {loop:.3f} s ({loop / leaf:.1f} times)")
+    return loop <= 1.5 * leaf
+
+
+def only_writing(root: Path) -> bool:
+    """What no compiler can beat: one thread that writes the same files from memory."""
+    build = cold_build(root)
+    outputs = [path for path in (root / "build").rglob("*") if path.is_file()]
+    files = {path: path.read_bytes() for path in outputs}
+    times = []
+    for _ in range(5):
+        for path in outputs:
+            path.unlink()
+        start = time.perf_counter()
+        for path, contents in files.items():
+            path.write_bytes(contents)
+        times.append(time.perf_counter() - start)
+    size, writing = sum(map(len, files.values())) / 1e6, statistics.median(times)
+    print(
+        f"writing {len(files)} files of {size:.0f} MB {writing:.3f} s, a cold build {build:.3f} s"
+    )
+    return True
+
+
+def cost(root: Path) -> tuple[float, float]:
+    """The time of a cold build, and its peak memory in MB."""
+    process = subprocess.Popen([KILN, "build", "--quiet", "--no-cache"], cwd=root)
+    peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+    return cold_build(root), peak
+
+
+def long_function(gltf: Path, statements: int) -> Path:
+    root = unrelated_workspace(gltf / f"long{statements}", 1)
+    lines = [f"if (c.x > {n}.5) c += texture(map, c.xy * {n}.25);" for n in range(statements)]
+    body = "\n".join(["void main() {", "c = step7(uv);", *lines, "}", ""])
+    (root / "src/0.frag").write_text(unrelated_shader(0).split("void main")[0] + body)
+    return root
+
+
 def ten_times(root: Path) -> bool:
-    plain = cold_build(root)
+    plain = cost(root)
     with (root / "workspace.toml").open("a") as file:
         file.write(f"LIGHT_COUNT = {list(range(1, 11))}\n")
-    wide = cold_build(root)
-    print(f"256 permutations {plain:.2f} s, 2,560 {wide:.2f} s ({wide / plain:.1f} times)")
-    return wide <= 11 * plain
+    costs = {
+        "permutations": [plain, cost(root)],
+        "files": [cost(unrelated_workspace(root, count)) for count in (100, 1000)],
+        "statements": [cost(long_function(root, count)) for count in (2000, 20000)],
+    }
+    ratios = []
+    for what, (small, large) in costs.items():
+        ratios += [large[0] / small[0], large[1] / small[1]]
+        print(f"ten times the {what}: {ratios[-2]:.1f} times the time, {ratios[-1]:.1f} the memory")
+    return max(ratios) <= 11
 
 
 def unrelated_shader(seed: int) -> str:
@@ -179,7 +228,7 @@ def unrelated_shader(seed: int) -> str:
 def unrelated_workspace(gltf: Path, count: int) -> Path:
     root = gltf / f"unrelated{count}"
     (root / "src").mkdir(parents=True)
-    targets = f"targets = {config(gltf)['workspace']['targets']}"
+    targets = f"targets = {['spirv', *CROSS]}"
     (root / "workspace.toml").write_text(f"[workspace]\n{targets}\n[[shader]]\npath = 'src/*'\n")
     for n in range(count):
         (root / f"src/{n}.frag").write_text(unrelated_shader(n))
@@ -201,13 +250,12 @@ def many_shaders(gltf: Path) -> bool:
 def nothing_shared(gltf: Path) -> bool:
     count = 100
     root = unrelated_workspace(gltf, count)
-    crossed = {t: f for t, f in CROSS.items() if t in config(root)["workspace"]["targets"]}
     lines = ["rule spv", "  command = glslang --quiet -V -o $out $in"]
-    for target, flags in crossed.items():
+    for target, flags in CROSS.items():
         lines += [f"rule {target}", f"  command = spirv-cross $in {flags} --output $out"]
     for n in range(count):
         lines += [f"build out/{n}.spv: spv src/{n}.frag"]
-        lines += [f"build out/{n}.{target}: {target} out/{n}.spv" for target in crossed]
+        lines += [f"build out/{n}.{target}: {target} out/{n}.spv" for target in CROSS]
     (root / "build.ninja").write_text("\n".join([*lines, ""]))
     ninja, kiln = seconds("ninja", cwd=root), cold_build(root)
     print(f"nothing shared: ninja {ninja:.1f} s, kiln {kiln:.2f} s ({ninja / kiln:.0f}x)")
@@ -225,11 +273,12 @@ def memory(root: Path) -> bool:
         peak = watcher.megabytes("VmHWM")
     early, late = sizes
     print(f"memory: peak {peak:.0f} MB; {early:.0f} MB after 100 edits, {late:.0f} MB after 1,000")
-    return peak < 300 and late <= 1.2 * early
+    return peak < 120 and late <= 1.2 * early
 
 
 MEASURES: list[Callable[[Path], bool]] = [
-    focus, unchanged, one_module, ten_times, many_shaders, nothing_shared, memory,
+    only_writing, focus, light_loop, unchanged, one_module, ten_times, many_shaders, nothing_shared,
+    memory,
 ]  # fmt: skip
 
 

@@ -1,7 +1,8 @@
 //! One output before its functions are written: laid out, legalized and planned.
 
 use shadekiln_ir::{
-    Fingerprint, Global, GlobalUse, Interface, Name, Result, Shared, Summary, TypeKind, dxsa,
+    Fingerprint, Global, GlobalUse, Interface, LooseBlock, Name, Result, Shared, Summary, TypeKind,
+    dxsa,
 };
 
 use shadekiln_ir::debug::Sources;
@@ -16,6 +17,8 @@ pub struct Request<'a> {
     pub options: &'a Options,
     /// With every binding and location placed.
     pub interface: &'a Shared<Interface>,
+    /// That of the interface. All targets can share it.
+    pub loose: Option<&'a Shared<LooseBlock>>,
     /// Positions among the interface's entry points, each with the summary of its function.
     pub entries: &'a [(usize, Summary)],
     /// Those of its program, if it is in one.
@@ -31,6 +34,7 @@ pub struct Request<'a> {
 pub struct Output {
     pub plan: Plan,
     interface: Shared<Interface>,
+    loose: Option<Shared<LooseBlock>>,
     entries: Vec<(usize, Summary)>,
     layout: Shared<Layout>,
     slots: Vec<Slot>,
@@ -54,6 +58,7 @@ pub(crate) struct Listed {
 /// What a target declares and links from.
 pub(crate) struct LinkInputs<'a> {
     pub interface: &'a Interface,
+    pub loose: Option<&'a Shared<LooseBlock>>,
     pub entries: Vec<Entry<'a>>,
     pub layout: &'a Layout,
     pub slots: &'a [Slot],
@@ -100,7 +105,7 @@ impl Request<'_> {
             Some(layout) => layout.clone(),
             None => Shared::new(Layout::alone(member)?),
         };
-        let slots = layout.slots_of(member)?;
+        let slots = layout.slots_of(member, self.loose.map(|block| &**block))?;
         Ok((layout, slots))
     }
 
@@ -172,9 +177,14 @@ impl Output {
         }
         let plan = AnyPlan::new(&options, &interface, &entries(&interface, &chosen))?;
         let plan = Plan(Shared::new((passes, plan)));
+        let mut loose = request.loose.cloned();
+        if interface != *request.interface {
+            loose = interface.loose_block().map(Shared::new);
+        }
         Ok(Output {
             plan,
             interface,
+            loose,
             entries: chosen,
             layout,
             slots,
@@ -188,6 +198,7 @@ impl Output {
         Output {
             plan: Plan(Shared::new((Vec::new(), AnyPlan::Dxsa((target, module.clone()))))),
             interface: Shared::new(Interface::default()),
+            loose: None,
             entries: Vec::new(),
             layout: Shared::new(Layout::default()),
             slots: Vec::new(),
@@ -200,6 +211,7 @@ impl Output {
         let Output { interface, layout, slots, listed, .. } = self;
         LinkInputs {
             interface,
+            loose: self.loose.as_ref(),
             entries: entries(interface, &self.entries),
             layout,
             slots,

@@ -122,6 +122,15 @@ impl Features {
         self.memory == MemoryModel::OpenCL
     }
 
+    /// Whether it asks for nothing that a plain shader lacks.
+    pub fn is_default(&self) -> bool {
+        (self.version, self.addressing, self.memory)
+            == (SpirvVersion(0), AddressingModel::Logical, MemoryModel::GLSL450)
+            && self.extensions.is_empty()
+            && self.capabilities.len() == 1
+            && self.capabilities.contains(&Capability::Shader)
+    }
+
     /// Adds what another part of the same unit needs.
     pub fn include(&mut self, other: &Features) {
         self.version = self.version.max(other.version);
@@ -133,6 +142,7 @@ impl Features {
 }
 
 /// The block that holds a unit's loose uniforms.
+#[derive(Hash)]
 pub struct LooseBlock {
     pub declaration: Declaration,
     /// The uniform that each member stands for.

@@ -86,11 +86,13 @@ impl Program {
             roots.iter().map(|root| summaries[*root].clone()).enumerate().collect();
         verify_interface(&interface, &entries.iter().map(|it| &it.1).collect::<Vec<_>>(), false)?;
         let (options, shared) = (&Options::new(target), Shared::new(interface.clone()));
+        let loose = interface.loose_block().map(Shared::new);
         let output = Output::new(Request {
             options,
             interface: &shared,
             entries: &entries,
             layouts: None,
+            loose: loose.as_ref(),
             is_hlsl: false,
             sources: None,
         })?;

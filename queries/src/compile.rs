@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use shadekiln_backends::{self as backends, Fragment, Needs, Options, Output, Target};
 use shadekiln_ir::{
-    Env, Fingerprint, Interface, Name, Result, Shared, Stage, Summary, verify_interface,
+    Env, Fingerprint, Interface, LooseBlock, Name, Result, Shared, Stage, Summary, verify_interface,
 };
 use shadekiln_project::{Language, Layout, Request, Usage};
 use spirv::StorageClass;
@@ -50,6 +50,16 @@ impl LinkInputs {
     }
 }
 
+#[salsa::interned(revisions = REVISIONS)]
+struct InterfaceKey<'db> {
+    interface: Shared<Interface>,
+}
+
+#[salsa::tracked(no_eq)]
+fn loose_block<'db>(db: &'db dyn Db, key: InterfaceKey<'db>) -> Option<Shared<LooseBlock>> {
+    key.interface(db).loose_block().map(Shared::new)
+}
+
 /// All that an output depends on apart from its bodies. An edit of a body seldom changes it.
 #[salsa::interned(revisions = REVISIONS)]
 struct PlanKey<'db> {
@@ -66,9 +76,11 @@ struct PlanKey<'db> {
 /// The output's layout and plan, and what stands for all that the host has to know.
 #[salsa::tracked(no_eq)]
 fn planned<'db>(db: &'db dyn Db, key: PlanKey<'db>) -> Result<(Shared<Output>, Fingerprint)> {
+    db.allow_collection();
     let request = backends::Request {
         options: key.options(db),
         interface: key.interface(db),
+        loose: loose_block(db, InterfaceKey::new(db, key.interface(db))).as_ref(),
         entries: key.entries(db),
         layouts: key.layouts(db).as_ref(),
         is_hlsl: key.is_hlsl(db),

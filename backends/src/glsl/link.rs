@@ -177,7 +177,7 @@ impl Writer<'_, '_> {
             let place = Place::Declaration(second.global.display_name().clone());
             return Err(self.unsupported("two blocks of push constants").or_at(place));
         }
-        let mut loose = if self.is_vulkan() { inputs.interface.loose_block() } else { None };
+        let mut loose = inputs.loose.filter(|_| self.is_vulkan());
         let mut payloads = 0;
         for (declaration, access) in declared.iter().filter(|(it, _)| !it.global.is_builtin()) {
             let global = &declaration.global;
@@ -186,7 +186,7 @@ impl Writer<'_, '_> {
             if global.loose && self.is_vulkan() {
                 loose
                     .take()
-                    .map_or(Ok(()), |block| self.declare_loose_block(&block, stated))
+                    .map_or(Ok(()), |block| self.declare_loose_block(block, stated))
                     .map_err(here)?;
             } else if super::ray::is_payload(global) && !self.plan().has_nv_rays {
                 // Their locations mean nothing outside, and may be missing.

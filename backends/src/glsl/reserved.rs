@@ -1,6 +1,6 @@
 //! The words that no name may be, in any dialect.
 
-use crate::text::Reserved;
+use crate::text::{Reserved, after_prefixes};
 
 const PREFIXES: &[&str] = &["gl_", "GL_", "webgl_", "_webgl_", "SPECIALIZATION_CONSTANT_"];
 
@@ -43,7 +43,7 @@ fn is_type(name: &str) -> bool {
         }) || shape.is_some_and(|shape| SHAPES.iter().any(|it| shape.starts_with(it)))
             || name.starts_with("subpassInput")
     };
-    is_plain(name) || SCALARS.iter().any(|it| name.strip_prefix(it).is_some_and(is_plain))
+    is_plain(name) || after_prefixes(name, SCALARS).any(is_plain)
 }
 
 /// The families of built-in functions.

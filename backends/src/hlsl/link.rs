@@ -1,8 +1,8 @@
 //! Declares a unit's interface.
 
 use shadekiln_ir::{
-    Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, Place, Result,
-    Stage,
+    Declaration, Diagnostic, FingerprintMap, FingerprintSet, Global, Interface, LooseBlock, Place,
+    Result, Stage,
 };
 use spirv::{BuiltIn, Decoration, StorageClass};
 
@@ -16,6 +16,7 @@ use crate::{Entry, LinkInputs};
 /// What one output is made from.
 pub struct Unit<'a> {
     pub interface: &'a Interface,
+    pub loose: Option<&'a LooseBlock>,
     pub entry: Entry<'a>,
     pub layout: &'a Layout,
     pub slots: &'a [Slot],
@@ -65,7 +66,8 @@ pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragmen
     let mut e = Emitter::for_interface(Hlsl::new(plan, &[]));
     e.writer.needs = needs;
     let used = entry.summary.globals.iter().map(|it| (&it.global, it.members)).collect();
-    let unit = Unit { interface, entry, layout: inputs.layout, slots: inputs.slots, used };
+    let loose = inputs.loose.map(|block| &**block);
+    let unit = Unit { interface, loose, entry, layout: inputs.layout, slots: inputs.slots, used };
     for constant in &interface.constants {
         let place = || Place::Declaration(constant.name.clone().unwrap_or_default());
         e.constant_name(constant).map_err(|error| error.or_at(place()))?;
@@ -87,7 +89,7 @@ fn at(global: &Global) -> impl Fn(Diagnostic) -> Diagnostic {
 impl Writer<'_, '_> {
     fn declare_resources(&mut self, unit: &Unit) -> Result<()> {
         let keeps_all = !self.plan().drops_unused && unit.interface.entry_points.len() == 1;
-        let loose = unit.interface.loose_block();
+
         let mut declared: Vec<&Slot> = Vec::new();
         for slot in unit.slots.iter().filter(|slot| !slot.is_foreign) {
             let global = &slot.global;
@@ -95,7 +97,7 @@ impl Writer<'_, '_> {
                 self.plan().counters.iter().any(|it| it.1 == *global && unit.uses(&it.0));
             let is_kept =
                 unit.uses(global) || is_counted || keeps_all && !crate::layout::is_added(global);
-            match &loose {
+            match unit.loose {
                 Some(block) if block.declaration.global == *global => {
                     self.declare_loose_block(block, slot)
                 }

@@ -1,6 +1,6 @@
 //! The words that no name may be, for fxc or DXC.
 
-use crate::text::Reserved;
+use crate::text::{Reserved, after_prefixes, starts_with_any};
 
 pub static RESERVED: Reserved = Reserved::new(&[WORDS], is_in_family, PREFIXES);
 
@@ -34,8 +34,8 @@ fn is_in_family(name: &str) -> bool {
     let is_size = |size: &str| {
         matches!(size.as_bytes(), [] | [b'1'..=b'4'] | [b'1'..=b'4', b'x', b'1'..=b'4'])
     };
-    SCALARS.iter().any(|scalar| name.strip_prefix(scalar).is_some_and(is_size))
-        ||  FAMILIES.iter().any(|family| name.starts_with(family))
+    after_prefixes(name, SCALARS).any(is_size)
+        ||  starts_with_any(name, FAMILIES)
         // fxc reads these in any case.
         || ["asm", "decl", "pass", "technique"].iter().any(|word| name.eq_ignore_ascii_case(word))
 }

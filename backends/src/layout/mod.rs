@@ -14,7 +14,7 @@ mod varyings;
 
 use std::collections::BTreeMap;
 
-use shadekiln_ir::{Diagnostic, Fingerprint, GlobalUse, Interface, Shared, Stage};
+use shadekiln_ir::{Diagnostic, Fingerprint, GlobalUse, Interface, LooseBlock, Shared, Stage};
 use spirv::StorageClass;
 
 pub use builtins::{Term, added_uniforms, builtin_sums, is_added};
@@ -122,14 +122,18 @@ impl Layout {
     }
 
     /// The slots of one unit, for its own globals. Slots of other stages follow, as `is_foreign`.
-    pub(crate) fn slots_of(&self, member: Member) -> Result<Vec<Slot>, Diagnostic> {
+    pub(crate) fn slots_of(
+        &self,
+        member: Member,
+        loose: Option<&LooseBlock>,
+    ) -> Result<Vec<Slot>, Diagnostic> {
         let mut by_resource = BTreeMap::<usize, Vec<&Slot>>::new();
         for slot in &self.slots {
             by_resource.entry(slot.resource).or_default().push(slot);
         }
         let (mut slots, mut unplaced) = (Vec::new(), Vec::new());
         for (key, declaration) in resources::keyed(member.interface, member.options) {
-            let global = resources::real_global(member.interface, declaration.global);
+            let global = resources::real_global(loose, declaration.global);
             let found = self.resources.get(&key).and_then(|number| by_resource.remove(number));
             match found {
                 Some(found) => {
@@ -148,7 +152,7 @@ impl Layout {
         let foreign = by_resource.into_values().flatten();
         slots.extend(foreign.map(|slot| Slot { is_foreign: true, ..slot.clone() }));
         if !unplaced.is_empty() {
-            self.add_unlisted(member, &unplaced, &mut slots)?;
+            self.add_unlisted(member, loose, &unplaced, &mut slots)?;
         }
         Ok(slots)
     }
@@ -157,13 +161,14 @@ impl Layout {
     fn add_unlisted(
         &self,
         member: Member,
+        loose: Option<&LooseBlock>,
         keys: &[Fingerprint],
         slots: &mut Vec<Slot>,
     ) -> Result<(), Diagnostic> {
         let alone = Layout::alone(member)?;
         let numbers: Vec<usize> = keys.iter().map(|key| alone.resources[key]).collect();
         for slot in alone.slots.iter().filter(|slot| numbers.contains(&slot.resource)) {
-            let global = resources::real_global(member.interface, slot.global.clone());
+            let global = resources::real_global(loose, slot.global.clone());
             let mut slot = Slot { global, ..slot.clone() };
             // A binding that the author gave, or that a pin did, has been checked already.
             if !matches!(member.options.target, Target::Spirv | Target::Glsl) {

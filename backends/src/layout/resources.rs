@@ -107,11 +107,11 @@ static LOOSE: LazyLock<Global> = LazyLock::new(|| {
     Global::new(GlobalData::new("", StorageClass::Uniform, block))
 });
 
-pub(super) fn real_global(interface: &Interface, global: Global) -> Global {
-    if global != *LOOSE {
-        return global;
+pub(super) fn real_global(loose: Option<&LooseBlock>, global: Global) -> Global {
+    match loose {
+        Some(block) if global == *LOOSE => block.declaration.global.clone(),
+        _ => global,
     }
-    interface.loose_block().map_or(global, |block| block.declaration.global)
 }
 
 /// All that takes a slot, each with a key that is the same in the other stages and permutations.

@@ -1,6 +1,6 @@
 //! The words that no name may be: C++'s, Metal's, and all that `using namespace metal` brings in.
 
-use crate::text::Reserved;
+use crate::text::{Reserved, after_prefixes, starts_with_any};
 
 pub static RESERVED: Reserved = Reserved::new(
     &[WORDS],
@@ -27,8 +27,8 @@ fn is_in_family(name: &str) -> bool {
             [] | [b'2'..=b'4' | b'8'] | b"16" | [b'2'..=b'4', b'x', b'2'..=b'4']
         )
     };
-    SCALARS.iter().any(|scalar| name.strip_prefix(scalar).is_some_and(is_shape))
-        || FAMILIES.iter().any(|family| name.starts_with(family))
+    after_prefixes(name, SCALARS).any(is_shape)
+        || starts_with_any(name, FAMILIES)
         || ["_MAX", "_MIN"].iter().filter_map(|end| name.strip_suffix(end)).any(|start| {
             matches!(start.trim_start_matches(['U', 'S']), "INT" | "LONG" | "CHAR" | "HRT")
         })

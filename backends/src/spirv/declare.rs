@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
     Const, ConstKind, Decorations, Encoding, Fingerprint, FingerprintMap, FingerprintSet, Global,
-    LooseBlock, Operand, Pointee, Type, TypeKind,
+    LooseBlock, Operand, Pointee, Shared, Type, TypeKind,
 };
 use smallvec::{SmallVec, smallvec};
 use spirv::{Decoration, Dim, Op, StorageClass};
@@ -22,7 +22,9 @@ pub struct Declarations {
     pub globals: Section,
     /// The highest id in use.
     pub last_id: u32,
-    pub loose: Option<LooseBlock>,
+    pub loose: Option<Shared<LooseBlock>>,
+    /// Each loose uniform's position in its block, and the id of that number or else zero.
+    pub loose_indices: FingerprintMap<Global, (i32, u32)>,
     /// For SPIR-V 1.2 and older: the blocks to write as `BufferBlock` in the `Uniform` class.
     pub buffer_blocks: Option<FingerprintSet<Type>>,
     /// SPIR-V 1.6 no longer has this type.
@@ -30,7 +32,7 @@ pub struct Declarations {
     /// The decorations that are not written.
     pub dropped: Vec<Decoration>,
     /// The files of a unit that has debug information.
-    pub sources: Option<shadekiln_ir::Shared<shadekiln_ir::debug::Sources>>,
+    pub sources: Option<Shared<shadekiln_ir::debug::Sources>>,
     pub variables: FingerprintMap<Global, u32>,
     types: FingerprintMap<Type, u32>,
     constants: FingerprintMap<Const, u32>,
@@ -39,6 +41,19 @@ pub struct Declarations {
 }
 
 impl Declarations {
+    /// Has room for this many globals, so that its tables seldom grow.
+    pub fn with_room(globals: usize) -> Declarations {
+        let mut module = Declarations::default();
+        module.variables.reserve(globals);
+        module.types.reserve(globals + 32);
+        module.constants.reserve(globals + 32);
+        module.others.reserve(globals);
+        module.globals.words.reserve(16 * globals);
+        module.names.words.reserve(32 * globals);
+        module.decorations.words.reserve(8 * globals);
+        module
+    }
+
     pub fn new_id(&mut self) -> u32 {
         self.last_id += 1;
         self.last_id
@@ -54,8 +69,13 @@ impl Declarations {
                 self.global(&block)
             }
             Item::LooseIndex(global) => {
-                let index = self.loose_block().members.iter().position(|member| member == global);
-                self.constant(&Const::i32(index.expect("the link checked the globals") as i32))
+                let (index, id) = self.loose_indices[global];
+                if id != 0 {
+                    return id;
+                }
+                let id = self.constant(&Const::i32(index));
+                self.loose_indices.insert(global.clone(), (index, id));
+                id
             }
             Item::Debug(debug) => self.others.get(item).copied().unwrap_or_else(|| {
                 let id = self.debug_item(debug);

@@ -32,13 +32,16 @@ pub fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> 
         options,
         interface,
         version: options.env.map_or(interface.features.version, |env| env.spirv()),
-        module: Declarations::default(),
+        module: Declarations::with_room(interface.globals.len()),
         entry_points: Section::default(),
         modes: Section::default(),
         code: Section::default(),
     };
     linker.module.sources = inputs.sources.cloned();
-    linker.module.loose = interface.loose_block();
+    linker.module.loose = inputs.loose.cloned();
+    let members = inputs.loose.iter().flat_map(|block| &block.members);
+    linker.module.loose_indices =
+        members.zip(0..).map(|(it, index)| (it.clone(), (index, 0))).collect();
     linker.module.buffer_blocks = linker.buffer_blocks();
     linker.module.dropped = linker.dropped_decorations();
     linker.check_loose_uniforms(fragments)?;
@@ -81,11 +84,9 @@ impl Linker<'_> {
     }
 
     fn check_loose_uniforms(&self, fragments: &[&Fragment]) -> Result<()> {
-        let declared = self.module.loose.iter().flat_map(|block| &block.members);
-        let declared: FingerprintSet<&Global> = declared.collect();
         for item in fragments.iter().flat_map(|fragment| &fragment.items) {
             if let Item::LooseIndex(global) = item
-                && !declared.contains(global)
+                && !self.module.loose_indices.contains_key(global)
             {
                 let message = format!("the uniform `{}` is used, but not declared", global.name);
                 return Err(Diagnostic::error(Code::Unresolved, message));

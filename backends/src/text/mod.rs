@@ -50,7 +50,7 @@ pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
 pub use language::{Declared, Hint, Language, Syntax};
 pub use memory::semantics;
-pub use names::Reserved;
+pub use names::{Reserved, after_prefixes, starts_with_any};
 pub use pointer::{Base, Handle, Index, Pointer, Step};
 pub use schedule::Schedule;
 use statement::Statement;

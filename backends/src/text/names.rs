@@ -33,19 +33,14 @@ impl Reserved {
 
     /// The author's name where it is legal, else one close to it, else `fallback`.
     pub fn legal(&self, name: &str, fallback: &str) -> String {
-        let mut legal = String::with_capacity(name.len().min(MAX_LENGTH) + 1);
-        for c in name.chars().take(MAX_LENGTH) {
-            if c.is_ascii_alphanumeric() {
-                legal.push(c);
-            } else if !legal.ends_with('_') {
-                legal.push('_');
-            }
-        }
-        if legal.is_empty() || legal == "_" {
+        if name.is_empty() {
             return fallback.into();
         }
-        if legal.starts_with(|c: char| c.is_ascii_digit())
-            || self.prefixes.iter().any(|prefix| legal.starts_with(prefix))
+        let mut legal = identifier(name);
+        if legal == "_" {
+            return fallback.into();
+        }
+        if legal.starts_with(|c: char| c.is_ascii_digit()) || starts_with_any(&legal, self.prefixes)
         {
             legal.insert(0, if legal.starts_with('_') { 'x' } else { '_' });
         }
@@ -60,14 +55,50 @@ impl Reserved {
 
     /// Distinct legal names for the members of one struct.
     pub fn members<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-        let mut taken = Taken::default();
-        let legal = names.into_iter().enumerate().map(|(index, name)| {
+        let (mut taken, names) = (Taken::default(), names.into_iter());
+        taken.reserve(names.size_hint().0);
+        let legal = names.enumerate().map(|(index, name)| {
             let fallback = if name.len() > 1 { String::new() } else { format!("m{index}") };
             let legal = self.legal(name, &fallback);
             taken.claim(if legal.is_empty() { "m".into() } else { legal }).into_owned()
         });
         legal.collect()
     }
+}
+
+/// `name` with one underscore for each run of characters that are no letters or digits.
+fn identifier(name: &str) -> String {
+    let mut legal = String::with_capacity(name.len().min(MAX_LENGTH) + 1);
+    let is_kept = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let bytes = name.as_bytes();
+    if bytes.len() <= MAX_LENGTH
+        && bytes.iter().all(is_kept)
+        && !bytes.windows(2).any(|it| it == b"__")
+    {
+        legal.push_str(name);
+        return legal;
+    }
+    for c in name.chars().take(MAX_LENGTH) {
+        if c.is_ascii_alphanumeric() {
+            legal.push(c);
+        } else if !legal.ends_with('_') {
+            legal.push('_');
+        }
+    }
+    legal
+}
+
+/// What is left of `name` after each of the prefixes that it has. Every name is tested against long
+/// lists, so the first two letters are compared before the rest.
+pub fn after_prefixes<'a>(name: &'a str, prefixes: &'a [&str]) -> impl Iterator<Item = &'a str> {
+    let start = name.as_bytes().first_chunk::<2>();
+    let may_match =
+        move |prefix: &&&str| prefix.as_bytes().first_chunk().is_none_or(|it| Some(it) == start);
+    prefixes.iter().filter(may_match).filter_map(|prefix| name.strip_prefix(prefix))
+}
+
+pub fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
+    after_prefixes(name, prefixes).next().is_some()
 }
 
 fn is_ours(name: &str) -> bool {
@@ -90,6 +121,10 @@ pub(super) struct Taken<'a> {
 }
 
 impl<'a> Taken<'a> {
+    pub fn reserve(&mut self, count: usize) {
+        self.names.reserve(count);
+    }
+
     pub fn insert(&mut self, name: &'a str) {
         self.names.insert(name.into());
     }

@@ -33,8 +33,8 @@ impl Writer {
     pub fn new(reserved: &'static Reserved) -> Writer {
         Writer {
             reserved,
-            names: Vec::new(),
-            globals: FingerprintMap::default(),
+            names: Vec::with_capacity(64),
+            globals: FingerprintMap::with_capacity_and_hasher(56, Default::default()),
             defined: FingerprintSet::default(),
             pieces: Vec::new(),
             needs: Needs::default(),
@@ -152,12 +152,11 @@ impl Writer {
 
     fn spell(&self, key: Fingerprint, section: Section, text: &str) -> Piece {
         let named = |c: char| self.names.get((c as u32).checked_sub(Ident::FIRST)? as usize);
-        let offsets = marks(text);
-        let marks = || offsets.iter().map(|&at| (at as usize, first(&text[at as usize..])));
+        let marks = marks(text);
         let mut items = Vec::new();
         let mut indices = FxHashMap::default();
         let mut locals = 0;
-        for (_, c) in marks() {
+        for &(_, c) in &marks {
             match named(c) {
                 Some(Named::Global(item)) => {
                     indices.entry(c).or_insert_with(|| {
@@ -170,15 +169,19 @@ impl Writer {
             }
         }
         let mut taken = Taken::default();
-        items.iter().filter(|_| locals > 0).for_each(|item| taken.insert(&item.name));
+        if locals > 0 {
+            taken.reserve(items.len() + (locals / 4).min(512));
+            items.iter().for_each(|item| taken.insert(&item.name));
+        }
 
-        let mut out = String::with_capacity(text.len() + 12 * offsets.len());
-        let mut relocations = Vec::with_capacity(offsets.len() - locals);
+        let mut out = String::with_capacity(text.len() + 16 * marks.len());
+        let mut relocations = Vec::with_capacity(marks.len() - locals);
         let mut locals =
             FxHashMap::with_capacity_and_hasher((locals / 2).min(512), Default::default());
         let mut in_scope = Vec::new();
         let (mut temporaries, mut copied) = (0, 0);
-        for (at, c) in marks() {
+        for &(at, c) in &marks {
+            let at = at as usize;
             out.push_str(&text[copied..at]);
             copied = at + c.len_utf8();
             match (c, named(c)) {
@@ -213,19 +216,16 @@ impl Writer {
     }
 }
 
-/// The offsets of the characters that stand for names and scopes.
-fn marks(text: &str) -> Vec<u32> {
-    let (mut marks, mut at) = (Vec::with_capacity(text.len() / 12), 0);
+/// The characters that stand for names and scopes, with their offsets.
+fn marks(text: &str) -> Vec<(u32, char)> {
+    let (mut marks, mut at) = (Vec::with_capacity(text.len() / 8), 0);
     let is_mark = |byte: &u8| !byte.is_ascii() || *byte <= CLOSE_SCOPE as u8;
     while let Some(plain) = text.as_bytes()[at..].iter().position(is_mark) {
-        marks.push((at + plain) as u32);
-        at += plain + first(&text[at + plain..]).len_utf8();
+        let mark = text[at + plain..].chars().next().expect("a character starts there");
+        marks.push(((at + plain) as u32, mark));
+        at += plain + mark.len_utf8();
     }
     marks
-}
-
-fn first(text: &str) -> char {
-    text.chars().next().expect("a character starts there")
 }
 
 #[cfg(test)]

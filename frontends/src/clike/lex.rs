@@ -34,7 +34,7 @@ pub(super) fn positions(text: &str) -> Vec<Range<usize>> {
 /// `emit` runs while the table of spellings is locked, so it must not intern.
 pub(crate) fn scan(text: &str, mut emit: impl FnMut(Token, Range<usize>)) {
     let mut spellings = Spellings::lock();
-    let mut cursor = Cursor { text, at: 0, end: 0 };
+    let mut cursor = Cursor { text, at: 0, end: 0, last_continuation: 0 };
     cursor.skip_continuations();
     let (mut line_start, mut in_directive, mut spaced) = (true, false, false);
     let mut last = [Token::END_OF_LINE; 2];
@@ -82,7 +82,11 @@ pub(crate) fn scan(text: &str, mut emit: impl FnMut(Token, Range<usize>)) {
             }
             _ => {
                 let kind = cursor.finish_token(byte, last == [Token::DIRECTIVE, Token::INCLUDE]);
-                spellings.intern(&spliced(&text[start..cursor.end]), kind).spaced(spaced)
+                let mut spelling = Cow::Borrowed(&text[start..cursor.end]);
+                if cursor.last_continuation > start {
+                    spelling = spliced(&spelling).into();
+                }
+                spellings.intern(&spelling, kind).spaced(spaced)
             }
         };
         emit(token, start..cursor.end);
@@ -95,12 +99,8 @@ pub(crate) fn scan(text: &str, mut emit: impl FnMut(Token, Range<usize>)) {
     }
 }
 
-fn spliced(text: &str) -> Cow<'_, str> {
-    if text.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
-        text.replace("\\\r\n", "").replace("\\\n", "").replace("\\\r", "").into()
-    } else {
-        text.into()
-    }
+fn spliced(text: &str) -> String {
+    text.replace("\\\r\n", "").replace("\\\n", "").replace("\\\r", "")
 }
 
 /// In Shift-JIS, GBK and Big5, the byte of `\` is also the second half of many characters. Such
@@ -122,6 +122,8 @@ struct Cursor<'a> {
     at: usize,
     /// Just after the last byte that was read.
     end: usize,
+    /// Where the last backslash was that has been stepped over.
+    last_continuation: usize,
 }
 
 impl Cursor<'_> {
@@ -129,6 +131,7 @@ impl Cursor<'_> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    #[inline]
     fn bump(&mut self) {
         self.at += 1;
         self.end = self.at;
@@ -137,12 +140,14 @@ impl Cursor<'_> {
 
     #[inline]
     fn skip_continuations(&mut self) {
-        loop {
-            self.at += match self.text.as_bytes()[self.at..] {
-                [b'\\', b'\r', b'\n', ..] => 3,
-                [b'\\', b'\n' | b'\r', ..] => 2,
+        while self.peek() == Some(b'\\') {
+            let length = match self.text.as_bytes()[self.at + 1..] {
+                [b'\r', b'\n', ..] => 3,
+                [b'\n' | b'\r', ..] => 2,
                 _ => return,
             };
+            self.last_continuation = self.at;
+            self.at += length;
         }
     }
 
@@ -158,7 +163,7 @@ impl Cursor<'_> {
         self.eat_if(|byte| any_of.contains(&byte))
     }
 
-    #[inline]
+    #[inline(always)]
     fn eat_while(&mut self, wanted: impl Fn(u8) -> bool) {
         loop {
             let rest = &self.text.as_bytes()[self.at..];
@@ -179,8 +184,10 @@ impl Cursor<'_> {
         loop {
             let rest = &self.text[self.at..];
             let line = rest[..rest.find('\n').unwrap_or(rest.len())].trim_end_matches('\r');
-            let code = line.trim();
-            hides_code |= first_backslash.is_some() && !code.is_empty() && !code.starts_with("//");
+            if first_backslash.is_some() {
+                let code = line.trim();
+                hides_code |= !code.is_empty() && !code.starts_with("//");
+            }
             self.at += line.len();
             if !ends_in_backslash(line) || self.at == self.text.len() {
                 return first_backslash.filter(|_| hides_code);
@@ -193,10 +200,12 @@ impl Cursor<'_> {
     /// Returns whether the comment ends.
     fn block_comment(&mut self) -> bool {
         loop {
-            self.eat_while(|byte| byte != b'*');
-            if !self.eat(b"*") {
+            let Some(star) = self.text[self.at..].find('*') else {
+                self.at = self.text.len();
                 return false;
-            }
+            };
+            self.at += star;
+            self.bump();
             if self.eat(b"/") {
                 return true;
             }

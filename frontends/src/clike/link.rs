@@ -60,6 +60,9 @@ impl<'u, 'a> Linker<'u, 'a> {
 
     /// Reports recursion among all functions, called or not.
     pub fn check_recursion(&mut self) -> Outcome<()> {
+        if !self.unit.calls_ahead() {
+            return Ok(());
+        }
         let all = self.unit.functions.iter().map(|defined| &defined.definition.signature.symbol);
         let error = call_order(all, |symbol| {
             Some(self.get(symbol).map_or(&[][..], |lowered| &lowered.callees[..]))
@@ -255,7 +258,9 @@ impl<'u, 'a> Linker<'u, 'a> {
         let mut declared_features = self.features.clone();
         for declared in self.unit.declared() {
             constants.extend(declared.constants.iter().cloned());
-            declared_features.include(&declared.needs.features);
+            if !declared.needs.features.is_default() {
+                declared_features.include(&declared.needs.features);
+            }
         }
         let mut interface = Interface { entry_points, globals, constants, ..Interface::default() };
         interface.features = requirements.into_features(&interface, declared_features);

@@ -63,6 +63,7 @@ impl Frontend {
             .map(|text| lex(text).0.iter().map(|token| token.bare()).collect::<Vec<_>>());
         tokens.splice(..0, before.iter().copied());
         tokens.extend(after);
+        tokens.shrink_to_fit();
         let (dialect, options) = (
             Shared::new(dialect),
             Options { defines: Vec::new(), include: Vec::new(), ..options.clone() },

@@ -169,27 +169,40 @@ fn spelling_slot(index: usize) -> &'static OnceLock<&'static str> {
 }
 
 /// The number of each spelling.
-pub(crate) struct Spellings(FxHashMap<&'static str, Token>);
+pub(crate) struct Spellings {
+    all: FxHashMap<&'static str, Token>,
+    /// Most tokens are one byte long, and need not be hashed.
+    by_byte: [Option<Token>; 128],
+}
 
 impl Spellings {
     pub fn lock() -> MutexGuard<'static, Spellings> {
-        static SPELLINGS: LazyLock<Mutex<Spellings>> =
-            LazyLock::new(|| Mutex::new(Spellings(KNOWN.iter().copied().collect())));
+        static SPELLINGS: LazyLock<Mutex<Spellings>> = LazyLock::new(|| {
+            Mutex::new(Spellings { all: KNOWN.iter().copied().collect(), by_byte: [None; 128] })
+        });
         SPELLINGS.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `kind` must follow from `text`, since the first caller decides it for all.
+    #[inline]
     pub fn intern(&mut self, text: &str, kind: Kind) -> Token {
-        if let Some(token) = self.0.get(text) {
+        let &[byte] = text.as_bytes() else { return self.look_up(text, kind) };
+        let token = self.by_byte[usize::from(byte)].unwrap_or_else(|| self.look_up(text, kind));
+        self.by_byte[usize::from(byte)] = Some(token);
+        token
+    }
+
+    fn look_up(&mut self, text: &str, kind: Kind) -> Token {
+        if let Some(token) = self.all.get(text) {
             return *token;
         }
         let is_reserved = kind == Kind::Word
             && (text.starts_with("GL_") || text.starts_with("__") || text == "VULKAN");
         let token =
-            Token::new(self.0.len() as u32, if is_reserved { Kind::Reserved } else { kind });
+            Token::new(self.all.len() as u32, if is_reserved { Kind::Reserved } else { kind });
         let text: &'static str = Box::leak(text.into());
         spelling_slot(token.index()).get_or_init(|| text);
-        self.0.insert(text, token);
+        self.all.insert(text, token);
         token
     }
 }

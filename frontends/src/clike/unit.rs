@@ -98,12 +98,24 @@ impl<'a> Unit<'a> {
         self.by_symbol.get(symbol).map(|index| &self.functions[*index])
     }
 
+    /// Whether some function calls itself or a later one. Without that there is no recursion.
+    pub fn calls_ahead(&self) -> bool {
+        for (index, defined) in self.functions.iter().enumerate() {
+            let mut callees = defined.checked.lowered.iter().flat_map(|lowered| &lowered.callees);
+            if callees.any(|callee| self.by_symbol.get(callee).is_some_and(|at| *at >= index)) {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Declares every item, afresh. `known` is what an earlier pass has learned of the whole unit.
     pub fn declare(&mut self, known: Vec<Entity>) {
         (self.scope, self.heads, self.problems) = Default::default();
         for entity in known {
             self.scope.add(entity, 0);
         }
+        self.heads.reserve(self.items.len());
         let mut dialect = self.first_dialect.clone();
         let mut tokens = Vec::new();
         for index in 0..self.items.len() {

@@ -13,6 +13,7 @@ use crate::clike::token::Token;
 pub const EXTENSIONS: &[&str] = &[
     "AMD_gcn_shader", "AMD_gpu_shader_half_float", "AMD_gpu_shader_int16", "AMD_shader_ballot",
     "AMD_shader_fragment_mask", "AMD_shader_image_load_store_lod", "AMD_shader_trinary_minmax",
+    "AMD_vertex_shader_layer", "AMD_vertex_shader_viewport_index",
     "ANDROID_extension_pack_es31a",
     "ARB_arrays_of_arrays", "ARB_compute_shader", "ARB_conservative_depth", "ARB_cull_distance",
     "ARB_derivative_control", "ARB_draw_buffers", "ARB_draw_instanced", "ARB_enhanced_layouts",

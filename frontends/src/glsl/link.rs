@@ -38,9 +38,9 @@ pub fn link(unit: &mut Unit, facts: &Facts, options: &Options) -> Outcome<Module
     let live = linker.resolve(std::slice::from_ref(&main))?;
 
     let mut globals = linker.declared_globals();
-    let (plain, mut replacements) = (shadekiln_ir::Features::default(), Vec::new());
+    let mut replacements = Vec::new();
     for defined in linker.unit.functions.iter().filter(|it| {
-        it.checked.needs.features != plain || !it.checked.needs.replacements.is_empty()
+        !it.checked.needs.features.is_default() || !it.checked.needs.replacements.is_empty()
     }) {
         // The link may have made other forms of a function, which keep its name.
         if live.iter().any(|it| it.symbol.name == defined.definition.signature.symbol.name) {

@@ -29,7 +29,9 @@ const GEOMETRY: Availability = since!(
     320,
     "EXT_geometry_shader OES_geometry_shader EXT_tessellation_shader OES_tessellation_shader EXT_mesh_shader"
 );
-const LAYERS: Availability = since!("ARB_shader_viewport_layer_array");
+const LAYERS: Availability = since!(
+    "ARB_shader_viewport_layer_array AMD_vertex_shader_layer AMD_vertex_shader_viewport_index"
+);
 const DRAWS: Availability = since!(460, NEVER, "ARB_shader_draw_parameters EXT_mesh_shader");
 const SUBGROUPS: Availability = since!("KHR_shader_subgroup_basic ARB_shader_ballot");
 const BALLOTS: Availability = since!("KHR_shader_subgroup_ballot ARB_shader_ballot");

@@ -65,7 +65,8 @@ fn checked<'db>(db: &'db dyn Db, body: FunctionBody<'db>) -> Arc<Checked> {
     Arc::new(db.context().log.time(Phase::Check, subject, || key.check()))
 }
 
-#[salsa::interned(revisions = REVISIONS)]
+/// These are large, and after an edit hardly any is met again.
+#[salsa::interned(revisions = 1)]
 struct TokenStream<'db> {
     tokens: Tokens,
 }
