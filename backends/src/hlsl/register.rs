@@ -2,8 +2,9 @@
 //! binding B.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use shadekiln_ir::{Global, Result, Type, TypeKind};
+use shadekiln_ir::{Global, Result, Type, TypeKind, take_free_range};
 use spirv::{Decoration, StorageClass};
 
 use super::{Writer, structured};
@@ -64,6 +65,35 @@ pub fn are_aliases(a: &Slot, b: &Slot) -> bool {
         && a.global.is_volatile() == b.global.is_volatile()
 }
 
+/// A root signature counts on the registers that DXC gives where the author names none: the lowest
+/// that no used resource has, to `$Globals` first and then in the order of declaration.
+fn number_as_dxc(resources: &[Resource], slots: &mut [Slot]) {
+    let mut slots = Vec::from_iter(slots.iter_mut().map(|slot| (&resources[slot.resource], slot)));
+    slots.sort_by_key(|(resource, slot)| {
+        let is_globals = &**resource.global.display_name() == "$Globals";
+        (
+            !resource.is_used(),
+            resource.placement.register.is_none(),
+            !is_globals,
+            slot.count == u32::MAX,
+        )
+    });
+    let mut taken = BTreeMap::<_, Vec<Range<u32>>>::new();
+    for (resource, slot) in slots {
+        let is_authored = resource.placement.register.is_some();
+        if !is_authored && !resource.placement.automatic {
+            // Direct3D does not see `vk::binding`.
+            slot.set = Some(0);
+        }
+        let taken = taken.entry((slot.kind, slot.set)).or_default();
+        if is_authored {
+            taken.push(slot.index..slot.end());
+        } else {
+            slot.index = take_free_range(taken, slot.count);
+        }
+    }
+}
+
 pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
     // A counter is part of its buffer.
     let counters = structured::counters(resources.iter().map(|it| &it.global));
@@ -76,10 +106,15 @@ pub fn assign_slots(resources: &[Resource]) -> Vec<Slot> {
     let may_share = |first: &Slot, second: &Slot| {
         let (a, b) = (&resources[first.resource], &resources[second.resource]);
         let is_authored = a.placement.register.is_some() && b.placement.register.is_some();
+        let is_dropped = a.has_root_signature && a.is_used() != b.is_used();
         is_authored
+            || is_dropped
             || a.placement.slot() == b.placement.slot()
                 && (!a.can_meet(b) || are_aliases(first, second))
     };
+    if resources.iter().any(|it| it.has_root_signature) {
+        number_as_dxc(resources, &mut slots);
+    }
     // An array with no length takes the rest of its space, so it may need a space of its own.
     for position in (0..slots.len()).rev() {
         let slot = &slots[position];

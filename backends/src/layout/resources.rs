@@ -28,6 +28,8 @@ pub struct Resource {
     pub access: Access,
     /// A bit for each stage that declares it.
     pub stages: u32,
+    /// Whether one of those stages has an HLSL root signature.
+    pub has_root_signature: bool,
     pub(super) keys: Vec<Fingerprint>,
 }
 
@@ -165,6 +167,8 @@ pub(super) fn gather(members: &[Member]) -> Vec<Resource> {
     for (position, member) in members.iter().enumerate() {
         let Member { shader, interface, options, used, .. } = *member;
         let stages = interface.entry_points.iter().fold(0, |all, it| all | 1 << it.stage() as u32);
+        let has_root_signature =
+            interface.entry_points.iter().any(|it| it.root_signature.is_some());
         let used: Option<FingerprintMap<&Global, Access>> = used.map(|used| {
             used.iter()
                 .map(|it| (if it.global.loose { &*LOOSE } else { &it.global }, it.access))
@@ -186,6 +190,7 @@ pub(super) fn gather(members: &[Member]) -> Vec<Resource> {
                         users: Vec::new(),
                         access: Access::empty(),
                         stages: 0,
+                        has_root_signature: false,
                         keys: Vec::new(),
                     });
                 }
@@ -195,6 +200,7 @@ pub(super) fn gather(members: &[Member]) -> Vec<Resource> {
             let (resource, global) = (&mut resources[number], &declaration.global);
             resource.members.push(position);
             resource.stages |= stages;
+            resource.has_root_signature |= has_root_signature;
             let access = used.as_ref().and_then(|used| used.get(global).copied());
             resource.access |=
                 if used.is_some() { access.unwrap_or_default() } else { Access::all() };
