@@ -38,7 +38,7 @@ fn another_checkout_hits_and_a_one_function_commit_redoes_one_function() {
 
     second.edit("include/common.glsl", "0.25", "0.5");
     let ran = second.counted_build("--cache-dir cache")["ran"].clone();
-    let counts = ["structurize", "verify", "codegen"].map(|phase| ran[phase].as_u64().unwrap());
+    let counts = ["verify", "summarize", "codegen"].map(|phase| ran[phase].as_u64().unwrap());
     assert_eq!(counts, [1, 1, 2]);
     second.assert_clean();
 

@@ -185,7 +185,7 @@ fn explain_names_the_file_the_function_and_the_queries() {
     let expected = "\
 spirv/src/main.frag.FOG+LEVEL-2.spv
   rebuilt because include/common.glsl changed
-  function fog: decode, structurize, verify, summarize, codegen (2)
+  function fog: verify, summarize, codegen (2)
   2 of 3 functions were reused; then link
 ";
     assert_eq!(
@@ -202,10 +202,10 @@ fn timings_logs_and_completions_are_there_when_asked_for() {
     let run = crate::support::Run::of(
         folder.command("build --timings=trace.json").env("KILN_LOG", "info"),
     );
-    assert!(run.stderr.contains("structurize") && run.stderr.contains("INFO"), "{}", run.stderr);
+    assert!(run.stderr.contains("summarize") && run.stderr.contains("INFO"), "{}", run.stderr);
     let trace: Value = serde_json::from_str(&folder.read("trace.json")).unwrap();
     assert!(
-        trace["traceEvents"].as_array().unwrap().iter().any(|event| event["name"] == "decode fog")
+        trace["traceEvents"].as_array().unwrap().iter().any(|event| event["name"] == "check fog")
     );
     assert!(folder.kiln("completions bash").expect(0).stdout.contains("--deny-warnings"));
 }

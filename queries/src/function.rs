@@ -83,7 +83,7 @@ impl Checked {
 pub fn verified<'db>(db: &'db dyn Db, func: Func<'db>) -> Result<Checked> {
     let body = func.body(db);
     if let Body::Lowered(function) = body {
-        db.step(Phase::Verify, body, || ir::verify(function))?;
+        db.stored("verified", body, || db.step(Phase::Verify, body, || ir::verify(function)))?;
         return Ok(Checked {
             callees: function.callees(),
             function: Owner::Frontend(function.clone()),
