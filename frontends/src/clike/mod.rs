@@ -69,6 +69,12 @@ pub struct Options {
     pub include: Vec<Name>,
 }
 
+impl Options {
+    fn silences(&self, warning: &str) -> bool {
+        self.silence.iter().any(|name| **name == *warning)
+    }
+}
+
 /// The outside world, as the preprocessor sees it.
 pub trait Files {
     /// The file at `path`, if there is one, with its name. `path` may hold `.` and `..`.

@@ -1,8 +1,7 @@
 //! The way in: from files to tokens, from tokens to a module, and from problems back to the text.
 
-use shadekiln_ir::{Diagnostic, Fingerprint, Name, Place, Shared, Span, Stage, Symbol};
-
 use shadekiln_ir::debug::{DebugInfo, Sources};
+use shadekiln_ir::{Diagnostic, Fingerprint, Name, Place, Shared, Span, Stage, Symbol};
 
 use super::ast::TokenRange;
 use super::debug;
@@ -54,7 +53,9 @@ impl Frontend {
         let Source { preprocessed, dialect, surroundings, guessed_stage } =
             self.0.preprocess(files, path, options, Tracing::Off);
         let (mut tokens, mut diagnostics) = (preprocessed.tokens, preprocessed.warnings);
-        diagnostics.retain(|_| !options.silence.iter().any(|name| &**name == "preprocessor"));
+        if options.silences("preprocessor") {
+            diagnostics.clear();
+        }
         if let Some(error) = preprocessed.error {
             diagnostics.push(error);
             return (None, diagnostics);
@@ -64,28 +65,26 @@ impl Frontend {
         tokens.splice(..0, before.iter().copied());
         tokens.extend(after);
         tokens.shrink_to_fit();
-        let (dialect, options) = (
-            Shared::new(dialect),
-            Options { defines: Vec::new(), include: Vec::new(), ..options.clone() },
-        );
-        let fingerprint = Fingerprint::of(&(
-            Fingerprint::of_bytes(Token::as_bytes(&tokens)),
-            &dialect,
-            &options,
-            self.0.name(),
-        ));
-        (
-            Some(Tokens {
-                fingerprint,
-                language: self.0,
-                tokens: tokens.into(),
-                dialect,
-                options,
-                prelude: before.len(),
+        let dialect = Shared::new(dialect);
+        let options = Options { defines: Vec::new(), include: Vec::new(), ..options.clone() };
+        let spelling = Fingerprint::of_bytes(Token::as_bytes(&tokens));
+        let tokens = Tokens {
+            fingerprint: Fingerprint::of(&(
+                spelling,
+                &dialect,
+                &options,
+                self.0.name(),
+                before.len(),
                 guessed_stage,
-            }),
-            diagnostics,
-        )
+            )),
+            language: self.0,
+            tokens: tokens.into(),
+            dialect,
+            options,
+            prelude: before.len(),
+            guessed_stage,
+        };
+        (Some(tokens), diagnostics)
     }
 
     fn source_map<'a>(
@@ -121,10 +120,10 @@ impl Frontend {
             if let Some(name) = problem.warning {
                 diagnostic.message += &format!(" [{name}]");
             }
-            problem
-                .labels
-                .iter()
-                .fold(diagnostic, |diagnostic, (anchor, text)| map.point(diagnostic, *anchor, text))
+            for (anchor, text) in &problem.labels {
+                diagnostic = map.point(diagnostic, *anchor, text);
+            }
+            diagnostic
         };
         analysis.problems.iter().map(place).collect()
     }
@@ -138,7 +137,10 @@ impl Frontend {
         tokens: &Tokens,
         analysis: &Analysis,
     ) -> Option<DebugInfo> {
-        let module = analysis.module.as_ref().filter(|_| options.debug)?;
+        if !options.debug {
+            return None;
+        }
+        let module = analysis.module.as_ref()?;
         let map = self.source_map(files, path, options, tokens);
         // What a macro made is shown where the macro is used.
         let locate = |token: usize| {
@@ -178,16 +180,7 @@ impl Frontend {
                 (Place::Inst(origin), Some(function)) => {
                     unit.anchor_in(function, TokenRange::one(origin.0 as usize))
                 }
-                (Place::Declaration(name), _) => {
-                    // The last word of a name such as `lights.counter` or `A::f(float`.
-                    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-                    let mut words =
-                        name.split(['(', '<', '[']).next().unwrap_or(name).rsplit(|c| !is_word(c));
-                    let word =
-                        words.next().filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
-                    let token = word.and_then(|word| unit.declaration_of(Token::word(word)));
-                    token.map_or(Anchor::Unit, |token| TokenRange::one(token).into())
-                }
+                (Place::Declaration(name), _) => declaration(&unit, name),
                 _ => {
                     diagnostic.labels.push(label);
                     continue;
@@ -201,6 +194,18 @@ impl Frontend {
     }
 }
 
+/// Where the last word of a name such as `lights.counter` or `A::f(float` is declared.
+fn declaration(unit: &Unit, name: &str) -> Anchor {
+    let path = name.split(['(', '<', '[']).next().unwrap_or(name);
+    let word = path.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or(path);
+    if word.starts_with(|c: char| !c.is_ascii_digit())
+        && let Some(token) = unit.declaration_of(Token::word(word))
+    {
+        return TokenRange::one(token).into();
+    }
+    Anchor::Unit
+}
+
 impl Tokens {
     fn unit<'a>(&'a self, memo: &'a dyn Memo) -> Unit<'a> {
         Unit::new(self.language, memo, &self.tokens, self.dialect.clone())
@@ -209,13 +214,13 @@ impl Tokens {
     pub fn analyze(&self, memo: &dyn Memo) -> Analysis {
         let mut unit = self.unit(memo);
         let module = self.language.build(&mut unit, &self.options);
-        let is_silenced = |name: &str| self.options.silence.iter().any(|it| **it == *name);
-        unit.problems.retain(|problem| !problem.warning.is_some_and(is_silenced));
-        let bodies = module
-            .as_ref()
-            .filter(|_| self.options.debug)
-            .map(|module| debug::bodies(&unit, module));
-        Analysis { module, problems: unit.take_problems(), bodies: bodies.unwrap_or_default() }
+        unit.problems
+            .retain(|problem| !problem.warning.is_some_and(|it| self.options.silences(it)));
+        let bodies = match &module {
+            Some(module) if self.options.debug => debug::bodies(&unit, module),
+            _ => Vec::new(),
+        };
+        Analysis { module, problems: unit.take_problems(), bodies }
     }
 
     /// The stage to preprocess with again, where a macro told another than the entry function has.

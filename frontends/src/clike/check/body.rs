@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-use shadekiln_ir::{Function, Op, Operand, Value};
+use shadekiln_ir::Operand;
 use spirv::Decoration;
 
+use super::precise::mark_precise;
 use super::{Checker, Frame, Needs, Usage};
 use crate::clike::ast::{Stmt, TokenRange, Word};
 use crate::clike::emit::Emitter;
@@ -200,64 +200,5 @@ impl Checker {
             );
             self.report(Problem::error(TokenRange::one(key.tokens.len() - 1), message));
         }
-    }
-}
-
-/// Forbids contracting the float arithmetic that flows into the values and variables of `precise`.
-fn mark_precise(function: &mut Function, precise: Vec<Operand>) {
-    if precise.is_empty() {
-        return;
-    }
-    let mut precise: FxHashSet<Operand> = precise.into_iter().collect();
-    let mut insts = Vec::new();
-    function.walk(|inst| insts.push(inst));
-    let mut exact: Vec<Value> = Vec::new();
-    loop {
-        let known = precise.len();
-        for inst in &insts {
-            // A part of a precise variable is precise, so the stores to it count.
-            if inst.op == Op::AccessChain && precise.contains(&inst.operands[0]) {
-                precise.insert(inst.results[0].into());
-            }
-        }
-        for inst in insts.iter().rev() {
-            let is_needed =
-                inst.results.iter().any(|result| precise.contains(&Operand::Value(*result)));
-            if is_needed || (inst.op == Op::Store && precise.contains(&inst.operands[0])) {
-                let yields = inst.regions.iter().flat_map(|region| &region.terminator().operands);
-                precise.extend(
-                    inst.operands
-                        .iter()
-                        .chain(yields)
-                        .filter(|it| it.value().is_some() || it.global().is_some())
-                        .cloned(),
-                );
-            }
-        }
-        if precise.len() == known {
-            break;
-        }
-    }
-    for inst in insts {
-        use Op::*;
-        let is_arithmetic = matches!(
-            inst.op,
-            FAdd | FSub | FMul | FDiv | FRem | FMod | FNegate | Dot | Fma | OuterProduct
-        ) || matches!(
-            inst.op,
-            VectorTimesScalar
-                | MatrixTimesScalar
-                | VectorTimesMatrix
-                | MatrixTimesVector
-                | MatrixTimesMatrix
-        );
-        exact.extend(
-            inst.result()
-                .filter(|result| is_arithmetic && precise.contains(&Operand::Value(*result))),
-        );
-    }
-    for value in exact {
-        let decorations = &mut function.values[value].decorations;
-        *decorations = decorations.with(Decoration::NoContraction, &[]);
     }
 }

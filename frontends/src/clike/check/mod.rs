@@ -13,6 +13,7 @@ mod declare;
 mod expression;
 mod memory;
 mod names;
+mod precise;
 mod trace;
 
 use std::sync::Arc;

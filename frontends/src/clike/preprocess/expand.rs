@@ -4,128 +4,11 @@ use std::ops::Range;
 
 use shadekiln_ir::Result;
 
+use super::macros::{Macro, Operator, Part};
 use super::{Placed, Preprocessor};
 use crate::clike::sites::Site;
 use crate::clike::token::{Kind, Token};
 use crate::clike::{lex, limits};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Operator {
-    None,
-    Stringify,
-    /// `##` joins this to what came before.
-    Paste,
-}
-
-#[derive(Clone, Copy)]
-struct Part {
-    placed: Placed,
-    parameter: Option<usize>,
-    operator: Operator,
-}
-
-struct Macro {
-    site: Site,
-    parameters: Option<Vec<Token>>,
-    body: Range<usize>,
-    /// A macro is not expanded inside its own expansion.
-    busy: bool,
-}
-
-/// What a name stands for.
-#[derive(Clone, Copy, PartialEq)]
-struct Slot(u32);
-
-impl Slot {
-    const UNUSED: Slot = Slot(0);
-    /// After an `#undef`, which also hides a predefined macro.
-    const UNDEFINED: Slot = Slot(1);
-
-    fn definition(self) -> Option<usize> {
-        (self.0 as usize).checked_sub(2)
-    }
-}
-
-pub(super) struct Macros {
-    /// By a token's number.
-    slots: Vec<Slot>,
-    definitions: Vec<Macro>,
-    bodies: Vec<Part>,
-}
-
-impl Default for Macros {
-    fn default() -> Macros {
-        let mut macros = Macros { slots: Vec::new(), definitions: Vec::new(), bodies: Vec::new() };
-        // A stray `#` is an error, so it must not pass unseen.
-        macros.undefine(Token::HASH);
-        macros
-    }
-}
-
-impl Macros {
-    #[inline]
-    fn slot(&self, name: Token) -> Slot {
-        self.slots.get(name.index()).copied().unwrap_or(Slot::UNUSED)
-    }
-
-    fn set_slot(&mut self, name: Token, slot: Slot) {
-        if self.slots.len() <= name.index() {
-            self.slots.resize(name.index() + 256, Slot::UNUSED);
-        }
-        self.slots[name.index()] = slot;
-    }
-
-    /// False for a token that surely passes through unchanged.
-    #[inline]
-    pub fn needs_attention(&self, token: Token) -> bool {
-        (self.slot(token) != Slot::UNUSED) | token.is(Kind::Reserved) | token.is(Kind::Marker)
-    }
-
-    fn get(&self, name: Token) -> Option<&Macro> {
-        Some(&self.definitions[self.slot(name).definition()?])
-    }
-
-    /// Expands a macro that has no parameters, pastes nothing and names no other macro, as most
-    /// do. Returns how many tokens that made.
-    #[inline]
-    pub fn expand_plain(&self, name: Token, output: &mut Vec<Token>) -> Option<usize> {
-        let definition = self.get(name).filter(|it| it.parameters.is_none())?;
-        let body = &self.bodies[definition.body.clone()];
-        let is_plain = |part: &Part| {
-            part.operator == Operator::None && !self.needs_attention(part.placed.token)
-        };
-        if name.is(Kind::Reserved) || !body.iter().all(is_plain) {
-            return None;
-        }
-        output.extend(body.iter().map(|part| part.placed.token.bare()));
-        Some(body.len())
-    }
-
-    fn set_busy(&mut self, name: Token, busy: bool) {
-        if let Some(index) = self.slot(name).definition() {
-            self.definitions[index].busy = busy;
-        }
-    }
-
-    fn insert(&mut self, name: Token, definition: Macro) {
-        self.set_slot(name, Slot(self.definitions.len() as u32 + 2));
-        self.definitions.push(definition);
-    }
-
-    pub fn undefine(&mut self, name: Token) {
-        self.set_slot(name, Slot::UNDEFINED);
-    }
-
-    fn are_alike(&self, a: &Macro, b: &Macro) -> bool {
-        let spelling = |definition: &Macro| {
-            self.bodies[definition.body.clone()].iter().enumerate().map(|(index, part)| {
-                let token = part.placed.token;
-                (if index == 0 { token.bare() } else { token }, part.operator)
-            })
-        };
-        a.parameters == b.parameters && spelling(a).eq(spelling(b))
-    }
-}
 
 /// Tokens that are read before whatever lies under them.
 pub(super) struct Frame {
@@ -237,7 +120,7 @@ impl Preprocessor<'_, '_> {
     }
 
     fn predefined(&self, name: Token) -> Option<i32> {
-        if !name.is(Kind::Reserved) || self.macros.slot(name) != Slot::UNUSED {
+        if !name.is(Kind::Reserved) || self.macros.has_met(name) {
             return None;
         }
         (self.rules.predefined)(name.text())

@@ -4,10 +4,12 @@ mod directives;
 mod expand;
 mod expression;
 mod include;
+mod macros;
 
 use shadekiln_ir::{Code, Diagnostic, Name, Result};
 
-use self::expand::{Frame, Macros};
+use self::expand::Frame;
+use self::macros::Macros;
 use super::lex::{self, Lexed};
 use super::sites::{Provenance, Site, Sites};
 use super::token::{Kind, Token};

@@ -1,11 +1,11 @@
 //! Walks a unit's items in order, and has each declared and each body checked by its key.
 
+mod report;
+
 use std::ops::Range;
 use std::sync::Arc;
 
-use shadekiln_ir::{
-    Code, Fingerprint, FingerprintMap, FingerprintSet, Function, Interface, Shared, Symbol,
-};
+use shadekiln_ir::{Fingerprint, FingerprintMap, Function, Interface, Shared, Symbol};
 
 use super::ast::TokenRange;
 use super::check::{Checked, Declared};
@@ -15,7 +15,7 @@ use super::items::{self, Item};
 use super::keys::{BodyKey, ItemKey, Memo, Variant};
 use super::language::Language;
 use super::limits;
-use super::problem::{Anchor, Problem, did_you_mean};
+use super::problem::{Anchor, Problem};
 use super::scope::{Horizon, Scope};
 use super::token::Token;
 use super::types::Ty;
@@ -175,9 +175,14 @@ impl<'a> Unit<'a> {
                 }
             }
         }
-        if instances.is_empty() {
-            return;
+        if !instances.is_empty() {
+            self.check_instances(instances);
         }
+    }
+
+    /// Checks these instances of templates, and those that they call in turn. Each comes with the
+    /// number of instances that led to it.
+    fn check_instances(&mut self, mut instances: Vec<(Shared<Definition>, usize)>) {
         let items: FingerprintMap<Fingerprint, usize> =
             self.heads.iter().map(|head| head.fingerprint).zip(0..).collect();
         let (mut next, plain) = (0, self.functions.len());
@@ -300,82 +305,15 @@ impl<'a> Unit<'a> {
 
     /// The token that declares a name. For a field or a parameter, that is its first use.
     pub fn declaration_of(&self, name: Token) -> Option<usize> {
-        let items =
-            self.heads.iter().zip(&self.items).filter(|_| self.scope.named(name).next().is_some());
-        for (head, item) in items {
-            if let Some((_, at)) =
-                head.declared.entities.iter().find(|(entity, _)| entity.name == name)
-            {
-                return Some(item.head_token(at.start as usize));
-            }
-        }
-        self.tokens.iter().position(|token| *token == name)
-    }
-
-    /// Ends the checking: the problems in the order of the source, with suggestions and places.
-    pub fn take_problems(&mut self) -> Vec<Problem> {
-        let mut problems = std::mem::take(&mut self.problems);
-        let unparsed =
-            self.heads.iter().zip(&self.items).filter(|(head, _)| head.declared.is_unparsed);
-        let doubtful: Vec<&[Token]> =
-            unparsed.map(|(_, item)| &self.tokens[item.tokens.clone()]).collect();
-        let mut unknown = rustc_hash::FxHashSet::default();
-        problems.retain(|problem| match &problem.unknown {
-            Some((name, _)) => {
-                unknown.insert(*name) && !doubtful.iter().any(|tokens| tokens.contains(name))
-            }
-            None => true,
-        });
-        let position = |problem: &Problem| match problem.labels[0].0 {
-            Anchor::Tokens(at) => at.start,
-            _ => u32::MAX,
-        };
-        problems.sort_by_key(position);
-        // Each instance of a template may repeat a problem.
-        let mut seen = FingerprintSet::default();
-        problems.retain(|it| {
-            seen.insert(Fingerprint::of(&(
-                position(it),
-                it.diagnostic.is_error(),
-                (position(it) == u32::MAX).then_some(&it.diagnostic.message),
-            )))
-        });
-        let mut errors = 0;
-        problems.retain(|problem| {
-            errors += usize::from(problem.is_error());
-            errors <= limits::ERRORS
-                || problem.diagnostic.code == Code::Limit && errors == limits::ERRORS + 1
-        });
-        for problem in &mut problems {
-            if let Some((name, nearby)) = problem.unknown.take() {
-                self.suggest(problem, name, &nearby);
-            }
-            for (anchor, _) in &mut problem.labels {
-                if let Anchor::Declaration(name) = *anchor {
-                    *anchor = self
-                        .declaration_of(name)
-                        .map_or(Anchor::Unit, |at| TokenRange::one(at).into());
+        if self.scope.named(name).next().is_some() {
+            for (head, item) in self.heads.iter().zip(&self.items) {
+                let mut entities = head.declared.entities.iter();
+                if let Some((_, at)) = entities.find(|(entity, _)| entity.name == name) {
+                    return Some(item.head_token(at.start as usize));
                 }
             }
         }
-        problems
-    }
-
-    fn suggest(&self, problem: &mut Problem, name: Token, nearby: &[Token]) {
-        if let Some((entity, _)) = self.scope.named(name).last() {
-            problem.labels.push((Anchor::Declaration(name), "declared here".into()));
-            problem.diagnostic.help = Some(match &*entity.scope {
-                "" => "a name must be declared before it is used".into(),
-                scope => format!("did you mean `{scope}::{name}`?"),
-            });
-            return;
-        }
-        let declared = nearby.iter().copied().chain(self.scope.all().map(|entity| entity.name));
-        let mut names: Vec<&str> =
-            declared.filter(|token| token.is_word()).map(Token::text).collect();
-        names.extend(self.language.builtin_names());
-        problem.diagnostic.help =
-            self.language.explain_unknown(name.text()).or_else(|| did_you_mean(name.text(), names));
+        self.tokens.iter().position(|token| *token == name)
     }
 }
 

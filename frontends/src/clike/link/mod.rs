@@ -1,22 +1,24 @@
 //! Joins the functions that the entry points reach, and makes the unit's interface.
 
+mod offsets;
+
 use std::sync::Arc;
 
+use shadekiln_ir::rewrite::Aliases;
 use shadekiln_ir::{
     Const, Declaration, EntryPoint, Env, Features, FingerprintMap, FingerprintSet, Function,
     Global, Inst, Interface, Op, Operand, Origin, Place, Placement, Symbol, Value, call_order,
 };
 
-use shadekiln_ir::rewrite::Aliases;
-
+use self::offsets::Offsets;
 use super::ast::TokenRange;
 use super::features::Requirements;
-use super::keys::Variant;
+
 use super::lowered::Lowered;
 use super::problem::{Anchor, Outcome, Problem, Reported};
+use super::resources;
 use super::token::Token;
 use super::unit::{Module, Unit};
-use super::{limits, resources};
 
 /// The functions of a unit, of which the link may replace some and add more.
 pub struct Linker<'u, 'a> {
@@ -47,13 +49,9 @@ impl<'u, 'a> Linker<'u, 'a> {
 
     /// The functions that `roots` reach, each after all that it calls.
     pub fn reachable(&mut self, roots: &[Symbol]) -> Outcome<Vec<Arc<Lowered>>> {
-        let order =
-            call_order(roots, |symbol| self.get(symbol).map(|lowered| &lowered.callees[..]));
-        match order {
-            Ok(order) => Ok(order
-                .into_iter()
-                .map(|symbol| self.get(symbol).expect("it has callees").clone())
-                .collect()),
+        let lowered = |symbol| self.get(symbol).expect("it has callees").clone();
+        match call_order(roots, |symbol| Some(&self.get(symbol)?.callees[..])) {
+            Ok(order) => Ok(order.into_iter().map(lowered).collect()),
             Err(error) => Err(self.report(at_declaration(error))),
         }
     }
@@ -64,11 +62,23 @@ impl<'u, 'a> Linker<'u, 'a> {
             return Ok(());
         }
         let all = self.unit.functions.iter().map(|defined| &defined.definition.signature.symbol);
-        let error = call_order(all, |symbol| {
-            Some(self.get(symbol).map_or(&[][..], |lowered| &lowered.callees[..]))
-        })
-        .err();
-        error.map_or(Ok(()), |error| Err(self.report(at_declaration(error))))
+        // A function that is never defined is an error only if an entry point reaches it.
+        let callees = |symbol: &Symbol| match self.get(symbol) {
+            Some(lowered) => Some(&lowered.callees[..]),
+            None => Some(&[][..]),
+        };
+        match call_order(all, callees) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(self.report(at_declaration(error))),
+        }
+    }
+
+    /// Adds the globals that `root` reaches.
+    fn note_uses(&mut self, root: &Symbol, used: &mut FingerprintSet<Global>) -> Outcome<()> {
+        for lowered in self.reachable(std::slice::from_ref(root))? {
+            used.extend(lowered.summary().globals.iter().cloned());
+        }
+        Ok(())
     }
 
     /// Has `entry` start by giving their first values to the globals that it uses.
@@ -79,14 +89,7 @@ impl<'u, 'a> Linker<'u, 'a> {
             return Ok(());
         }
         let mut used: FingerprintSet<Global> = FingerprintSet::default();
-        let note_uses =
-            |linker: &mut Self, root: &Symbol, used: &mut FingerprintSet<Global>| -> Outcome<()> {
-                for lowered in linker.reachable(std::slice::from_ref(root))? {
-                    used.extend(lowered.summary().globals.iter().cloned());
-                }
-                Ok(())
-            };
-        note_uses(self, entry, &mut used)?;
+        self.note_uses(entry, &mut used)?;
         // An initializer can use only earlier globals, so one pass from the last finds them all.
         let mut calls = Vec::new();
         for (global, initializer) in initializers.iter().rev() {
@@ -97,7 +100,7 @@ impl<'u, 'a> Linker<'u, 'a> {
             });
             if used.contains(global) || changes_others {
                 self.functions.insert(initializer.symbol.clone(), initializer.clone());
-                note_uses(self, &initializer.symbol, &mut used)?;
+                self.note_uses(&initializer.symbol, &mut used)?;
                 calls.push(Inst::new(
                     Op::Call,
                     vec![Operand::Callee(initializer.symbol.clone())],
@@ -120,19 +123,14 @@ impl<'u, 'a> Linker<'u, 'a> {
         let mut live = self.reachable(roots)?;
         let mut needy: FingerprintSet<Symbol> = FingerprintSet::default();
         for lowered in &live {
-            let has_own = self
-                .unit
-                .defined(&lowered.symbol)
-                .is_some_and(|it| !it.checked.variable_offsets.is_empty());
-            if has_own
-                || (!needy.is_empty()
-                    && lowered.callees.iter().any(|callee| needy.contains(callee)))
-            {
+            let defined = self.unit.defined(&lowered.symbol);
+            let has_own = defined.is_some_and(|it| !it.checked.variable_offsets.is_empty());
+            if has_own || lowered.callees.iter().any(|callee| needy.contains(callee)) {
                 needy.insert(lowered.symbol.clone());
             }
         }
         if !needy.is_empty() {
-            let mut offsets = Offsets { needy, done: Default::default() };
+            let mut offsets = Offsets::new(needy);
             for root in roots {
                 offsets
                     .settle(self, root, Vec::new(), 0)
@@ -186,11 +184,15 @@ impl<'u, 'a> Linker<'u, 'a> {
         callee.walk_mut(|inst| {
             inst.results.iter_mut().for_each(|result| *result = moved(*result));
             for operand in &mut inst.operands {
-                *operand = operand.value().map_or(operand.clone(), |value| moved(value).into());
+                if let Operand::Value(value) = operand {
+                    *value = moved(*value);
+                }
             }
             arguments.apply(inst);
         });
-        callee.values.values().for_each(|value| _ = function.values.push(value.clone()));
+        for value in callee.values.values() {
+            function.values.push(value.clone());
+        }
         function.names.extend(callee.names.into_iter().map(|(value, name)| (moved(value), name)));
         insts.append(&mut callee.blocks[0].insts);
         // The sort is stable, and a function starts with all of its variables.
@@ -296,107 +298,4 @@ fn at_declaration(mut error: shadekiln_ir::Diagnostic) -> Problem {
         .map(|label| (anchor(&label.place), label.text))
         .collect();
     Problem { diagnostic: error, labels, warning: None, unknown: None }
-}
-
-/// A function, with constants for some of its parameters.
-type KnownCall = (Symbol, Vec<(Value, Const)>);
-
-/// Makes variants of the functions whose texel offsets come from their callers.
-struct Offsets {
-    /// Those that have such an offset, or that call one which has.
-    needy: FingerprintSet<Symbol>,
-    done: rustc_hash::FxHashMap<KnownCall, Result<Symbol, Problem>>,
-}
-
-impl Offsets {
-    /// Gives the symbol of a form of the function in which all offsets are constant.
-    fn settle(
-        &mut self,
-        linker: &mut Linker,
-        symbol: &Symbol,
-        constants: Vec<(Value, Const)>,
-        depth: usize,
-    ) -> Result<Symbol, Problem> {
-        if !self.needy.contains(symbol) {
-            return Ok(symbol.clone());
-        }
-        if depth > limits::RESOURCE_CALL_DEPTH || self.done.len() > limits::UNROLLED as usize {
-            return Err(Problem::limit(
-                Anchor::Unit,
-                "the number of functions that pass texel offsets",
-                limits::RESOURCE_CALL_DEPTH,
-            ));
-        }
-        let key = (symbol.clone(), constants);
-        if let Some(done) = self.done.get(&key) {
-            return done.clone();
-        }
-        let mut variant = Variant { constants: key.1.clone(), calls: Vec::new() };
-        let mut outcome = self.try_variant(linker, symbol, &mut variant, depth);
-        if outcome.is_err() && !variant.calls.is_empty() {
-            outcome = self.try_variant(linker, symbol, &mut variant, depth);
-        }
-        self.done.insert(key, outcome.clone());
-        outcome
-    }
-
-    /// Adds to the variant the calls whose arguments were not constant enough.
-    fn try_variant(
-        &mut self,
-        linker: &mut Linker,
-        symbol: &Symbol,
-        variant: &mut Variant,
-        depth: usize,
-    ) -> Result<Symbol, Problem> {
-        let mut lowered = linker.get(symbol).expect("it is live").clone();
-        if let Some(defined) = linker.unit.defined(symbol) {
-            let checked = if *variant == Variant::default() {
-                defined.checked.clone()
-            } else {
-                linker.unit.check_variant(symbol, variant.clone())
-            };
-            if let Some(at) = checked
-                .variable_offsets
-                .first()
-                .copied()
-                .or(checked.lowered.is_none().then(TokenRange::default))
-            {
-                let help = "it may come from constants, from the counter of a `for` with constant bounds, or from an argument that does";
-                return Err(Problem::error(
-                    linker.unit.anchor_in(symbol, at),
-                    "a texel offset must be constant",
-                )
-                .help(help));
-            }
-            if *variant != Variant::default() {
-                lowered = checked.lowered.clone().expect("it has no errors");
-            }
-        }
-        let (mut function, mut failure) = (lowered.function(), None);
-        function.walk_mut(|inst| {
-            let Some(callee) = inst.callee().cloned() else { return };
-            let mut constants = Vec::new();
-            for (index, argument) in inst.operands[1..].iter().enumerate() {
-                let known = argument
-                    .constant()
-                    .filter(|constant| constant.ty.is_int() || constant.ty.is_float());
-                constants.extend(
-                    known.map(|constant| (Value::from_u32(index as u32), constant.clone())),
-                );
-            }
-            match self.settle(linker, &callee, constants, depth + 1) {
-                Ok(settled) => inst.operands[0] = Operand::Callee(settled),
-                Err(problem) => {
-                    variant.calls.push(TokenRange::one(inst.origin.0 as usize));
-                    failure.get_or_insert(problem);
-                }
-            }
-        });
-        if let Some(problem) = failure {
-            return Err(problem);
-        }
-        let settled = function.symbol.clone();
-        linker.put(function);
-        Ok(settled)
-    }
 }
