@@ -22,9 +22,7 @@ fn main() -> Result<()> {
     let [root, picture] = &arguments[..] else {
         return Err("usage: hot-reload WORKSPACE PICTURE.png".into());
     };
-    let workspace = Builder::on_disk(root)
-        .targets([Target::Spirv, Target::Reflect])
-        .open()?;
+    let workspace = Builder::on_disk(root).targets([Target::Spirv, Target::Reflect]).open()?;
 
     // Builds end on the watcher's thread, and Vulkan is driven from this one.
     let (sender, builds) = mpsc::channel();
