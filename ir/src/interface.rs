@@ -20,6 +20,34 @@ pub struct Interface {
     pub features: Features,
     /// The `#version` of a source that was written for OpenGL or WebGL rather than Vulkan.
     pub glsl_version: Option<GlslVersion>,
+    pub opengl_modes: OpenGlModes,
+}
+
+/// What a shader has to declare in OpenGL, and only the pipeline states in other APIs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct OpenGlModes {
+    /// Those of [`OpenGlModes::BLEND_EQUATIONS`] that the output may be blended with.
+    pub blend_equations: Vec<Name>,
+    pub multiview: Option<Multiview>,
+}
+
+impl OpenGlModes {
+    /// What can follow `blend_support_` in a layout.
+    #[rustfmt::skip]
+    pub const BLEND_EQUATIONS: &[&str] = &[
+        "multiply", "screen", "overlay", "darken", "lighten", "colordodge", "colorburn",
+        "hardlight", "softlight", "difference", "exclusion", "hsl_hue", "hsl_saturation",
+        "hsl_color", "hsl_luminosity", "all_equations",
+    ];
+}
+
+/// A shader's use of `GL_OVR_multiview`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Multiview {
+    /// It is `GL_OVR_multiview2`, in which more than the position may depend on the view.
+    pub is_second_extension: bool,
+    /// The `num_views` of a vertex shader.
+    pub views: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

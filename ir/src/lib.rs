@@ -49,7 +49,8 @@ pub use function::{Block, Cases, Function, Inst, Operand, Value, ValueDef};
 pub use global::{Global, GlobalData, Symbol, SymbolData};
 pub use image_operands::ImageOperands;
 pub use interface::{
-    Declaration, EntryPoint, Features, GlslVersion, Interface, LooseBlock, Placement, Register,
+    Declaration, EntryPoint, Features, GlslVersion, Interface, LooseBlock, Multiview, OpenGlModes,
+    Placement, Register,
 };
 pub use op::{Access, Class, Effects, Encoding, Isolation, Op, Row};
 pub use optimize::optimize;

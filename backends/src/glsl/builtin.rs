@@ -159,7 +159,11 @@ impl Writer<'_, '_> {
 
     /// GLSL's type for the integers that the pointer reaches in a built-in.
     pub(super) fn builtin_type(&self, pointer: &Pointer) -> Option<Type> {
-        let (_, sign, _) = row(self.reached(pointer)?.builtin).filter(|_| pointer.ty.is_int())?;
+        let builtin = self.reached(pointer)?.builtin;
+        let (_, mut sign, _) = row(builtin).filter(|_| pointer.ty.is_int())?;
+        if builtin == BuiltIn::ViewIndex && self.plan().has_opengl_views {
+            sign = Sign::Uint;
+        }
         Some(pointer.ty.with_scalar(&Type::int(32, sign == Sign::Int)))
     }
 
@@ -196,7 +200,11 @@ impl Writer<'_, '_> {
         if self.is_es100() {
             return self.es100_builtin(builtin, name);
         }
+        self.check_legacy_builtin(builtin, name)?;
         match (builtin, stage) {
+            (BuiltIn::ViewIndex, _) if self.plan().has_opengl_views => {
+                (name, feature) = ("gl_ViewID_OVR", feature::OPENGL_VIEWS);
+            }
             (BuiltIn::VertexIndex, _) if !self.is_vulkan() => name = "gl_VertexID",
             (BuiltIn::PrimitiveId, Stage::Geometry) if is_input => name = "gl_PrimitiveIDIn",
             (BuiltIn::SampleMask, _) if is_input => name = "gl_SampleMaskIn",

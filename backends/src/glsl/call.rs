@@ -123,7 +123,9 @@ impl Writer<'_, '_> {
         params: &[Parameter],
         summary: &Summary,
     ) -> Result<String> {
-        if self.is_es100() && super::es100::holds_array(&self.function.symbol.result) {
+        if !self.plan().has_array_values()
+            && super::es100::holds_array(&self.function.symbol.result)
+        {
             self.require(300, "a function that returns an array")?;
         }
         let mut declarations = Vec::new();

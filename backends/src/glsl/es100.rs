@@ -4,6 +4,8 @@ use shadekiln_ir::{EntryPoint, Global, Image, ImageOperands, Interface, Op, Resu
 use spirv::{BuiltIn, Decoration, Dim, StorageClass};
 
 use super::{Glsl, Writer};
+use crate::Target;
+use crate::legalize::Context;
 use crate::text::{Expr, Index, Language, Pointer, Sampling, Section, Site};
 
 /// Not every device has `highp` in its fragment shaders.
@@ -28,19 +30,25 @@ pub fn colors(interface: &Interface, point: &EntryPoint) -> Vec<(Global, u32)> {
     colors.map(|it| (it.global.clone(), it.placement.location.unwrap_or(0))).collect()
 }
 
+/// Whether the output is to be ES 100, unless another stage of its program needs more.
+pub fn is_wanted(Context { options, interface, .. }: Context) -> bool {
+    let version = options.version.or(interface.glsl_version.map(|source| source.number));
+    options.target == Target::Essl && version == Some(100)
+}
+
 pub fn holds_array(ty: &Type) -> bool {
     ty.is_array() || ty.members().iter().any(|member| holds_array(&member.ty))
 }
 
 /// The ops that every later version has.
 #[rustfmt::skip]
-fn is_lacking(op: Op) -> bool {
+pub fn is_lacking(op: Op) -> bool {
     use Op::*;
     matches!(
         op,
         Switch | ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic | BitwiseAnd
             | BitwiseOr | BitwiseXor | Not | BitFieldInsert | BitFieldSExtract | BitFieldUExtract
-            | SMod | SAbs | SSign | SMin | SMax | SClamp | Bitcast | Round | RoundEven | Trunc
+            | SMod | SAbs | SSign | SMin | SMax | SClamp | Round | RoundEven | Trunc
             | FRem | Modf | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | IsNan | IsInf | NMin
             | NMax | NClamp | Transpose | Determinant | MatrixInverse | OuterProduct | ImageFetch
             | ImageQuerySizeLod | ImageQuerySize

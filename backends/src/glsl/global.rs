@@ -9,6 +9,7 @@ use shadekiln_ir::{
 use spirv::{Decoration, Dim, ImageFormat, StorageClass};
 
 use super::block::{Body, layout, memory_qualifiers};
+use super::legacy::FIRST_MODERN;
 use super::{Dialect, Writer, feature, reserved};
 use crate::layout::Slot;
 use crate::text::{Base, Expr, Ident, Language, Pointer, Reserved, Section, call};
@@ -21,6 +22,8 @@ pub struct Stated<'a> {
     pub locations: bool,
     /// Those that the author left open too.
     pub all_locations: bool,
+    /// The shader has just one fragment output.
+    pub has_one_color: bool,
 }
 
 impl Writer<'_, '_> {
@@ -28,7 +31,9 @@ impl Writer<'_, '_> {
         if self.is_fixed_function(global) {
             // A program may have put a number after the name, to tell a varying from an attribute.
             let name = global.name.split('_').nth(1).unwrap_or_default();
-            let side = if global.class == StorageClass::Output && name.ends_with("Color") {
+            let side = if global.class == StorageClass::Output
+                && matches!(name, "Color" | "SecondaryColor")
+            {
                 "Front"
             } else {
                 ""
@@ -71,7 +76,7 @@ impl Writer<'_, '_> {
         };
         match &*global.name {
             "gl_DepthRange" => true,
-            "gl_FragColor" | "gl_FragData" => false,
+            "gl_FragColor" | "gl_FragData" => self.is_before(FIRST_MODERN),
             _ => {
                 !source.es
                     && self.plan().dialect == Dialect::Desktop
@@ -281,7 +286,7 @@ impl Writer<'_, '_> {
         if self.is_fixed_function(global) {
             // An array with no size can only be indexed by constants.
             if &*global.name == "gl_TexCoord" {
-                let storage = if global.class == StorageClass::Input { "in" } else { "out" };
+                let storage = self.varying_storage(global)?;
                 let brackets = self.brackets(&global.content)?;
                 self.writer
                     .add(Section::Globals, &format!("{storage} vec4 gl_TexCoord{brackets};"));
@@ -328,6 +333,9 @@ impl Writer<'_, '_> {
             }
             // ES has no place for it. Reflection tells the host.
             Some(_) if global.loose && self.is_es() => {}
+            Some(_) if global.loose && self.is_before(120) => {
+                self.since(120, "the initial value of a uniform")?
+            }
             Some(first) if global.loose || self.starts_constant(global) => {
                 text = format!("{text} = {}", self.value(first)?)
             }
@@ -352,6 +360,7 @@ impl Writer<'_, '_> {
     ) -> Result<()> {
         let global = &declaration.global;
         let ty = global.content.innermost();
+        self.since(if self.has_global_members(global) { 140 } else { 150 }, "this block")?;
         let (mut items, storage) = match global.class {
             StorageClass::Uniform => (self.binding(declaration, stated)?, "uniform"),
             StorageClass::PushConstant => (vec!["push_constant".into()], "uniform"),

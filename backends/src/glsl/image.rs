@@ -34,7 +34,11 @@ impl Writer<'_, '_> {
         let compares = Sampling::of(site.op).is_some_and(|it| it.compares && !it.gathers);
         let texel = image.texel.vector(if compares { 1 } else { 4 });
         let [code, wanted] = site.ty.members() else {
-            let value = Expr::call(name + vendor, arguments.into_iter().chain(optional));
+            let mut value = Expr::call(name + vendor, arguments.into_iter().chain(optional));
+            if compares && self.is_before(130) {
+                // `shadow2D` and its like give a vector.
+                value = value.dot("x");
+            }
             return self.fit(value, &texel, site.ty).map(Some);
         };
         self.need(feature::SPARSE)?;
@@ -158,6 +162,8 @@ impl Writer<'_, '_> {
         }
         if self.is_es100() {
             name = self.es100_sampling(site, image, sampling)?;
+        } else if self.is_before(130) {
+            name = self.legacy_sampling(site, image, sampling)?;
         } else if self.plan().hides_texture && name == "texture" {
             arguments.extend(optional.take());
             name = self.unhidden_texture(image, sampling, arguments.len())?.to_string();

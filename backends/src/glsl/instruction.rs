@@ -258,6 +258,7 @@ impl Writer<'_, '_> {
         } else if matches!(to.kind, TypeKind::CooperativeMatrix { .. }) {
             return Err(self.unsupported("a cast of a cooperative matrix's bits"));
         }
+        self.need(feature::FLOAT_BITS)?;
         self.scalar_names(from.scalar())?;
         let integer = |ty: &Type, signed| ty.with_scalar(&Type::int(ty.bits(), signed));
         let (float, width) = match from.bits() {

@@ -16,8 +16,14 @@ use crate::text::{
 
 impl Language for Glsl<'_> {
     /// GLSL knows a file by its number.
-    fn line_directive(position: &shadekiln_ir::debug::Position, file: &str) -> Option<String> {
-        Some(format!("#line {} {} // {file}", position.line, position.file_number))
+    fn line_directive(
+        &self,
+        position: &shadekiln_ir::debug::Position,
+        file: &str,
+    ) -> Option<String> {
+        // In desktop GLSL before 330 the directive numbers its own line, and elsewhere the next.
+        let line = position.line.saturating_sub(self.plan.is_before(330).into());
+        Some(format!("#line {line} {} // {file}", position.file_number))
     }
 
     const SYNTAX: Syntax = Syntax {
@@ -150,7 +156,7 @@ impl Language for Glsl<'_> {
     }
 
     fn construct(e: &mut Emitter<Self>, ty: &Type, mut parts: Vec<Expr>) -> Result<Expr> {
-        if e.is_es100() && holds_array(ty) {
+        if !e.plan().has_array_values() && holds_array(ty) {
             return e.construct_unrolled(ty, parts);
         } else if parts.is_empty() {
             parts.push(Expr::atom(0));
@@ -179,13 +185,13 @@ impl Language for Glsl<'_> {
     }
 
     fn can_name(&self, constant: &Const) -> bool {
-        self.plan.dialect != Dialect::Es100 || !holds_array(&constant.ty)
+        self.plan.has_array_values() || !holds_array(&constant.ty)
     }
 
     fn can_assign(&self, ty: &Type) -> bool {
         match &ty.kind {
             TypeKind::Array { length: Some(length), element } => {
-                !length.is_spec && self.plan.dialect != Dialect::Es100 && self.can_assign(element)
+                !length.is_spec && self.plan.has_array_values() && self.can_assign(element)
             }
             _ => ty.members().iter().all(|member| self.can_assign(&member.ty)),
         }
@@ -218,7 +224,8 @@ impl Language for Glsl<'_> {
             Ok(Expr::conditional(condition, then, otherwise))
         } else if e.language.is_in_constant {
             by_lanes(e, &[condition, then, otherwise])
-        } else if ty.is_float() && !e.is_es100() || e.is_free(feature::MIX_ANY) {
+        } else if ty.is_float() && !e.is_es100() && !e.is_before(130) || e.is_free(feature::MIX_ANY)
+        {
             Ok(call!("mix", otherwise, then, condition))
         } else {
             let params = [("condition", by), ("a", ty), ("b", ty)];
@@ -249,7 +256,7 @@ impl Language for Glsl<'_> {
     }
 
     fn store(e: &mut Emitter<Self>, pointer: &Pointer, mut value: Expr) -> Result<()> {
-        if e.is_es100() && holds_array(&pointer.ty) {
+        if !e.plan().has_array_values() && holds_array(&pointer.ty) {
             return e.store_unrolled(pointer, value);
         } else if !e.has_name(pointer) || !e.language.can_assign(&pointer.ty) {
             return e.store_parts(pointer, value);
@@ -310,7 +317,8 @@ impl Emitter<'_, Glsl<'_>> {
 
     fn not_finite(&mut self, ty: &Type, bits: u64) -> Result<Expr> {
         let single = (shadekiln_ir::float::to_f64(bits, ty.bits()) as f32).to_bits();
-        let value = match (self.language.is_in_constant || self.is_es100(), single) {
+        let lacks_casts = self.is_es100() || self.is_before(330);
+        let value = match (self.language.is_in_constant || lacks_casts, single) {
             // glslang does not fold a cast of bits.
             (true, 0x7f80_0000) => (Expr::atom("1.0") / "0.0").grouped(),
             (true, 0xff80_0000) => (Expr::atom("-1.0") / "0.0").grouped(),

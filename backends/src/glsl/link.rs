@@ -17,7 +17,8 @@ pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragmen
     let (interface, entry) = (inputs.interface, inputs.entries[0]);
     let mut e = Emitter::for_interface(Glsl::new(plan, &[]));
     e.writer.needs = needs;
-    e.writer.needs.version = e.writer.needs.version.max(inputs.layout.version);
+    e.writer.needs.version =
+        e.writer.needs.version.max(inputs.layout.version).max(plan.lowest_version());
     let at_entry =
         |error: Diagnostic| error.or_at(Place::Declaration(entry.point.function.name.clone()));
     let declared = declared(plan, interface, entry);
@@ -27,17 +28,19 @@ pub fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Fragmen
     e.wrap_entry(entry, &declared).map_err(at_entry)?;
     e.declare_constants(&interface.constants)?;
     e.declare_stage(entry.point, &builtins).map_err(at_entry)?;
+    e.declare_opengl_modes(&interface.opengl_modes).map_err(at_entry)?;
     e.redeclare_builtins(&builtins).map_err(at_entry)?;
     e.declare_globals(inputs, &declared)?;
-    let is_compatible = declared
-        .iter()
-        .any(|(it, _)| e.is_fixed_function(&it.global) && &*it.global.name != "gl_DepthRange");
+    let is_compatible = declared.iter().any(|(it, _)| {
+        e.is_fixed_function(&it.global)
+            && !matches!(&*it.global.name, "gl_DepthRange" | "gl_FragColor" | "gl_FragData")
+    });
     let own = e.finish()?;
 
-    let version = plan.version.unwrap_or(own.needs.version.max(plan.dialect.versions()[0]));
+    let version = plan.version.unwrap_or(own.needs.version);
     let profile = match plan.dialect {
         Dialect::Es => " es",
-        _ if is_compatible => " compatibility",
+        _ if is_compatible && version >= 150 => " compatibility",
         _ => "",
     };
     let mut header = format!("#version {version}{profile}\n");
@@ -170,7 +173,9 @@ impl Writer<'_, '_> {
         let wants_bindings = has_bindings && !is_from_opengl
             || all().filter(|it| it.global.is_resource() && !it.global.loose).any(needs_binding);
         let bindings = wants_bindings && self.try_need(feature::BINDINGS);
-        let stated = Stated { slots: &slots, bindings, locations, all_locations };
+        let outputs = all().filter(|it| it.global.class == StorageClass::Output);
+        let has_one_color = self.plan().stage == Stage::Fragment && outputs.count() == 1;
+        let stated = Stated { slots: &slots, bindings, locations, all_locations, has_one_color };
         self.check_shared_locations(all())?;
         let mut pushed = all().filter(|it| it.global.class == StorageClass::PushConstant);
         if let Some(second) = pushed.nth(1).filter(|_| self.is_vulkan()) {

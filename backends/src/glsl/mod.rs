@@ -11,6 +11,7 @@ mod global;
 mod image;
 mod instruction;
 mod language;
+mod legacy;
 mod link;
 mod ray;
 mod reserved;
@@ -28,9 +29,10 @@ use shadekiln_ir::{
 };
 use spirv::{Capability, MemoryModel};
 
+use self::legacy::FIRST_MODERN;
 pub use self::slots::assign_slots;
 use crate::legalize::{self, Pass, Step};
-use crate::text::{self, Emitter, Fragment, Needs};
+use crate::text::{self, Emitter, Needs};
 use crate::{Backend, Entry, LinkInputs, Options, Subject, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,7 +45,7 @@ enum Dialect {
 }
 
 impl Dialect {
-    /// Those that we write, lowest first.
+    /// Those that any source can be written in, lowest first.
     fn versions(self) -> &'static [u32] {
         match self {
             Dialect::Vulkan => &[450, 460],
@@ -54,7 +56,7 @@ impl Dialect {
     }
 }
 
-#[derive(Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Plan {
     dialect: Dialect,
     version: Option<u32>,
@@ -76,6 +78,51 @@ pub struct Plan {
     mistyped_shadows: Vec<Global>,
     /// Without Vulkan a texture stands for its pair with its first sampler. These are its others.
     extra_pairs: Vec<(Global, Global)>,
+    /// The view's index is that of `GL_OVR_multiview`.
+    has_opengl_views: bool,
+}
+
+impl Plan {
+    fn is_before(&self, version: u32) -> bool {
+        self.dialect == Dialect::Desktop && self.version.is_some_and(|own| own < version)
+    }
+
+    /// Whether a whole array can be constructed, assigned and returned.
+    fn has_array_values(&self) -> bool {
+        self.dialect != Dialect::Es100 && !self.is_before(120)
+    }
+
+    fn lowest_version(&self) -> u32 {
+        self.dialect.versions()[0].min(self.version.unwrap_or(u32::MAX))
+    }
+
+    /// The plan for the source's own version, if that is a [`legacy`] one and none is pinned.
+    fn legacy(&self) -> Option<Plan> {
+        let source = self.source.filter(|source| !source.es)?;
+        let is_open = self.dialect == Dialect::Desktop && self.version.is_none();
+        let is_legacy = [110, 120, 130, 140, 150].contains(&source.number);
+        (is_open && is_legacy).then(|| Plan { version: Some(source.number), ..self.clone() })
+    }
+}
+
+#[derive(Debug, Hash, Serialize, Deserialize)]
+pub struct Fragment {
+    modern: text::Fragment,
+    /// The same in the source's own version, if that is a [`legacy`] one and can express it.
+    legacy: Option<text::Fragment>,
+}
+
+impl Fragment {
+    fn new(
+        plan: &Plan,
+        modern: text::Fragment,
+        write: impl FnOnce(&Plan) -> Result<text::Fragment>,
+    ) -> Fragment {
+        // A pinned version leaves out what it lacks, such as bindings. That must not happen here.
+        let is_plain = modern.needs.version <= FIRST_MODERN && modern.needs.features.is_empty();
+        let legacy = plan.legacy().filter(|_| is_plain).and_then(|plan| write(&plan).ok());
+        Fragment { modern, legacy }
+    }
 }
 
 pub struct Glsl<'p> {
@@ -128,6 +175,8 @@ impl Backend for Glsl<'_> {
             _ => legalize::discard_at_the_end(context),
         },
         block::buffers_as_words,
+        |context| Ok(es100::is_wanted(context).then_some(Pass::CountedLoops)),
+        |context| Ok(es100::is_wanted(context).then_some(Pass::SignedIndices)),
         |context| match context.options.target {
             Target::Glsl => Ok(None),
             _ => legalize::uniforms_as_declared(context),
@@ -184,31 +233,48 @@ impl Backend for Glsl<'_> {
             is_all_coherent: interface.features.memory == MemoryModel::Vulkan,
             mistyped_shadows: mistyped_shadows.map(|used| used.global.clone()).collect(),
             extra_pairs,
+            has_opengl_views: dialect != Dialect::Vulkan
+                && interface.opengl_modes.multiview.is_some(),
         })
     }
 
     fn emit(plan: &Plan, subject: Subject) -> Result<Fragment> {
-        let summary = subject.summary;
-        let mut e = Emitter::sharing(Glsl::new(plan, &summary.params), subject);
-        if e.is_es100() {
-            e.check_es100_ops()?;
-        }
-        // The other stages of its program must not take a lower version.
-        e.writer.needs.version = plan.dialect.versions()[0];
-        let params = e.parameters(&summary.params);
-        e.define_function(|e, name| e.function_head(name, &params, summary))?;
-        e.finish()
+        Ok(Fragment::new(plan, function(plan, subject)?, |plan| function(plan, subject)))
     }
 
     fn needs(fragment: &Fragment) -> Option<&Needs> {
-        Some(&fragment.needs)
+        Some(&fragment.legacy.as_ref().unwrap_or(&fragment.modern).needs)
     }
 
     fn declare(plan: &Plan, inputs: &LinkInputs, needs: Needs) -> Result<Option<Fragment>> {
-        link::declare(plan, inputs, needs).map(Some)
+        let mut modern_needs = needs.clone();
+        modern_needs.features.retain(|name| !legacy::EXTENSIONS.contains(&&**name));
+        let modern = link::declare(plan, inputs, modern_needs)?;
+        if needs.version.max(inputs.layout.version) >= FIRST_MODERN {
+            return Ok(Some(Fragment { modern, legacy: None }));
+        }
+        Ok(Some(Fragment::new(plan, modern, |plan| link::declare(plan, inputs, needs))))
     }
 
     fn link(_: &Plan, _: &LinkInputs, fragments: &[&Fragment]) -> Result<Vec<u8>> {
-        Ok(text::link(fragments))
+        let legacy: Option<Vec<_>> = fragments.iter().map(|it| it.legacy.as_ref()).collect();
+        let modern = || fragments.iter().map(|it| &it.modern).collect();
+        Ok(text::link(&legacy.unwrap_or_else(modern)))
     }
+}
+
+fn function(plan: &Plan, subject: Subject) -> Result<text::Fragment> {
+    let summary = subject.summary;
+    let mut e = Emitter::sharing(Glsl::new(plan, &summary.params), subject);
+    if e.is_es100() {
+        e.check_es100_ops()?;
+        e.repeat_counter_expressions();
+    } else if e.is_before(FIRST_MODERN) {
+        e.check_legacy_ops()?;
+    }
+    // The other stages of its program must not take a lower version.
+    e.writer.needs.version = plan.lowest_version();
+    let params = e.parameters(&summary.params);
+    e.define_function(|e, name| e.function_head(name, &params, summary))?;
+    e.finish()
 }

@@ -1,6 +1,6 @@
 //! What an entry point says about its stage: its execution modes.
 
-use shadekiln_ir::{ConstKind, EntryPoint, Result, Stage};
+use shadekiln_ir::{ConstKind, EntryPoint, OpenGlModes, Result, Stage};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, ExecutionModel};
 
 use super::builtin::Used;
@@ -123,6 +123,33 @@ impl Writer<'_, '_> {
         for (items, storage) in [(inputs, "in"), (outputs, "out")] {
             if !items.is_empty() {
                 self.writer.add(Section::Globals, &format!("layout({}) {storage};", list(items)));
+            }
+        }
+        Ok(())
+    }
+
+    /// In Vulkan the pipeline states all of these, and the shader none.
+    pub(super) fn declare_opengl_modes(&mut self, modes: &OpenGlModes) -> Result<()> {
+        if self.is_vulkan() {
+            return Ok(());
+        }
+        if !modes.blend_equations.is_empty() {
+            self.need(feature::BLEND_EQUATIONS)?;
+            if !self.is_es() || self.plan().version.unwrap_or(self.writer.needs.version) < 320 {
+                self.writer.need("GL_KHR_blend_equation_advanced");
+            }
+            // Mesa takes two in one layout for a duplicate.
+            for equation in &modes.blend_equations {
+                self.writer
+                    .add(Section::Globals, &format!("layout(blend_support_{equation}) out;"));
+            }
+        }
+        if let Some(multiview) = modes.multiview {
+            self.need(feature::OPENGL_VIEWS)?;
+            let is_second = multiview.is_second_extension;
+            self.writer.need(if is_second { "GL_OVR_multiview2" } else { "GL_OVR_multiview" });
+            if let Some(count) = multiview.views {
+                self.writer.add(Section::Globals, &format!("layout(num_views = {count}) in;"));
             }
         }
         Ok(())

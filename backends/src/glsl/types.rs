@@ -74,7 +74,9 @@ impl Writer<'_, '_> {
             TypeKind::Int { bits: 32, signed: false } if self.is_es100() => {
                 return self.require(300, "unsigned integers").map(|()| ("uint", "u"));
             }
-            TypeKind::Int { bits: 32, signed: false } => return Ok(("uint", "u")),
+            TypeKind::Int { bits: 32, signed: false } => {
+                return self.since(130, "unsigned integers").map(|()| ("uint", "u"));
+            }
             TypeKind::Float { bits: 16 } => (("float16_t", "f16"), feature::HALF),
             TypeKind::Float { bits: 64 } => (("double", "d"), feature::DOUBLE),
             TypeKind::Int { bits: 8, signed: true } => (("int8_t", "i8"), feature::INT8),
@@ -99,7 +101,7 @@ impl Writer<'_, '_> {
                 return Err(self.unsupported(format!("vectors of {count}")));
             }
             TypeKind::Matrix { column, count } => {
-                if self.is_es100() && column.lanes() != *count {
+                if (self.is_es100() || self.is_before(120)) && column.lanes() != *count {
                     self.require(300, "a matrix that is not square")?;
                 }
                 match (self.scalar_names(ty.scalar())?.1, column.lanes()) {
@@ -166,6 +168,7 @@ impl Writer<'_, '_> {
         if self.is_es100() {
             self.es100_sampler(image, is_shadow)?;
         }
+        self.check_legacy_sampler(image, is_shadow)?;
         let samples = if image.multisampled { "MS" } else { "" };
         let (shape, feature) = match (image.dim, image.multisampled, image.arrayed) {
             (Dim::DimSubpassData, ..) => {

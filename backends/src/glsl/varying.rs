@@ -10,6 +10,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::block::layout;
 use super::global::Stated;
+use super::legacy::FIRST_MODERN;
 use super::{Writer, feature};
 use crate::text::Section;
 
@@ -23,9 +24,15 @@ impl Writer<'_, '_> {
         if self.is_taken_apart(global) {
             // These versions have no locations, so their hosts choose them or ask for them.
             let is_old = |it: GlslVersion| it.number < if it.es { 310 } else { 140 };
-            let is_open = *automatic
-                && global.class == StorageClass::Input
-                && self.plan().source.is_some_and(is_old);
+            let is_from_old = self.plan().source.is_some_and(is_old);
+            let is_open = match global.class {
+                StorageClass::Input => *automatic && is_from_old,
+                _ => {
+                    *automatic
+                        && self.is_before(FIRST_MODERN)
+                        && (is_from_old || stated.has_one_color)
+                }
+            };
             return self.declare_leaves(
                 global,
                 &mut Vec::new(),
@@ -48,7 +55,10 @@ impl Writer<'_, '_> {
         if ty.is_array() && !outer.is_empty() {
             self.need(feature::NESTED_ARRAYS)?;
         }
-        let storage = if global.class == StorageClass::Input { "in" } else { "out" };
+        let storage = self.varying_storage(global)?;
+        if ty.innermost().is_struct() {
+            self.since(150, "a struct as a varying")?;
+        }
         let members = ty.innermost().members();
         // In GLSL these belong to a whole block.
         let is_outer = |it| {
@@ -146,11 +156,11 @@ impl Writer<'_, '_> {
             return self.declare_es100_varying(global, path, ty, decorations);
         }
         let is_input = global.class == StorageClass::Input;
+        let storage = self.varying_storage(global)?;
         if !self.is_at_pipeline_end(global) {
             let (name, qualifiers) =
                 (self.global_member(global, path), self.interpolation(global, ty, decorations)?);
-            let (storage, typed) =
-                (if is_input { "in" } else { "out" }, self.typed(ty, &name, decorations)?);
+            let typed = self.typed(ty, &name, decorations)?;
             self.writer.define(name, Section::Globals, &format!("{qualifiers}{storage} {typed};"));
             return Ok(());
         } else if ty.innermost().is_struct()
@@ -166,11 +176,11 @@ impl Writer<'_, '_> {
             self.global_member(global, path)
         };
         let slot = layout(&self.slot(location, decorations)?);
-        let text = format!(
-            "{slot}{} {};",
-            if is_input { "in" } else { "out" },
-            self.typed(ty, &name, decorations)?
-        );
+        if location.is_some() && self.is_before(FIRST_MODERN) {
+            self.since(130, "a location")?;
+            self.writer.need("GL_ARB_explicit_attrib_location");
+        }
+        let text = format!("{slot}{storage} {};", self.typed(ty, &name, decorations)?);
         self.writer.define(name, Section::Globals, &text);
         Ok(())
     }
@@ -262,7 +272,10 @@ impl Writer<'_, '_> {
             (Decoration::PerVertexKHR, "pervertexEXT ", feature::BARYCENTRICS),
         ] {
             let applies = match decoration {
-                Decoration::Invariant => !is_input && decorations.has(decoration),
+                // The early versions want both stages to say it.
+                Decoration::Invariant => {
+                    (!is_input || self.is_before(FIRST_MODERN)) && decorations.has(decoration)
+                }
                 Decoration::Flat => must_be_flat || decorations.has(decoration),
                 Decoration::NoPerspective => !words.contains("flat") && decorations.has(decoration),
                 Decoration::Centroid => {
@@ -272,6 +285,7 @@ impl Writer<'_, '_> {
             };
             if applies {
                 self.need(feature)?;
+                self.since(if decoration == Decoration::Flat { 130 } else { 120 }, word)?;
                 words += word;
             }
         }

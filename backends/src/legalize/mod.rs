@@ -4,8 +4,10 @@
 //! interface and the summaries follow from that without a second look at any body.
 
 mod builtins;
+mod counters;
 mod demotion;
 mod forms;
+mod indices;
 mod lanes;
 mod launch;
 mod math;
@@ -51,6 +53,10 @@ pub enum Pass {
     PlainVariables(variables::Copies),
     /// Loose uniforms get back their booleans, and the samplers in their structs.
     DeclaredUniforms,
+    /// A loop has no parameter but its counter.
+    CountedLoops,
+    /// No index is an `int` that was cast to an unsigned number.
+    SignedIndices,
     Forms(Vec<crate::layout::Form>),
     Builtins(builtins::Builtins),
     Position(position::Position),
@@ -120,6 +126,8 @@ impl Pass {
             Pass::FrexpByBits => math::frexp_by_bits(function),
             Pass::ScalarGeometry => math::scalar_geometry(function),
             Pass::ComputedLanes => lanes::store_to_fixed_lanes(function),
+            Pass::CountedLoops => Ok(counters::carry_only_counters(function)),
+            Pass::SignedIndices => Ok(indices::signed_indices(function)),
             Pass::PlainVariables(copies) => copies.run(function),
             Pass::Forms(forms) => forms::run(forms, function),
             Pass::Builtins(builtins) => builtins.run(function),

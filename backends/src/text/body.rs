@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use shadekiln_ir::{
     Block, Code, Const, Decorations, Diagnostic, Effects, Inst, Op, Operand, Result, Type, Value,
 };
-use spirv::SelectionControl;
+use spirv::{SelectionControl, StorageClass};
 
 use super::Lowered;
 use super::schedule::{Form, is_dropped, known_in_arm, may_be_expression};
 use super::statement::{Attribute, Statement};
-use super::{Declared, Emitter, Expr, Hint, Ident, Language, Site, Targets};
+use super::{Base, Declared, Emitter, Expr, Hint, Ident, Language, Pointer, Site, Targets};
 
 impl<'f, L: Language> Emitter<'f, L> {
     /// Lowers all of a block but its terminator, which it returns.
@@ -56,7 +56,7 @@ impl<'f, L: Language> Emitter<'f, L> {
             }
         }
         quoted.push('"');
-        if let Some(directive) = L::line_directive(position, &quoted) {
+        if let Some(directive) = self.language.line_directive(position, &quoted) {
             self.statements.insert(first, Statement::Directive(directive));
         }
     }
@@ -217,13 +217,26 @@ impl<'f, L: Language> Emitter<'f, L> {
         }
         let mut delayed = Vec::new();
         for (index, (target, value, operand)) in copies.into_iter().enumerate() {
+            let ty = self.type_of(operand);
             if last_read.get(&target).is_some_and(|last| *last > index) {
-                delayed.push((target, self.temporary(&self.type_of(operand), value)?));
+                delayed.push((target, self.temporary(&ty, value)?, ty));
             } else {
-                self.assign(target.expr(), value);
+                self.assign_local(target, ty, value)?;
             }
         }
-        delayed.into_iter().for_each(|(target, value)| self.assign(target.expr(), value));
+        for (target, value, ty) in delayed {
+            self.assign_local(target, ty, value)?;
+        }
+        Ok(())
+    }
+
+    /// Assigns to a local, part by part if the target cannot assign the type as a whole.
+    fn assign_local(&mut self, name: Ident, ty: Type, value: Expr) -> Result<()> {
+        if !self.language.can_assign(&ty) {
+            let local = Pointer::new(Base::Local(name), StorageClass::Function, ty);
+            return L::store(self, &local, value);
+        }
+        self.assign(name.expr(), value);
         Ok(())
     }
 

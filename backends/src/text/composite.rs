@@ -4,7 +4,9 @@ use shadekiln_ir::{Const, Inst, Op, Operand, Result, Type};
 use smallvec::{SmallVec, smallvec};
 
 use super::survey::Definitions;
-use super::{Emitter, Expr, Index, Language, Site};
+use spirv::StorageClass;
+
+use super::{Base, Emitter, Expr, Index, Language, Pointer, Site};
 
 /// Neighbouring lanes of a new vector that come from one place.
 pub(super) struct Run<'a> {
@@ -130,6 +132,17 @@ impl<L: Language> Emitter<'_, L> {
         let is_undefined = whole.constant().is_some_and(Const::is_undef) && !site.ty.is_vector();
         let first = if is_undefined { None } else { Some(self.value(whole)?) };
         let copy = self.variable(site.ty, "", first)?;
+        if let Expr::Name(name) = copy
+            && !self.language.can_assign(&self.type_of(part))
+        {
+            let mut target =
+                Pointer::new(Base::Local(name), StorageClass::Function, site.ty.clone());
+            for index in path.iter().filter_map(Operand::imm) {
+                target = target.step(Index::Constant(index));
+            }
+            let part = self.value(part)?;
+            return L::store(self, &target, part).map(|()| copy);
+        }
         let (target, _) = self.descend(copy.clone(), site.ty.clone(), path)?;
         let part = self.value(part)?;
         self.assign(target, part);

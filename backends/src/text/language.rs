@@ -51,7 +51,11 @@ pub trait Language: Sized {
     const SYNTAX: Syntax;
 
     /// The `#line` for a position, if the language has one. `file` is its file's name as a string literal.
-    fn line_directive(position: &shadekiln_ir::debug::Position, file: &str) -> Option<String> {
+    fn line_directive(
+        &self,
+        position: &shadekiln_ir::debug::Position,
+        file: &str,
+    ) -> Option<String> {
         Some(format!("#line {} {file}", position.line))
     }
 

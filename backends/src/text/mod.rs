@@ -13,6 +13,7 @@ mod arithmetic;
 mod body;
 mod composite;
 mod constant;
+mod counters;
 mod emitter;
 mod emulation;
 mod expr;

@@ -12,7 +12,7 @@ use crate::text::{
 };
 
 impl Language for Wgsl<'_> {
-    fn line_directive(_: &shadekiln_ir::debug::Position, _: &str) -> Option<String> {
+    fn line_directive(&self, _: &shadekiln_ir::debug::Position, _: &str) -> Option<String> {
         None
     }
 

@@ -1,12 +1,15 @@
 //! Makes the entry point, with the execution modes that the unit's layouts state.
 
-use shadekiln_ir::{Declaration, EntryPoint, GlslVersion, Operand, Placement, Stage};
+use shadekiln_ir::{
+    Declaration, EntryPoint, GlslVersion, Multiview, OpenGlModes, Operand, Placement, Stage,
+};
 use spirv::{BuiltIn, Capability, ExecutionMode as Mode, StorageClass};
 
 use super::extensions::since;
 use super::facts::Facts;
 use super::{fixed_function, memory_model, stages, uniforms, variables};
 use crate::clike::Options;
+use crate::clike::dialect::Dialect;
 use crate::clike::features::Requirements;
 use crate::clike::link::Linker;
 use crate::clike::problem::{Anchor, Outcome, Problem};
@@ -89,6 +92,8 @@ pub fn link(unit: &mut Unit, facts: &Facts, options: &Options) -> Outcome<Module
     let inputs = facts.get("layout in").cloned().unwrap_or_default();
     let modes =
         modes(facts, stage, &builtins, has_interlock).map_err(|problem| linker.report(problem))?;
+    let opengl_modes =
+        opengl_modes(facts, &dialect, &builtins).map_err(|problem| linker.report(problem))?;
     let workgroup_size =
         stages::is_in(&dialect, stages::WORKGROUPS).then(|| variables::workgroup_size(&inputs));
     let varyings = globals
@@ -167,7 +172,37 @@ pub fn link(unit: &mut Unit, facts: &Facts, options: &Options) -> Outcome<Module
     }
     interface.glsl_version =
         dialect.is_relaxed.then_some(GlslVersion { number: dialect.version, es: dialect.is_es });
+    interface.opengl_modes = opengl_modes;
     Ok(module)
+}
+
+fn opengl_modes(
+    facts: &Facts,
+    dialect: &Dialect,
+    builtins: &[BuiltIn],
+) -> Result<OpenGlModes, Problem> {
+    let mut modes = OpenGlModes::default();
+    if let Some(outputs) = facts.get("layout out") {
+        for equation in OpenGlModes::BLEND_EQUATIONS {
+            if outputs.has(&format!("blend_support_{equation}")) {
+                modes.blend_equations.push((*equation).into());
+            }
+        }
+    }
+    let views = match facts.get("layout in").and_then(|inputs| inputs.get("num_views")) {
+        Some([Setting::Number(0)]) => {
+            let place = Anchor::Declaration(Token::word("num_views"));
+            return Err(Problem::error(place, "`num_views` must be at least 1"));
+        }
+        Some([Setting::Number(count)]) => Some(*count),
+        _ => None,
+    };
+    let is_enabled = since!("OVR_multiview OVR_multiview2").holds(dialect);
+    if is_enabled && (views.is_some() || builtins.contains(&BuiltIn::ViewIndex)) {
+        let is_second_extension = since!("OVR_multiview2").holds(dialect);
+        modes.multiview = Some(Multiview { is_second_extension, views });
+    }
+    Ok(modes)
 }
 
 /// The rules that hold between declarations.

@@ -160,6 +160,20 @@ impl<'a> Parser<'a> {
                 let (number, es) = (self.tokens.number()?, self.tokens.eat("es"));
                 self.interface.glsl_version = Some(crate::GlslVersion { number, es });
             }
+            "blend_support" => {
+                let equation = self.tokens.take();
+                if !crate::OpenGlModes::BLEND_EQUATIONS.contains(&equation) {
+                    return Err(self.tokens.expected("a blend equation"));
+                }
+                self.interface.opengl_modes.blend_equations.push(equation.into());
+            }
+            word @ ("multiview" | "multiview2") => {
+                let views =
+                    if self.tokens.eat("views") { Some(self.tokens.number()?) } else { None };
+                let multiview =
+                    crate::Multiview { is_second_extension: word == "multiview2", views };
+                self.interface.opengl_modes.multiview = Some(multiview);
+            }
             "entry" => {
                 let entry = self.entry_point()?;
                 self.interface.entry_points.push(entry);

@@ -22,6 +22,13 @@ pub fn print(interface: &Interface, functions: &[&Function]) -> String {
     if let Some(version) = interface.glsl_version {
         _ = writeln!(head, "glsl {}{}", version.number, if version.es { " es" } else { "" });
     }
+    for equation in &interface.opengl_modes.blend_equations {
+        _ = writeln!(head, "blend_support {equation}");
+    }
+    if let Some(multiview) = interface.opengl_modes.multiview {
+        head += if multiview.is_second_extension { "multiview2" } else { "multiview" };
+        head += &multiview.views.map_or("\n".into(), |count| format!(" views {count}\n"));
+    }
     _ = writeln!(head, "memory {:?} {:?}\n", features.addressing, features.memory);
     printer.placements =
         interface.globals.iter().map(|d| (d.global.clone(), d.placement)).collect();

@@ -8,10 +8,10 @@ void main() {
     gl_Position = ftransform();
 }
 --- gl
-#version 330 compatibility
+#version 120
 
 uniform int count;
-out vec4 gl_TexCoord[2];
+varying vec4 gl_TexCoord[2];
 
 void main() {
     vec3 normal = gl_NormalMatrix * gl_Normal;
