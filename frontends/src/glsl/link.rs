@@ -11,7 +11,7 @@ use super::{fixed_function, memory_model, stages, uniforms, variables};
 use crate::clike::Options;
 use crate::clike::dialect::Dialect;
 use crate::clike::features::Requirements;
-use crate::clike::link::Linker;
+use crate::clike::link::{Linker, check_locations};
 use crate::clike::problem::{Anchor, Outcome, Problem};
 use crate::clike::qualifiers::{Qualifiers, Setting};
 use crate::clike::token::Token;
@@ -264,51 +264,12 @@ fn check_interface(
                 ));
             }
         }
-        // Varyings may share a location by their components or their blending index.
-        let mut taken: Vec<_> = varyings
-            .iter()
-            .flat_map(|it| it.locations(stage).into_iter().map(|range| (range, *it)))
-            .collect();
-        taken.sort_by_key(|(range, _)| range.start);
-        let overlapping = |index: usize| {
-            let (range, first) = &taken[index];
-            taken[index + 1..]
-                .iter()
-                .take_while(|other| other.0.start < range.end)
-                .find(|other| parts(first) & parts(other.1) != 0)
-        };
-        if let Some(((_, first), (range, second))) =
-            (0..taken.len()).find_map(|index| Some((&taken[index], overlapping(index)?)))
-        {
-            let message = format!(
-                "`{}` and `{}` are both at location {}",
-                first.global.display_name(),
-                second.global.display_name(),
-                range.start
-            );
-            return Err(
-                Problem::error(at(second), message).label(at(first), "the other is declared here")
-            );
-        }
+        check_locations(&varyings, stage)?;
     }
     Ok(())
 }
 
 type ModeGroup = (Stage, &'static str, &'static [(&'static str, Mode)], Missing);
-
-/// One bit for each component of a location that a varying takes, and four more for each blending index.
-fn parts(Declaration { global, .. }: &Declaration) -> u32 {
-    let (ty, word) =
-        (global.content.innermost(), |kind| global.decorations.word(kind).unwrap_or(0));
-    let count = match ty.members() {
-        [] => (ty.lanes() * ty.bits().div_ceil(32)).clamp(1, 4),
-        members if members.iter().any(|it| it.decorations.has(spirv::Decoration::Component)) => 0,
-        _ => 4,
-    };
-    let count = if ty.is_matrix() { 4 } else { count };
-    ((1 << count) - 1)
-        << (word(spirv::Decoration::Component) % 4 + 4 * (word(spirv::Decoration::Index) % 2))
-}
 
 /// The layout qualifiers that are execution modes, in groups of which a shader can have one. The
 /// last of each row is what the shader gets if it states none, or what it must be told.

@@ -271,6 +271,13 @@ fn subscript(checker: &mut Checker, base: &Expr, index: &Expr, at: TokenRange) -
         Ty::Object(_) => methods::subscript(checker, base, position, index.at),
         _ => {
             let position = array_index(checker, position, index.at)?;
+            // A literal has 64 bits only while it is a constant.
+            let is_folded = base.constant().is_some() && position.constant().is_some();
+            let base = if base.ty.is_literal() && !is_folded {
+                convert::concrete(checker, base, at)?
+            } else {
+                base
+            };
             checker.element(base, &position, index.at)
         }
     }

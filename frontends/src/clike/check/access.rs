@@ -275,7 +275,11 @@ impl Checker {
             Form::Choice(choice) => {
                 let (yes, no) =
                     (self.swizzle(choice.1, lanes, at)?, self.swizzle(choice.2, lanes, at)?);
-                Form::Choice(Box::new((choice.0, yes, no)))
+                let mut condition = choice.0;
+                if self.code.type_of(&condition).is_vector() {
+                    condition = self.code.swizzle(&condition, lanes);
+                }
+                Form::Choice(Box::new((condition, yes, no)))
             }
             form => {
                 let whole = self.operand(&Typed { ty: base.ty, form, precision }, at)?;

@@ -1,5 +1,6 @@
 //! Joins the functions that the entry points reach, and makes the unit's interface.
 
+mod locations;
 mod offsets;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use shadekiln_ir::{
     Global, Inst, Interface, Op, Operand, Origin, Place, Placement, Symbol, Value, call_order,
 };
 
+pub use self::locations::check_locations;
 use self::offsets::Offsets;
 use super::ast::TokenRange;
 use super::features::Requirements;

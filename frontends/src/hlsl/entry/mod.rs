@@ -23,7 +23,7 @@ use crate::clike::Options;
 use crate::clike::ast::{FunctionDecl, TokenRange};
 use crate::clike::check::Checker;
 use crate::clike::entity::{Definition, Param, Passing, Signature};
-use crate::clike::link::Linker;
+use crate::clike::link::{Linker, check_locations};
 use crate::clike::lowered::Lowered;
 use crate::clike::problem::{Anchor, Outcome, Problem, did_you_mean};
 use crate::clike::qualifiers::Qualifiers;
@@ -89,6 +89,15 @@ pub fn link(unit: &mut Unit, options: &Options) -> Outcome<Module> {
     let roots: Vec<Symbol> = entry_points.iter().map(|entry| entry.function.clone()).collect();
     linker.resolve(&roots)?;
     for entry in &mut entry_points {
+        for class in [StorageClass::Input, StorageClass::Output] {
+            let is_varying = |it: &&Declaration| {
+                it.global.class == class
+                    && it.global.is_varying()
+                    && entry.globals.contains(&it.global)
+            };
+            let varyings: Vec<_> = globals.iter().filter(is_varying).collect();
+            check_locations(&varyings, entry.stage()).map_err(|problem| linker.report(problem))?;
+        }
         fit_stage(&mut linker, entry)?;
     }
     decorate_builtins(&mut linker, &entry_points, &roots)?;

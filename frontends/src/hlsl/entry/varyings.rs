@@ -222,6 +222,12 @@ impl Varyings {
             );
         }
         let role = match (qualifiers.text("vk::builtin"), semantic) {
+            _ if port.is_output && matches!(self.stage, Stage::Compute | Stage::Task) => {
+                Err((format!("`{word}` is an output, and this stage has none"), None))
+            }
+            (Some(name), _) if port.is_output && &**name != "PointSize" => {
+                Err((format!("the built-in `{name}` cannot be an output"), None))
+            }
             (Some(name), _) => semantics::named_builtin(name).ok_or_else(|| {
                 (format!("`{name}` is no built-in that `vk::builtin` can name"), None)
             }),
