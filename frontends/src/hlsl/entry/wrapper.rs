@@ -310,6 +310,9 @@ impl<'a> Wrapper<'a> {
                     format!("a {} shader cannot take `{word}`", super::stage_name(self.stage)),
                 );
             };
+            if global.class == StorageClass::HitAttributeKHR && parameter.is_output() {
+                return self.fail(word, "the attributes of a hit can only be read".into());
+            }
             self.others
                 .push(Declaration { global: global.clone(), placement: Placement::default() });
             return Ok(Binding::Value(place_of(&global, ty, Flags::empty())));
