@@ -276,6 +276,15 @@ impl Writer<'_, '_> {
                 Decoration::Invariant => {
                     (!is_input || self.is_before(FIRST_MODERN)) && decorations.has(decoration)
                 }
+                // Nothing interpolates a patch's value, and GLSL forbids saying how.
+                Decoration::Flat
+                | Decoration::NoPerspective
+                | Decoration::Centroid
+                | Decoration::Sample
+                    if decorations.has(Decoration::Patch) =>
+                {
+                    false
+                }
                 Decoration::Flat => must_be_flat || decorations.has(decoration),
                 Decoration::NoPerspective => !words.contains("flat") && decorations.has(decoration),
                 Decoration::Centroid => {
