@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
+use crate::recent::Recent;
 use crate::{Decorations, Fingerprint, Name, Op, Operand, Shared, Type, TypeKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -76,8 +77,11 @@ impl Const {
         if let TypeKind::Vector { element, count } = &ty.kind {
             return Const::composite(ty, vec![Const::splat(element, bits); *count as usize]);
         }
-        let width = ty.bits().clamp(1, 64);
-        Const::new(ty.clone(), ConstKind::Scalar(bits & u64::MAX >> (64 - width)))
+        thread_local!(static RECENT: Recent<Const> = const { Recent::new() });
+        let bits = bits & u64::MAX >> (64 - ty.bits().clamp(1, 64));
+        let is_it = |known: &Const, _: &_| known.ty == *ty && known.bits() == Some(bits);
+        let make = |_| Const::new(ty.clone(), ConstKind::Scalar(bits));
+        RECENT.with(|recent| recent.get_or_make((ty, bits), is_it, make))
     }
 
     pub fn composite(ty: &Type, parts: Vec<Const>) -> Const {

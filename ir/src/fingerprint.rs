@@ -22,12 +22,14 @@ impl Fingerprint {
         Self([hash as u64, (hash >> 64) as u64])
     }
 
+    #[inline]
     pub fn to_u128(self) -> u128 {
         u128::from(self.0[0]) | u128::from(self.0[1]) << 64
     }
 }
 
 impl Hash for Fingerprint {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u128(self.to_u128());
     }
@@ -47,33 +49,37 @@ impl fmt::Debug for Fingerprint {
 
 /// Gathers the many small writes of a derived `Hash`, which are faster to hash in one go.
 struct Collector {
-    recent: [u8; 256],
+    buffer: [u8; Collector::SIZE],
     length: usize,
-    earlier: Vec<u8>,
 }
 
 impl Default for Collector {
     #[inline]
     fn default() -> Collector {
-        Collector { recent: [0; 256], length: 0, earlier: Vec::new() }
+        Collector { buffer: [0; Collector::SIZE], length: 0 }
     }
 }
 
 impl Collector {
+    /// xxh3 has a faster way for inputs up to this long.
+    const SIZE: usize = 240;
+
+    /// Makes room: the hashes of the buffer and of `more` take their place.
     #[inline(never)]
-    fn spill(&mut self, more: &[u8]) {
-        self.earlier.reserve((self.length + more.len()).max(4096));
-        self.earlier.extend_from_slice(&self.recent[..std::mem::take(&mut self.length)]);
-        self.earlier.extend_from_slice(more);
+    fn fold(&mut self, more: &[u8]) {
+        let earlier = Fingerprint::of_bytes(self.bytes());
+        self.length = 0;
+        earlier.hash(self);
+        if self.length + more.len() <= Collector::SIZE {
+            self.write(more);
+        } else {
+            Fingerprint::of_bytes(more).hash(self);
+        }
     }
 
     #[inline]
-    fn bytes(&mut self) -> &[u8] {
-        if self.earlier.is_empty() {
-            return &self.recent[..self.length];
-        }
-        self.earlier.extend_from_slice(&self.recent[..std::mem::take(&mut self.length)]);
-        &self.earlier
+    fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
     }
 }
 
@@ -81,17 +87,28 @@ impl Hasher for Collector {
     /// Inlined, the copy of a number is one store.
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) {
-        match self.recent.get_mut(self.length..self.length + bytes.len()) {
+        match self.buffer.get_mut(self.length..self.length + bytes.len()) {
             Some(room) => {
                 room.copy_from_slice(bytes);
                 self.length += bytes.len();
             }
-            None => self.spill(bytes),
+            None => self.fold(bytes),
+        }
+    }
+
+    /// Lengths and the tags of enums are most of what is written, and nearly all fit in a byte.
+    #[inline(always)]
+    fn write_usize(&mut self, number: usize) {
+        if number < 255 {
+            self.write(&[number as u8]);
+        } else {
+            self.write(&[255]);
+            self.write(&(number as u64).to_le_bytes());
         }
     }
 
     fn finish(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&[&self.earlier, &self.recent[..self.length]].concat())
+        xxhash_rust::xxh3::xxh3_64(self.bytes())
     }
 }
 

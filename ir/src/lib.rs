@@ -27,6 +27,7 @@ pub mod limits;
 mod op;
 pub mod optimize;
 mod placement;
+mod recent;
 mod recursive;
 pub mod rewrite;
 mod shared;

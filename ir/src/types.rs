@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
+use crate::recent::Recent;
 use crate::recursive::Pointee;
 use crate::{Const, Decorations, Fingerprint, Name, Operand, Shared};
 
@@ -146,7 +147,12 @@ impl Type {
     }
 
     pub fn new(kind: TypeKind) -> Type {
-        Type::decorated(kind, Decorations::NONE)
+        thread_local!(static RECENT: Recent<Type> = const { Recent::new() });
+        let make = |kind| Type::decorated(kind, Decorations::NONE);
+        if matches!(kind, TypeKind::Struct { .. }) {
+            return make(kind);
+        }
+        RECENT.with(|recent| recent.get_or_make(kind, |ty, kind| ty.kind == *kind, make))
     }
 
     pub fn decorated(kind: TypeKind, decorations: Decorations) -> Type {

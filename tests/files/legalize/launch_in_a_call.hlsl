@@ -70,7 +70,7 @@ struct Payload {
 };
 
 static inline __attribute__((always_inline))
-uint launch_g2(uint count, object_data Payload& payload, threadgroup Payload& payload_g2, thread bool& has_launched, thread uint3& launched, thread mesh_grid_properties& launch) {
+uint launch_g2(uint count, threadgroup Payload& payload_g2, object_data Payload& payload, thread bool& has_launched, thread uint3& launched, thread mesh_grid_properties& launch) {
     if (count > 0u) {
         threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_object_data);
         payload = payload_g2;
@@ -82,9 +82,9 @@ uint launch_g2(uint count, object_data Payload& payload, threadgroup Payload& pa
 }
 
 static inline __attribute__((always_inline))
-void shader_main(thread uint3& group, object_data Payload& payload, threadgroup Payload& payload_g2, thread bool& has_launched, thread uint3& launched, thread mesh_grid_properties& launch) {
+void shader_main(thread uint3& group, threadgroup Payload& payload_g2, object_data Payload& payload, thread bool& has_launched, thread uint3& launched, thread mesh_grid_properties& launch) {
     payload_g2.first = group.x;
-    uint _1 = launch_g2(group.x, payload, payload_g2, has_launched, launched, launch);
+    uint _1 = launch_g2(group.x, payload_g2, payload, has_launched, launched, launch);
     if (has_launched) {
         launch.set_threadgroups_per_grid(uint3(launched.x, launched.y, launched.z));
         return;
@@ -103,5 +103,5 @@ void shader_main(thread uint3& group, object_data Payload& payload, threadgroup 
     uint3 launched = uint3(0u);
     threadgroup Payload payload_g2;
     group = threadgroup_position_in_grid;
-    shader_main(group, payload, payload_g2, has_launched, launched, launch);
+    shader_main(group, payload_g2, payload, has_launched, launched, launch);
 }
