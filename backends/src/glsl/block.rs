@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use compact_str::{CompactString, ToCompactString};
 use shadekiln_ir::{Decorations, FingerprintSet, Global, Member, Result, Type, TypeKind};
 use spirv::{Decoration, StorageClass};
 
@@ -80,7 +81,7 @@ impl Writer<'_, '_> {
         &mut self,
         class: StorageClass,
         members: &[Member],
-        names: &[String],
+        names: &[CompactString],
         own: &Decorations,
     ) -> Result<Body> {
         let is_uniform = class == StorageClass::Uniform;
@@ -125,13 +126,13 @@ impl Writer<'_, '_> {
     }
 
     /// The names of a block's members. Without an instance name they are at file scope.
-    pub(super) fn block_member_names(&mut self, global: &Global) -> Vec<String> {
+    pub(super) fn block_member_names(&mut self, global: &Global) -> Vec<CompactString> {
         let ty = global.content.innermost();
         if !self.has_global_members(global) {
             return self.member_names(ty).to_vec();
         }
         (0..ty.members().len() as u32)
-            .map(|at| self.global_member(global, &[at]).to_string())
+            .map(|at| self.global_member(global, &[at]).to_compact_string())
             .collect()
     }
 

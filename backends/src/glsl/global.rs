@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use compact_str::{CompactString, ToCompactString, format_compact};
 use shadekiln_ir::{
     Access, Declaration, Decorations, FingerprintMap, Global, Image, LooseBlock, Result, Stage,
     Type, TypeKind,
@@ -38,14 +39,14 @@ impl Writer<'_, '_> {
             } else {
                 ""
             };
-            return self.writer.spelled(global, || format!("gl_{side}{name}"));
+            return self.writer.spelled(global, || format_compact!("gl_{side}{name}"));
         }
         if let Some((uniform, members)) = self.path_in_uniform(global) {
             let (outer, inner) =
                 (self.reserved_in_interface(), self.language.reserved_in_members());
             let legal = |reserved: &Reserved, step: &str| {
                 let (name, indices) = step.split_at(step.find('[').unwrap_or(step.len()));
-                reserved.legal(name, "unnamed").to_string() + indices
+                reserved.legal(name, "unnamed") + indices
             };
             let path = || {
                 members
@@ -347,15 +348,15 @@ impl Writer<'_, '_> {
 
     /// Vulkan has no uniforms outside blocks.
     pub(super) fn declare_loose_block(&mut self, block: &LooseBlock, stated: Stated) -> Result<()> {
-        let names: Vec<String> =
-            block.members.iter().map(|it| self.global_name(it).to_string()).collect();
+        let names: Vec<_> =
+            block.members.iter().map(|it| self.global_name(it).to_compact_string()).collect();
         self.declare_block(&block.declaration, &names, stated)
     }
 
     fn declare_block(
         &mut self,
         declaration: &Declaration,
-        names: &[String],
+        names: &[CompactString],
         stated: Stated,
     ) -> Result<()> {
         let global = &declaration.global;

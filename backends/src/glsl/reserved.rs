@@ -1,6 +1,6 @@
 //! The words that no name may be, in any dialect.
 
-use crate::text::{Reserved, after_prefixes};
+use crate::text::{Prefixes, Reserved};
 
 const PREFIXES: &[&str] = &["gl_", "GL_", "webgl_", "_webgl_", "SPECIALIZATION_CONSTANT_"];
 
@@ -26,10 +26,10 @@ pub static NOTHING: Reserved = Reserved::new(&[], |_| false, &["gl_"]);
 /// Vector, matrix and image types.
 fn is_type(name: &str) -> bool {
     #[rustfmt::skip]
-    const SCALARS: &[&str] = &[
+    const SCALARS: Prefixes = Prefixes::new(&[
         "b", "i", "u", "d", "h", "f", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16",
         "f32", "f64", "bf16", "fe4m3", "fe5m2",
-    ];
+    ]);
     #[rustfmt::skip]
     const SHAPES: &[&str] = &[
         "1D", "2D", "3D", "Cube", "Buffer", "External",
@@ -43,7 +43,7 @@ fn is_type(name: &str) -> bool {
         }) || shape.is_some_and(|shape| SHAPES.iter().any(|it| shape.starts_with(it)))
             || name.starts_with("subpassInput")
     };
-    is_plain(name) || after_prefixes(name, SCALARS).any(is_plain)
+    is_plain(name) || SCALARS.strip(name).any(is_plain)
 }
 
 /// The families of built-in functions.

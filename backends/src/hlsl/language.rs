@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use compact_str::format_compact;
 use shadekiln_ir::{Const, ConstKind, Decorations, Global, Result, Type, TypeKind, sign_extend};
 use spirv::Decoration;
 
@@ -201,6 +202,6 @@ impl Language for Hlsl<'_> {
 impl Emitter<'_, Hlsl<'_>> {
     /// The host specializes by defining this.
     pub(super) fn constant_macro(&mut self, id: u32) -> Ident {
-        self.writer.spelled(&("macro", id), || format!("SPECIALIZATION_CONSTANT_{id}"))
+        self.writer.spelled(&("macro", id), || format_compact!("SPECIALIZATION_CONSTANT_{id}"))
     }
 }

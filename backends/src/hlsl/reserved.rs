@@ -1,6 +1,6 @@
 //! The words that no name may be, for fxc or DXC.
 
-use crate::text::{Reserved, after_prefixes, starts_with_any};
+use crate::text::{Prefixes, Reserved};
 
 pub static RESERVED: Reserved = Reserved::new(&[WORDS], is_in_family, PREFIXES);
 
@@ -18,24 +18,24 @@ const PREFIXES: &[&str] = &[
 /// Vector, matrix and resource types, and the families of intrinsics.
 fn is_in_family(name: &str) -> bool {
     #[rustfmt::skip]
-    const SCALARS: &[&str] = &[
+    const SCALARS: Prefixes = Prefixes::new(&[
         "bool", "int", "uint", "dword", "half", "float", "double", "min10float", "min16float",
         "min12int", "min16int", "min16uint", "int8_t", "uint8_t", "int16_t", "uint16_t",
         "int32_t", "uint32_t", "int64_t", "uint64_t", "float16_t", "float32_t", "float64_t",
-    ];
+    ]);
     #[rustfmt::skip]
-    const FAMILIES: &[&str] = &[
+    const FAMILIES: Prefixes = Prefixes::new(&[
         "Texture1", "Texture2", "Texture3", "TextureCube", "RWTexture", "RasterizerOrdered",
         "FeedbackTexture", "WaveActive", "WavePrefix", "WaveRead", "WaveGet", "WaveMulti",
         "QuadRead", "Interlocked", "sampler1D", "sampler2D", "sampler3D", "samplerCUBE", "tex1D",
         "tex2D", "tex3D", "texCUBE", "EvaluateAttribute", "AllMemoryBarrier",
         "DeviceMemoryBarrier", "GroupMemoryBarrier",
-    ];
+    ]);
     let is_size = |size: &str| {
         matches!(size.as_bytes(), [] | [b'1'..=b'4'] | [b'1'..=b'4', b'x', b'1'..=b'4'])
     };
-    after_prefixes(name, SCALARS).any(is_size)
-        ||  starts_with_any(name, FAMILIES)
+    SCALARS.strip(name).any(is_size)
+        || FAMILIES.begin(name)
         // fxc reads these in any case.
         || ["asm", "decl", "pass", "technique"].iter().any(|word| name.eq_ignore_ascii_case(word))
 }

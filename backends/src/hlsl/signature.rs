@@ -172,7 +172,7 @@ impl Writer<'_, '_> {
         }
         fields.sort_by_key(Field::is_generated);
         let names = RESERVED.members(fields.iter().map(|field| &*field.name));
-        fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name);
+        fields.iter_mut().zip(names).for_each(|(field, name)| field.name = name.into());
         Ok(fields)
     }
 

@@ -1,6 +1,6 @@
 //! The words that no name may be: C++'s, Metal's, and all that `using namespace metal` brings in.
 
-use crate::text::{Reserved, after_prefixes, starts_with_any};
+use crate::text::{Prefixes, Reserved};
 
 pub static RESERVED: Reserved = Reserved::new(
     &[WORDS],
@@ -10,25 +10,25 @@ pub static RESERVED: Reserved = Reserved::new(
 
 fn is_in_family(name: &str) -> bool {
     #[rustfmt::skip]
-    const SCALARS: &[&str] = &[
+    const SCALARS: Prefixes = Prefixes::new(&[
         "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float",
         "double", "bfloat", "llong", "ullong", "quad",
-    ];
+    ]);
     #[rustfmt::skip]
-    const FAMILIES: &[&str] = &[
+    const FAMILIES: Prefixes = Prefixes::new(&[
         "texture1d", "texture2d", "texture3d", "texturecube", "texture_buffer", "depth2d",
         "depthcube", "atomic_", "simd_", "simdgroup_", "quad_", "memory_order", "memory_coherence",
         "thread_scope", "pack_float", "pack_half", "unpack_unorm", "unpack_snorm", "gradient2d",
         "gradient3d", "gradientcube", "packed_", "get_sample_", "get_num_",
-    ];
+    ]);
     let is_shape = |rest: &str| {
         matches!(
             rest.as_bytes(),
             [] | [b'2'..=b'4' | b'8'] | b"16" | [b'2'..=b'4', b'x', b'2'..=b'4']
         )
     };
-    after_prefixes(name, SCALARS).any(is_shape)
-        || starts_with_any(name, FAMILIES)
+    SCALARS.strip(name).any(is_shape)
+        || FAMILIES.begin(name)
         || ["_MAX", "_MIN"].iter().filter_map(|end| name.strip_suffix(end)).any(|start| {
             matches!(start.trim_start_matches(['U', 'S']), "INT" | "LONG" | "CHAR" | "HRT")
         })

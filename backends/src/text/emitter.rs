@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
     Callees, Code, Const, Decorations, Diagnostic, FingerprintMap, Function, Operand, Result,
@@ -111,7 +112,7 @@ impl<'f, L: Language> Emitter<'f, L> {
     }
 
     /// The distinct legal names of a struct's members.
-    pub fn member_names(&mut self, ty: &Type) -> Rc<[String]> {
+    pub fn member_names(&mut self, ty: &Type) -> Rc<[CompactString]> {
         let reserved = self.language.reserved_in_members();
         let names = || reserved.members(ty.members().iter().map(|m| &*m.name)).into();
         self.member_names.entry(ty.clone()).or_insert_with(names).clone()

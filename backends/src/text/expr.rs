@@ -173,7 +173,7 @@ macro_rules! words {
         }
     )*};
 }
-words!(String bool i32 u32 u64);
+words!(String CompactString bool i32 u32 u64);
 
 impl ToExpr for str {
     fn to_expr(&self) -> Expr {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 
+use compact_str::CompactString;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use shadekiln_ir::{Fingerprint, FingerprintMap, FingerprintSet, Name};
@@ -123,7 +124,7 @@ pub fn link(fragments: &[&Fragment]) -> Vec<u8> {
     out.into_bytes()
 }
 
-fn rename_clashes(pieces: &[&Piece]) -> FingerprintMap<Fingerprint, String> {
+fn rename_clashes(pieces: &[&Piece]) -> FingerprintMap<Fingerprint, CompactString> {
     let capacity = pieces.len() * 2;
     let mut owners = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
     let mut numbers = FxHashMap::<&str, u32>::default();

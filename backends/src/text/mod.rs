@@ -39,6 +39,7 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{
     Callees, Decorations, FingerprintMap, Function, Inst, Operand, Roots, SecondaryMap, Type, Value,
@@ -51,7 +52,7 @@ pub use function::{Argument, Parameter, Passing, only_entry};
 pub use image::Sampling;
 pub use language::{Declared, Hint, Language, Syntax};
 pub use memory::semantics;
-pub use names::{Reserved, after_prefixes, starts_with_any};
+pub use names::{Prefixes, Reserved};
 pub use pointer::{Base, Handle, Index, Pointer, Step};
 pub use schedule::Schedule;
 use statement::Statement;
@@ -109,7 +110,7 @@ pub struct Emitter<'f, L> {
     lines: Option<&'f shadekiln_ir::debug::LineTable>,
     /// The operands that [`Emitter::holding`] has put in variables.
     held: Vec<(Operand, Expr)>,
-    member_names: FingerprintMap<Type, Rc<[String]>>,
+    member_names: FingerprintMap<Type, Rc<[CompactString]>>,
 }
 
 /// The variables that a terminator copies its operands to. An unused one is left out.

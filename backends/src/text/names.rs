@@ -4,9 +4,9 @@
 //! one letter (free for the variables of helper functions), and a last part `_g` with digits (the
 //! second global to ask for a name).
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use compact_str::{CompactString, format_compact};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Well below every target's limit, with room for a suffix.
@@ -16,7 +16,7 @@ const MAX_LENGTH: usize = 200;
 pub struct Reserved {
     words: &'static [&'static str],
     pattern: fn(&str) -> bool,
-    prefixes: &'static [&'static str],
+    prefixes: Prefixes,
     set: OnceLock<FxHashSet<&'static str>>,
 }
 
@@ -28,11 +28,11 @@ impl Reserved {
         pattern: fn(&str) -> bool,
         prefixes: &'static [&'static str],
     ) -> Reserved {
-        Reserved { words, pattern, prefixes, set: OnceLock::new() }
+        Reserved { words, pattern, prefixes: Prefixes::new(prefixes), set: OnceLock::new() }
     }
 
     /// The author's name where it is legal, else one close to it, else `fallback`.
-    pub fn legal(&self, name: &str, fallback: &str) -> String {
+    pub fn legal(&self, name: &str, fallback: &str) -> CompactString {
         if name.is_empty() {
             return fallback.into();
         }
@@ -40,8 +40,7 @@ impl Reserved {
         if legal == "_" {
             return fallback.into();
         }
-        if legal.starts_with(|c: char| c.is_ascii_digit()) || starts_with_any(&legal, self.prefixes)
-        {
+        if legal.starts_with(|c: char| c.is_ascii_digit()) || self.prefixes.begin(&legal) {
             legal.insert(0, if legal.starts_with('_') { 'x' } else { '_' });
         }
         let words = self
@@ -54,30 +53,29 @@ impl Reserved {
     }
 
     /// Distinct legal names for the members of one struct.
-    pub fn members<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    pub fn members<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Vec<CompactString> {
         let (mut taken, names) = (Taken::default(), names.into_iter());
         taken.reserve(names.size_hint().0);
         let legal = names.enumerate().map(|(index, name)| {
-            let fallback = if name.len() > 1 { String::new() } else { format!("m{index}") };
+            let fallback = if name.len() > 1 { "".into() } else { format_compact!("m{index}") };
             let legal = self.legal(name, &fallback);
-            taken.claim(if legal.is_empty() { "m".into() } else { legal }).into_owned()
+            taken.claim(if legal.is_empty() { "m".into() } else { legal })
         });
         legal.collect()
     }
 }
 
 /// `name` with one underscore for each run of characters that are no letters or digits.
-fn identifier(name: &str) -> String {
-    let mut legal = String::with_capacity(name.len().min(MAX_LENGTH) + 1);
+fn identifier(name: &str) -> CompactString {
     let is_kept = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let bytes = name.as_bytes();
     if bytes.len() <= MAX_LENGTH
         && bytes.iter().all(is_kept)
-        && !bytes.windows(2).any(|it| it == b"__")
+        && !bytes.windows(2).any(|it| matches!(it, [b'_', b'_']))
     {
-        legal.push_str(name);
-        return legal;
+        return name.into();
     }
+    let mut legal = CompactString::default();
     for c in name.chars().take(MAX_LENGTH) {
         if c.is_ascii_alphanumeric() {
             legal.push(c);
@@ -88,17 +86,36 @@ fn identifier(name: &str) -> String {
     legal
 }
 
-/// What is left of `name` after each of the prefixes that it has. Every name is tested against long
-/// lists, so the first two letters are compared before the rest.
-pub fn after_prefixes<'a>(name: &'a str, prefixes: &'a [&str]) -> impl Iterator<Item = &'a str> {
-    let start = name.as_bytes().first_chunk::<2>();
-    let may_match =
-        move |prefix: &&&str| prefix.as_bytes().first_chunk().is_none_or(|it| Some(it) == start);
-    prefixes.iter().filter(may_match).filter_map(|prefix| name.strip_prefix(prefix))
+/// A list of beginnings, against which every name is tested.
+pub struct Prefixes {
+    all: &'static [&'static str],
+    /// A bit for each first letter, and one for each second. Most names fail at these.
+    letters: [u128; 2],
 }
 
-pub fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
-    after_prefixes(name, prefixes).next().is_some()
+impl Prefixes {
+    pub const fn new(all: &'static [&'static str]) -> Prefixes {
+        let (mut letters, mut index) = ([0; 2], 0);
+        while index < all.len() {
+            let bytes = all[index].as_bytes();
+            letters[0] |= 1 << bytes[0];
+            letters[1] |= if bytes.len() > 1 { 1 << bytes[1] } else { u128::MAX };
+            index += 1;
+        }
+        Prefixes { all, letters }
+    }
+
+    /// What is left of `name` after each of them that it starts with.
+    pub fn strip<'a>(&self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let mut start = name.bytes().zip(self.letters);
+        let may_match = start.all(|(byte, letters)| letters >> (byte & 127) & 1 == 1);
+        let candidates = if may_match { self.all } else { &[] };
+        candidates.iter().filter_map(move |prefix| name.strip_prefix(prefix))
+    }
+
+    pub fn begin(&self, name: &str) -> bool {
+        self.strip(name).next().is_some()
+    }
 }
 
 fn is_ours(name: &str) -> bool {
@@ -108,24 +125,24 @@ fn is_ours(name: &str) -> bool {
 }
 
 /// `name` and `suffix` with one underscore between them: two in a row are reserved everywhere.
-pub(super) fn suffixed(name: &str, suffix: std::fmt::Arguments) -> String {
-    format!("{}_{suffix}", name.trim_end_matches('_'))
+pub(super) fn suffixed(name: &str, suffix: std::fmt::Arguments) -> CompactString {
+    format_compact!("{}_{suffix}", name.trim_end_matches('_'))
 }
 
 /// The names that are in use in one scope.
 #[derive(Default)]
-pub(super) struct Taken<'a> {
-    names: FxHashSet<Cow<'a, str>>,
+pub(super) struct Taken {
+    names: FxHashSet<CompactString>,
     /// The last number tried for each name, so that many equal names take linear time.
-    numbers: FxHashMap<Cow<'a, str>, u32>,
+    numbers: FxHashMap<CompactString, u32>,
 }
 
-impl<'a> Taken<'a> {
+impl Taken {
     pub fn reserve(&mut self, count: usize) {
         self.names.reserve(count);
     }
 
-    pub fn insert(&mut self, name: &'a str) {
+    pub fn insert(&mut self, name: &str) {
         self.names.insert(name.into());
     }
 
@@ -133,13 +150,12 @@ impl<'a> Taken<'a> {
         self.names.remove(name);
     }
 
-    pub fn claim(&mut self, name: impl Into<Cow<'a, str>>) -> Cow<'a, str> {
-        let name = name.into();
+    pub fn claim(&mut self, name: CompactString) -> CompactString {
         let mut claimed = name.clone();
         while !self.names.insert(claimed.clone()) {
             let number = self.numbers.entry(name.clone()).or_insert(1);
             *number += 1;
-            claimed = suffixed(&name, format_args!("{number}")).into();
+            claimed = suffixed(&name, format_args!("{number}"));
         }
         claimed
     }

@@ -1,8 +1,8 @@
 //! Collects the definitions of one fragment, and gives names their spelling.
 
-use std::borrow::Cow;
 use std::hash::Hash;
 
+use compact_str::{CompactString, ToCompactString};
 use rustc_hash::FxHashMap;
 use shadekiln_ir::{Code, Diagnostic, Fingerprint, FingerprintMap, FingerprintSet, Result};
 
@@ -16,7 +16,7 @@ pub(super) const CLOSE_SCOPE: char = '\u{2}';
 
 enum Named {
     /// Empty for a temporary.
-    Local(String),
+    Local(CompactString),
     Global(Item),
 }
 
@@ -68,7 +68,7 @@ impl Writer {
     }
 
     /// As `global`, for a name that is known to be legal and may be reserved, such as `main`.
-    pub fn spelled(&mut self, key: &impl Hash, name: impl FnOnce() -> String) -> Ident {
+    pub fn spelled(&mut self, key: &impl Hash, name: impl FnOnce() -> CompactString) -> Ident {
         let key = Fingerprint::of(key);
         if let Some(ident) = self.globals.get(&key) {
             return *ident;
@@ -194,10 +194,10 @@ impl Writer {
                     out.push_str(locals.entry(c).or_insert_with(|| {
                         if name.is_empty() {
                             temporaries += 1;
-                            return Cow::Owned(format!("_{temporaries}"));
+                            return CompactString::from("_") + &temporaries.to_compact_string();
                         }
                         in_scope.push(c);
-                        taken.claim(name)
+                        taken.claim(name.clone())
                     }))
                 }
                 (OPEN_SCOPE, _) => in_scope.push(c),

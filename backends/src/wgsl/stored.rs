@@ -253,7 +253,8 @@ impl Writer<'_, '_> {
                 if self.writer.is_new(name) {
                     let names = self.member_names(&stored.ty);
                     let fields = names.iter().zip(members);
-                    let fields = fields.map(|(name, (stored, at))| (name.clone(), &**stored, *at));
+                    let fields =
+                        fields.map(|(name, (stored, at))| (name.to_string(), &**stored, *at));
                     self.define_laid_out(name, fields.collect())?;
                 }
                 Ok(name.to_string())
