@@ -20,7 +20,7 @@ fn read_listed(db: &Database, threads: &Threads) -> Result<(), Cancelled> {
 /// Finding units runs front ends. If one of those panics, the listed units will report it.
 fn units_or_listed<'db>(
     db: &'db Database,
-    find: impl FnOnce() -> Vec<Unit<'db>>,
+    find: impl Fn() -> Vec<Unit<'db>>,
 ) -> Result<Vec<Unit<'db>>, Cancelled> {
     Ok(db.contain(find)?.unwrap_or_else(|_| queries::listed_units(db).list.clone()))
 }

@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use salsa::Cancelled::PropagatedPanic;
 use shadekiln_ir::{Code, Diagnostic, Result, Shared};
 use shadekiln_project::glob::Listing;
 use shadekiln_project::{Overrides, Project};
@@ -121,15 +122,18 @@ impl Database {
     }
 
     /// Runs one unit's queries, so that a panic in them costs that unit alone.
-    pub fn contain<T>(&self, work: impl FnOnce() -> T) -> Result<Result<T>, Cancelled> {
-        if self.context.cancelled.load(Relaxed) {
-            return Err(Cancelled);
+    pub fn contain<T>(&self, work: impl Fn() -> T) -> Result<Result<T>, Cancelled> {
+        while !self.context.cancelled.load(Relaxed) {
+            match panic::catch_unwind(AssertUnwindSafe(&work)) {
+                Ok(value) => return Ok(Ok(value)),
+                Err(_) if self.context.cancelled.load(Relaxed) => {}
+                // A query that we waited for has panicked on another thread. Running it ourselves
+                // gives the reason.
+                Err(payload) if matches!(payload.downcast_ref(), Some(PropagatedPanic)) => {}
+                Err(payload) => return Ok(Err(bug("a query", &*payload))),
+            }
         }
-        match panic::catch_unwind(AssertUnwindSafe(work)) {
-            Ok(value) => Ok(Ok(value)),
-            Err(_) if self.context.cancelled.load(Relaxed) => Err(Cancelled),
-            Err(payload) => Ok(Err(bug("a query", &*payload))),
-        }
+        Err(Cancelled)
     }
 }
 

@@ -126,7 +126,7 @@ impl Root {
         self.watch_set.has_failed()
     }
 
-    pub fn query<R: Send>(&mut self, ask: impl FnOnce(&Queries) -> Answer<R> + Send) -> Answer<R> {
+    pub fn query<R: Send>(&mut self, ask: impl Fn(&Queries) -> Answer<R> + Sync) -> Answer<R> {
         let (open, chosen) = (&self.open, &self.chosen);
         self.session
             .query(|db, threads| db.contain(|| ask(&Queries { db, threads, open, chosen }))??)
