@@ -62,10 +62,46 @@ fn a_moved_function_is_not_compiled_again() {
     project.edit("include/common.glsl", fog, "");
     project.edit("src/main.frag", "void main", &format!("{fog}void main"));
     let build = project.build_ok();
-    assert_eq!(build.ran("preprocess").len(), 4);
+    // The first run only learns which axes the shader asks for.
+    assert_eq!(build.ran("preprocess").len(), 1 + 4);
     assert_compiled(&build, &NOTHING);
     assert_eq!(build.ran("codegen"), NOTHING);
     assert!(build.changed.is_empty());
+}
+
+const AXES: &str = "[workspace]\ntargets = ['glsl']\n[[shader]]\npath = 'a.frag'\n\
+    permutations = { A = [false, true], B = [1, 2], C = [1, 2], UNUSED = [1, 2, 3] }";
+
+fn fragment(body: &str) -> String {
+    format!("#version 450\nlayout(location = 0) out float o;\nvoid main() {{\n{body}\n}}\n")
+}
+
+#[test]
+fn permutations_share_the_preprocessor_over_the_axes_that_they_never_ask_for() {
+    let shader = fragment("#ifdef A\no = B;\n#else\no = 0.5;\n#endif");
+    let build = Project::new(&[("workspace.toml", AXES), ("a.frag", &shader)]).build_ok();
+    assert_eq!(build.changed.len(), 24);
+    // With nothing, without A, with A, and then with each B.
+    assert_eq!(build.ran("preprocess").len(), 5);
+}
+
+#[test]
+fn an_axis_is_seen_however_it_is_named() {
+    for body in [
+        "#define JOIN(a, b) a ## b\no = JOIN(UN, USED);",
+        "#define PLAIN UNUSED\no = PLAIN;",
+        "#define SAME(a) a\no = SAME(UNUSED);",
+        "#if B == 7\n#elif defined(C) && UNUSED > 0\no = UNUSED;\n#endif",
+        "#ifndef C\n#error C is not defined\n#endif\no = UNUSED;",
+        "#undef B\n#define B UNUSED\no = B;",
+    ] {
+        let files = [("workspace.toml", AXES), ("a.frag", &fragment(body))];
+        for output in Project::new(&files).build_ok().changed {
+            let value = output.path().split("UNUSED").nth(1).unwrap().chars().nth(1).unwrap();
+            let text = String::from_utf8_lossy(output.bytes());
+            assert!(text.contains(&format!("o = {value}.0;")), "{body}: {text}");
+        }
+    }
 }
 
 #[test]
@@ -146,5 +182,5 @@ fn an_edit_leaves_unrelated_shaders_unread() {
     project.set("src/other.frag", "#version 450\nvoid main() {}");
     project.build_ok();
     project.edit("src/other.frag", "{}", "{ discard; }");
-    assert_eq!(project.build_ok().ran("preprocess"), ["src/other.frag"; 4]);
+    assert_eq!(project.build_ok().ran("preprocess"), ["src/other.frag"]);
 }

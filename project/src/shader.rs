@@ -111,6 +111,10 @@ impl Shader {
         let mut source = self.source.clone();
         for (name, value) in variant.choices() {
             source.define(name, value.definition());
+            // One with parameters, such as `F(x)`, is not the word that a unit would ask for.
+            if !name.contains('(') {
+                source.axes.push(name.clone());
+            }
         }
         Shared::new(source)
     }

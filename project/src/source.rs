@@ -18,6 +18,8 @@ pub struct Source {
     pub entry: Option<Name>,
     pub env: Option<Env>,
     pub defines: Vec<(Name, Name)>,
+    /// The macros in which its shader's permutations differ, defined here or not.
+    pub axes: Vec<Name>,
     /// Values for specialization constants, by name or by id.
     pub specialize: Vec<(Name, Name)>,
     pub include: Vec<Name>,

@@ -44,7 +44,7 @@ pub use check::{Checked, Declared};
 pub use keys::{BodyKey, ItemKey, Memo, NoMemo};
 pub use lex::{Lexed, lex};
 pub use sites::Positions;
-pub use source_map::{Analysis, Frontend, Tokens};
+pub use source_map::{Analysis, Frontend, Preprocessing, Tokens};
 pub use unit::Module;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,11 +65,20 @@ pub struct Options {
     /// The names of the warnings that are not reported.
     pub silence: Vec<Name>,
     pub defines: Vec<(Name, Name)>,
+    /// Macros whose definitions are held back, in case the unit never asks for them.
+    pub withheld: Vec<Name>,
     /// The folders that `#include` searches.
     pub include: Vec<Name>,
 }
 
 impl Options {
+    /// Those that still matter after the preprocessor.
+    fn for_tokens(&self) -> Options {
+        let (defines, withheld, include) = Default::default();
+        let (entry, silence) = (self.entry.clone(), self.silence.clone());
+        Options { defines, withheld, include, entry, silence, ..*self }
+    }
+
     fn silences(&self, warning: &str) -> bool {
         self.silence.iter().any(|name| **name == *warning)
     }

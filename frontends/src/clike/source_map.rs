@@ -42,23 +42,28 @@ pub struct Analysis {
     bodies: Vec<Option<std::ops::Range<usize>>>,
 }
 
+pub enum Preprocessing {
+    /// There are no tokens after an error.
+    Done(Option<Tokens>, Vec<Diagnostic>),
+    /// The unit asks for these of the withheld macros, so nothing can be said until it has them.
+    Asks(Vec<Name>),
+}
+
 impl Frontend {
-    /// Gives no tokens after an error.
-    pub fn preprocess(
-        self,
-        files: &dyn Files,
-        path: &str,
-        options: &Options,
-    ) -> (Option<Tokens>, Vec<Diagnostic>) {
+    pub fn preprocess(self, files: &dyn Files, path: &str, options: &Options) -> Preprocessing {
         let Source { preprocessed, dialect, surroundings, guessed_stage } =
             self.0.preprocess(files, path, options, Tracing::Off);
+        if !preprocessed.asked.is_empty() {
+            let asked = preprocessed.asked.iter().map(|name| name.text().into());
+            return Preprocessing::Asks(asked.collect());
+        }
         let (mut tokens, mut diagnostics) = (preprocessed.tokens, preprocessed.warnings);
         if options.silences("preprocessor") {
             diagnostics.clear();
         }
         if let Some(error) = preprocessed.error {
             diagnostics.push(error);
-            return (None, diagnostics);
+            return Preprocessing::Done(None, diagnostics);
         }
         let [before, after] = surroundings
             .map(|text| lex(text).0.iter().map(|token| token.bare()).collect::<Vec<_>>());
@@ -66,7 +71,7 @@ impl Frontend {
         tokens.extend(after);
         tokens.shrink_to_fit();
         let dialect = Shared::new(dialect);
-        let options = Options { defines: Vec::new(), include: Vec::new(), ..options.clone() };
+        let options = options.for_tokens();
         let spelling = Fingerprint::of_bytes(Token::as_bytes(&tokens));
         let tokens = Tokens {
             fingerprint: Fingerprint::of(&(
@@ -84,7 +89,7 @@ impl Frontend {
             prelude: before.len(),
             guessed_stage,
         };
-        (Some(tokens), diagnostics)
+        Preprocessing::Done(Some(tokens), diagnostics)
     }
 
     fn source_map<'a>(
@@ -229,6 +234,20 @@ impl Tokens {
             [entry] if self.guessed_stage && !entry.stage().is_ray() => Some(entry.stage()),
             _ => None,
         }
+    }
+}
+
+impl PartialEq for Frontend {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.name() == other.0.name()
+    }
+}
+
+impl Eq for Frontend {}
+
+impl std::hash::Hash for Frontend {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.name().hash(state);
     }
 }
 

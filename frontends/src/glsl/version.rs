@@ -81,7 +81,7 @@ pub fn preprocess<'a>(
     let first = guessed(written);
     let (mut preprocessed, mut dialect) = run(first);
     let second = guessed(&preprocessed.tokens);
-    if second.1 && (!first.1 || second.0 > first.0) {
+    if preprocessed.asked.is_empty() && second.1 && (!first.1 || second.0 > first.0) {
         (preprocessed, dialect) = run(second);
     }
     let is_shadertoy = dialect.version == 300 && options.stage == Some(Stage::Fragment);

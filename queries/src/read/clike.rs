@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use salsa::{HashEqLike, Lookup};
 use shadekiln_frontends::clike::{
-    Analysis, BodyKey, Checked, Declared, Frontend, ItemKey, Memo, Options, Tokens,
+    Analysis, BodyKey, Checked, Declared, Frontend, ItemKey, Memo, Options, Preprocessing, Tokens,
 };
-use shadekiln_ir::{Diagnostic, Fingerprint, Name, Result, Symbol};
+use shadekiln_ir::{Diagnostic, Fingerprint, Name, Result, Shared, Symbol};
 
 use super::includes::Includes;
 use super::{Body, Pieces, Reading};
-use crate::{Db, Phase, REVISIONS, Source, Subject};
+use crate::reads::Reads;
+use crate::{Db, File, Phase, REVISIONS, Source, Subject};
 
 /// Finds a key by its fingerprint. The key itself is built only if it is new.
 struct Probe<'a, Key> {
@@ -103,44 +104,96 @@ pub(crate) fn options(source: &Source) -> Options {
         hlsl_version: source.hlsl_version,
         silence: source.silence.clone(),
         defines: source.defines.clone(),
+        withheld: Vec::new(),
         include: source.include.clone(),
     }
 }
 
-fn preprocess(
-    db: &dyn Db,
+/// A run of the preprocessor, which is told only of the axes that the unit is known to ask for.
+#[salsa::interned(revisions = REVISIONS)]
+struct PreprocessKey<'db> {
+    #[returns(copy)]
     frontend: Frontend,
-    includes: &Includes,
-    path: &Name,
-    options: &Options,
-) -> Result<(Option<Tokens>, Vec<Diagnostic>)> {
-    let run = || frontend.preprocess(includes, path, options);
-    let (tokens, mut diagnostics) = db.context().log.time(Phase::Preprocess, path.into(), run);
-    includes.explain(path, &mut diagnostics)?;
-    Ok((tokens, diagnostics))
+    path: Name,
+    options: Shared<Options>,
+}
+
+#[derive(PartialEq, salsa::SalsaValue)]
+struct Preprocessed<'db> {
+    /// The axes that it still has to be told of. If there are any, it has nothing else.
+    asks: Vec<Name>,
+    /// Absent after an error.
+    stream: Option<TokenStream<'db>>,
+    diagnostics: Vec<Diagnostic>,
+    reads: Vec<File>,
+}
+
+#[salsa::tracked]
+fn preprocessed<'db>(db: &'db dyn Db, key: PreprocessKey<'db>) -> Preprocessed<'db> {
+    let (path, mut reads) = (key.path(db), Reads::new(db));
+    let includes = Includes::new(db, &mut reads);
+    let run = || key.frontend(db).preprocess(&includes, path, key.options(db));
+    match db.context().log.time(Phase::Preprocess, path.into(), run) {
+        Preprocessing::Asks(asks) => {
+            Preprocessed { asks, stream: None, diagnostics: Vec::new(), reads: Vec::new() }
+        }
+        Preprocessing::Done(mut tokens, mut diagnostics) => {
+            if let Err(error) = includes.explain(path, &mut diagnostics) {
+                (tokens, diagnostics) = (None, vec![error]);
+            }
+            let stream = tokens.map(|tokens| TokenStream::new(db, tokens));
+            Preprocessed { asks: Vec::new(), stream, diagnostics, reads: reads.files }
+        }
+    }
+}
+
+/// Preprocesses a unit, and returns the options that it took.
+///
+/// Most shaders test only a few of their workspace's axes. So a unit starts with all of them
+/// withheld, and is given those that it asks for until it asks for no more. Permutations that
+/// differ only in the rest share every run.
+fn preprocess<'db>(
+    reading: &mut Reading<'db>,
+    frontend: Frontend,
+) -> (&'db Preprocessed<'db>, &'db Options) {
+    let (db, source) = (reading.db, reading.source);
+    let (mut withheld, mut stage) = (source.axes.clone(), source.stage().ok());
+    loop {
+        let mut options = Options { withheld: withheld.clone(), stage, ..options(source) };
+        options.defines.retain(|(name, _)| !withheld.contains(name));
+        let key = PreprocessKey::new(db, frontend, &source.path, Shared::new(options));
+        let found = preprocessed(db, key);
+        if !found.asks.is_empty() {
+            withheld.retain(|name| !found.asks.contains(name));
+            continue;
+        }
+        for file in &found.reads {
+            reading.reads.add(*file);
+        }
+        // A macro may have had to tell the stage before that was known.
+        let corrected =
+            |stream: TokenStream<'db>| stream.tokens(db).corrected_stage(analyzed(db, stream));
+        match found.stream.and_then(corrected) {
+            Some(known) => stage = Some(known),
+            None => return (found, key.options(db)),
+        }
+    }
 }
 
 pub(super) fn read(reading: &mut Reading, frontend: Frontend) -> Result<Pieces> {
-    let (db, path, mut options) = (reading.db, &reading.source.path, options(reading.source));
-    let includes = Includes::new(reading);
-    let mut debug = None;
-    let (module, mut diagnostics) = loop {
-        let (tokens, mut diagnostics) = preprocess(db, frontend, &includes, path, &options)?;
-        let Some(tokens) = tokens else { break (None, diagnostics) };
-        let analysis = analyzed(db, TokenStream::new(db, &tokens));
-        // The stage was not known until now, and a macro had to tell it.
-        if let Some(stage) = tokens.corrected_stage(analysis) {
-            options.stage = Some(stage);
-            continue;
-        }
-        diagnostics.extend(frontend.diagnostics(&includes, path, &options, &tokens, analysis));
-        debug = frontend.debug_info(&includes, path, &options, &tokens, analysis);
-        break (analysis.module.as_ref(), diagnostics);
-    };
+    let (found, options) = preprocess(reading, frontend);
+    let (db, path) = (reading.db, &reading.source.path);
+    let (mut module, mut diagnostics) = (None, found.diagnostics.clone());
+    if let Some(stream) = found.stream {
+        let (tokens, analysis) = (stream.tokens(db), analyzed(db, stream));
+        let includes = Includes::new(db, &mut reading.reads);
+        diagnostics.extend(frontend.diagnostics(&includes, path, options, tokens, analysis));
+        reading.debug = frontend.debug_info(&includes, path, options, tokens, analysis);
+        module = analysis.module.as_ref();
+    }
     let last_error =
         diagnostics.iter().rposition(Diagnostic::is_error).map(|at| diagnostics.remove(at));
     reading.diagnostics.extend(diagnostics);
-    reading.debug = debug;
     if let Some(error) = last_error {
         return Err(error);
     }
@@ -154,25 +207,9 @@ pub(super) fn locate(
     diagnostic: Diagnostic,
     function: Option<&Symbol>,
 ) -> Diagnostic {
-    let (db, path, mut options) = (reading.db, &reading.source.path, options(reading.source));
-    let includes = Includes::new(reading);
-    loop {
-        let Some(tokens) = frontend.preprocess(&includes, path, &options).0 else {
-            return diagnostic;
-        };
-        match tokens.corrected_stage(analyzed(db, TokenStream::new(db, &tokens))) {
-            Some(stage) => options.stage = Some(stage),
-            None => {
-                return frontend.locate(
-                    &includes,
-                    path,
-                    &options,
-                    &tokens,
-                    &Queries(db),
-                    diagnostic,
-                    function,
-                );
-            }
-        }
-    }
+    let (found, options) = preprocess(reading, frontend);
+    let Some(stream) = found.stream else { return diagnostic };
+    let (db, path) = (reading.db, &reading.source.path);
+    let (includes, tokens) = (Includes::new(db, &mut reading.reads), stream.tokens(db));
+    frontend.locate(&includes, path, options, tokens, &Queries(db), diagnostic, function)
 }

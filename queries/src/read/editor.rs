@@ -4,7 +4,8 @@ use shadekiln_frontends::clike::editor::View;
 
 use super::clike::{Queries, options};
 use super::includes::Includes;
-use super::{Reading, SourceKey, parsed};
+use super::{SourceKey, parsed};
+use crate::reads::Reads;
 use crate::{Db, Language};
 
 /// Gives `None` for a unit in another language. One that an outside compiler builds is read by ours.
@@ -21,8 +22,8 @@ pub fn inspect<'db, R>(
         Language::Hlsl => shadekiln_frontends::hlsl::HLSL,
         _ => return None,
     };
-    let mut reading = Reading::new(db, key);
-    let includes = Includes::new(&mut reading);
+    let mut reads = Reads::new(db);
+    let includes = Includes::new(db, &mut reads);
     // salsa never collects what is first interned outside a query, so the query goes first.
     let intern = || {
         if source.compiler.is_none() {

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use shadekiln_frontends::clike::{self, Lexed, Positions};
 use shadekiln_ir::{Code, Diagnostic, Name, Result, Span};
 
-use super::Reading;
-use crate::reads::similar_path;
+use crate::reads::{Reads, similar_path};
 use crate::{Contents, Db, File};
 
 /// Holds no positions, so an edit of a comment stops here.
@@ -30,7 +29,7 @@ fn text(db: &dyn Db, file: File) -> Name {
 
 pub(super) struct Includes<'a, 'db> {
     db: &'db dyn Db,
-    reading: RefCell<&'a mut Reading<'db>>,
+    reads: RefCell<&'a mut Reads<'db>>,
     /// What to say of a file that was not opened.
     hint: RefCell<Option<String>>,
     /// An include that is there and cannot be read. Another of its name must not stand in for it.
@@ -38,9 +37,9 @@ pub(super) struct Includes<'a, 'db> {
 }
 
 impl<'a, 'db> Includes<'a, 'db> {
-    pub fn new(reading: &'a mut Reading<'db>) -> Self {
+    pub fn new(db: &'db dyn Db, reads: &'a mut Reads<'db>) -> Self {
         let (hint, unreadable) = Default::default();
-        Includes { db: reading.db, reading: RefCell::new(reading), hint, unreadable }
+        Includes { db, reads: RefCell::new(reads), hint, unreadable }
     }
 
     /// Adds to the preprocessor's diagnostics what only the file system knows: why a file could
@@ -61,7 +60,7 @@ impl<'a, 'db> Includes<'a, 'db> {
 
 impl clike::Files for Includes<'_, '_> {
     fn open(&self, path: &str) -> Option<(Name, Lexed)> {
-        let file = self.reading.borrow_mut().file(path);
+        let file = self.reads.borrow_mut().file(path);
         let name = file.path(self.db);
         match lexed(self.db, file) {
             Ok(Some(lexed)) => return Some((name.clone(), lexed.clone())),

@@ -77,9 +77,7 @@ impl<'a> View<'a> {
                 self.tokens,
                 shadekiln_ir::Shared::new(self.dialect.clone()),
             );
-            let options =
-                Options { defines: Vec::new(), include: Vec::new(), ..self.options.clone() };
-            let stage = match self.language.build(&mut unit, &options) {
+            let stage = match self.language.build(&mut unit, &self.options.for_tokens()) {
                 Some(module) if module.interface.entry_points.len() == 1 => {
                     Some(module.interface.entry_points[0].stage())
                 }

@@ -1,5 +1,6 @@
 //! The macros that are defined at one point of a unit.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use super::Placed;
@@ -37,9 +38,12 @@ impl Slot {
     const UNUSED: Slot = Slot(0);
     /// After an `#undef`, which also hides a predefined macro.
     const UNDEFINED: Slot = Slot(1);
+    /// The build may define it, and has not said how.
+    const WITHHELD: Slot = Slot(2);
+    const FIRST_DEFINITION: u32 = 3;
 
     fn definition(self) -> Option<usize> {
-        (self.0 as usize).checked_sub(2)
+        self.0.checked_sub(Slot::FIRST_DEFINITION).map(|index| index as usize)
     }
 }
 
@@ -48,11 +52,14 @@ pub struct Macros {
     slots: Vec<Slot>,
     definitions: Vec<Macro>,
     pub bodies: Vec<Part>,
+    /// The withheld macros that were looked up.
+    pub asked: RefCell<Vec<Token>>,
 }
 
 impl Default for Macros {
     fn default() -> Macros {
-        let mut macros = Macros { slots: Vec::new(), definitions: Vec::new(), bodies: Vec::new() };
+        let (slots, definitions, bodies, asked) = Default::default();
+        let mut macros = Macros { slots, definitions, bodies, asked };
         // A stray `#` is an error, so it must not pass unseen.
         macros.undefine(Token::HASH);
         macros
@@ -60,9 +67,25 @@ impl Default for Macros {
 }
 
 impl Macros {
+    /// Every question about a name comes through here.
     #[inline]
     fn slot(&self, name: Token) -> Slot {
-        self.slots.get(name.index()).copied().unwrap_or(Slot::UNUSED)
+        match self.slots.get(name.index()) {
+            Some(&Slot::WITHHELD) => {
+                self.ask(name.bare());
+                Slot::UNUSED
+            }
+            Some(&slot) => slot,
+            None => Slot::UNUSED,
+        }
+    }
+
+    #[cold]
+    fn ask(&self, name: Token) {
+        let mut asked = self.asked.borrow_mut();
+        if !asked.contains(&name) {
+            asked.push(name);
+        }
     }
 
     fn set_slot(&mut self, name: Token, slot: Slot) {
@@ -110,12 +133,16 @@ impl Macros {
     }
 
     pub fn insert(&mut self, name: Token, definition: Macro) {
-        self.set_slot(name, Slot(self.definitions.len() as u32 + 2));
+        self.set_slot(name, Slot(self.definitions.len() as u32 + Slot::FIRST_DEFINITION));
         self.definitions.push(definition);
     }
 
     pub fn undefine(&mut self, name: Token) {
         self.set_slot(name, Slot::UNDEFINED);
+    }
+
+    pub fn withhold(&mut self, name: Token) {
+        self.set_slot(name, Slot::WITHHELD);
     }
 
     pub fn are_alike(&self, a: &Macro, b: &Macro) -> bool {

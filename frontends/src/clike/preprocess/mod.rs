@@ -40,6 +40,8 @@ pub struct Preprocessed<'a> {
     pub warnings: Vec<Diagnostic>,
     /// The tokens end where it was met.
     pub error: Option<Diagnostic>,
+    /// The withheld macros that it looked up, and took to be undefined.
+    pub asked: Vec<Token>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,13 +60,14 @@ pub fn preprocess<'a>(
 ) -> Preprocessed<'a> {
     let mut preprocessor = Preprocessor::new(files, options, rules, tracing);
     let error = preprocessor.run(path).err();
-    let Preprocessor { output, provenance, sites, warnings, .. } = preprocessor;
+    let Preprocessor { output, provenance, sites, warnings, macros, .. } = preprocessor;
     Preprocessed {
         tokens: output,
         provenance: provenance.unwrap_or_default(),
         sites,
         warnings,
         error,
+        asked: macros.asked.into_inner(),
     }
 }
 
@@ -245,6 +248,9 @@ impl<'a, 'o> Preprocessor<'a, 'o> {
     fn define_options(&mut self) -> Result<()> {
         let (mut text, mut line) = (String::new(), Vec::new());
         let options = self.options;
+        for name in &options.withheld {
+            self.macros.withhold(Token::word(name));
+        }
         for (name, value) in &options.defines {
             text.clear();
             text.extend([name, " ", value]);
