@@ -86,6 +86,16 @@ fn permutations_share_the_preprocessor_over_the_axes_that_they_never_ask_for() {
 }
 
 #[test]
+fn a_shader_that_demands_its_axes_one_by_one_is_not_preprocessed_for_each() {
+    let axes: String = (0..20).map(|n| format!("A{n} = [1]\n")).collect();
+    let config = format!("[[shader]]\npath = 'a.frag'\n[shader.permutations]\n{axes}");
+    let tests: String = (0..20).map(|n| format!("#ifndef A{n}\n#error\n#endif\n")).collect();
+    let build =
+        Project::new(&[("workspace.toml", &config), ("a.frag", &fragment(&tests))]).build_ok();
+    assert_eq!(build.ran("preprocess").len(), 5);
+}
+
+#[test]
 fn an_axis_is_seen_however_it_is_named() {
     for body in [
         "#define JOIN(a, b) a ## b\no = JOIN(UN, USED);",

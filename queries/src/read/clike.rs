@@ -158,13 +158,16 @@ fn preprocess<'db>(
 ) -> (&'db Preprocessed<'db>, &'db Options) {
     let (db, source) = (reading.db, reading.source);
     let (mut withheld, mut stage) = (source.axes.clone(), source.stage().ok());
+    // A unit that stops at each missing macro asks for one at a time. It gets all after this many runs.
+    let mut runs_left = 4;
     loop {
         let mut options = Options { withheld: withheld.clone(), stage, ..options(source) };
         options.defines.retain(|(name, _)| !withheld.contains(name));
         let key = PreprocessKey::new(db, frontend, &source.path, Shared::new(options));
         let found = preprocessed(db, key);
         if !found.asks.is_empty() {
-            withheld.retain(|name| !found.asks.contains(name));
+            runs_left -= 1;
+            withheld.retain(|name| runs_left > 0 && !found.asks.contains(name));
             continue;
         }
         for file in &found.reads {
