@@ -142,7 +142,7 @@ pub struct FunctionDecl {
     pub parameters: Vec<Parameter>,
     pub annotations: Vec<Attribute>,
     pub is_const: bool,
-    /// Which of its item's bodies it has. Bodies are parsed apart.
+    /// Which of its item's bodies it has, or inside a body, the index of its `{`. Bodies are parsed apart.
     pub body: Option<u32>,
 }
 
@@ -304,6 +304,34 @@ pub enum ExprKind {
 }
 
 impl Expr {
+    /// Whether one of these words stands in it as a value or a callee.
+    pub fn mentions(&self, names: &[Token]) -> bool {
+        let any = |list: &[Expr]| list.iter().any(|it| it.mentions(names));
+        match &self.kind {
+            ExprKind::Literal(_) | ExprKind::Text(_) => false,
+            ExprKind::Name(word) => names.contains(&word.token),
+            ExprKind::Path(path) => names.contains(&path.word().token),
+            ExprKind::Unary(_, inner)
+            | ExprKind::Member(inner, _)
+            | ExprKind::Cast(_, inner)
+            | ExprKind::Increment { target: inner, .. } => inner.mentions(names),
+            ExprKind::Binary(first, rest) => {
+                first.mentions(names) || rest.iter().any(|it| it.1.mentions(names))
+            }
+            ExprKind::Assign(_, a, b) | ExprKind::Index(a, b) => {
+                a.mentions(names) || b.mentions(names)
+            }
+            ExprKind::Conditional(parts) => any(&parts[..]),
+            ExprKind::Sequence(list) | ExprKind::Construct(_, list) | ExprKind::List(list) => {
+                any(list)
+            }
+            ExprKind::Call(callee, arguments) => callee.mentions(names) || any(arguments),
+            ExprKind::SizeOf(operand) => {
+                matches!(&**operand, TypeOrValue::Value(value) if value.mentions(names))
+            }
+        }
+    }
+
     pub fn new(kind: ExprKind, at: TokenRange) -> Expr {
         let any = |list: &[Expr]| list.iter().any(|it| it.may_write);
         let may_write = match &kind {

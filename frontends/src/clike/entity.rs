@@ -87,13 +87,23 @@ impl Param {
 }
 
 /// All that a body is checked against, besides the declarations that it names.
-#[derive(Debug, Hash)]
+#[derive(Clone, Debug, Hash)]
 pub struct Definition {
     pub signature: Shared<Signature>,
     pub parameter_names: Vec<Token>,
     /// The item that holds the body, by the fingerprint of its head, and which of its bodies it is.
     pub body: (Fingerprint, u32),
     pub context: Context,
+    pub local: Option<LocalMethod>,
+}
+
+/// A method of a struct that is declared inside a function, whose body holds the method's.
+#[derive(Clone, Debug, Hash)]
+pub struct LocalMethod {
+    /// Where its `{` is in the outermost body.
+    pub start: u32,
+    /// What the function has declared. The unit's scope holds none of that.
+    pub entities: Vec<Entity>,
 }
 
 /// Where a declaration stands.

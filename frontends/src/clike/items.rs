@@ -84,6 +84,20 @@ pub fn split(tokens: &[Token], has_scopes: bool) -> Vec<Item> {
     splitter.items
 }
 
+/// The index after the `}` that closes the `{` at `start`, or else the end.
+pub fn end_of_braces(tokens: &[Token], start: usize) -> usize {
+    let mut depth = 0usize;
+    for (at, &token) in tokens.iter().enumerate().skip(start) {
+        match token {
+            Token::OPEN_BRACE => depth += 1,
+            Token::CLOSE_BRACE if depth <= 1 => return at + 1,
+            Token::CLOSE_BRACE => depth -= 1,
+            _ => {}
+        }
+    }
+    tokens.len()
+}
+
 struct Splitter<'a> {
     tokens: &'a [Token],
     at: usize,

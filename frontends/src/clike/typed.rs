@@ -114,6 +114,14 @@ impl Place {
 }
 
 impl Typed {
+    /// Whether it is a constant or a `static` variable.
+    pub fn outlives_its_function(&self) -> bool {
+        match &self.form {
+            Form::Place(place) => place.root.global().is_some() && place.path.is_empty(),
+            _ => self.constant().is_some(),
+        }
+    }
+
     pub const VOID: Typed =
         Typed { ty: Ty::Void, form: Form::Nothing, precision: Precision::Unstated };
 

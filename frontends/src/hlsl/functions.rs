@@ -46,6 +46,10 @@ pub fn declare(checker: &mut Checker, syntax: &FunctionDecl) -> Outcome<()> {
 
 /// A declaration inside a function announces one of the global scope.
 pub fn declare_local(checker: &mut Checker, syntax: &FunctionDecl) -> Outcome<()> {
+    if syntax.body.is_some() {
+        checker.declare_broken(syntax.name.word());
+        return checker.fail(syntax.name.word().at, "a function cannot be defined inside another");
+    }
     let signature =
         types::in_struct(checker, &"".into(), None, |checker| signature(checker, syntax, ""))?;
     checker.redeclare(syntax.name.word(), Overload::plain(&Shared::new(signature)));

@@ -431,15 +431,25 @@ pub fn buffer(checker: &mut Checker, syntax: &BlockDecl) -> Outcome<()> {
     qualifiers::attributes(checker, &syntax.head.attributes, &mut qualifiers)?;
     qualifiers::attributes(checker, &syntax.annotations, &mut qualifiers)?;
     let mut variables = Vec::new();
+    // Members have no place until all are known, so a `static` that reads one has to wait too.
+    let (mut waiting, mut waiting_names) = (Vec::new(), Vec::new());
     for member in syntax.members.iter().flatten() {
         let Decl::Variables(ty, declarators) = member else {
             _ = declare::declaration(checker, member);
             continue;
         };
+        let names = declarators.iter().map(|declarator| declarator.name.word().token);
         if ty.qualifiers.iter().any(|word| matches!(word.text(), "static" | "groupshared")) {
-            _ = declare::declaration(checker, member);
+            let mut values = declarators.iter().flat_map(|declarator| &declarator.initializer);
+            if values.any(|value| value.mentions(&waiting_names)) {
+                waiting.push(member);
+                waiting_names.extend(names);
+            } else {
+                _ = declare::declaration(checker, member);
+            }
             continue;
         }
+        waiting_names.extend(names);
         let base = types::resolve(checker, ty);
         for declarator in declarators {
             let name = declarator.name.word();
@@ -492,6 +502,9 @@ pub fn buffer(checker: &mut Checker, syntax: &BlockDecl) -> Outcome<()> {
             Ok(value) => _ = checker.declare(*name, Meaning::Value(value)),
             Err(_) => checker.declare_broken(*name),
         }
+    }
+    for member in waiting {
+        _ = declare::declaration(checker, member);
     }
     Ok(())
 }

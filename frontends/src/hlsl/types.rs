@@ -273,7 +273,8 @@ fn declare_struct(checker: &mut Checker, syntax: &StructDecl) -> Outcome<Ty> {
     }
     let own =
         if name.token == Token::NOTHING { unnamed_struct(syntax) } else { name.text().into() };
-    let path = qualify(&checker.context.scope, &own);
+    let scope = checker.scope_for_type();
+    let path = qualify(&scope, &own);
     let ty = struct_fields(checker, syntax, name.token, path, None)
         .inspect_err(|_| checker.declare_broken(name))?;
     let meaning = Meaning::Type(ty.clone(), Qualifiers::default());
@@ -282,8 +283,19 @@ fn declare_struct(checker: &mut Checker, syntax: &StructDecl) -> Outcome<Ty> {
     } else {
         checker.declare(name, meaning)?
     }
+    if checker.declares_locals() && has_methods(syntax) {
+        checker.share_locals(&scope);
+    }
     struct_methods(checker, syntax, &ty);
     Ok(ty)
+}
+
+/// Counts those of the structs inside it too.
+fn has_methods(syntax: &StructDecl) -> bool {
+    syntax.members.iter().flatten().any(|member| match member {
+        Decl::Variables(ty, _) => matches!(&ty.base, BaseType::Struct(inner) if has_methods(inner)),
+        member => is_method(member),
+    })
 }
 
 /// A struct with no name is called after its members, which tells it from most others.
@@ -448,7 +460,7 @@ fn declare_enum(checker: &mut Checker, syntax: &EnumDecl, whole: &TypeExpr) -> O
         },
     };
     let name = syntax.name.unwrap_or(Word { token: Token::NOTHING, at: whole.at });
-    let path = qualify(&checker.context.scope, syntax.name.map_or("enum", Word::text));
+    let path = qualify(&checker.scope_for_type(), syntax.name.map_or("enum", Word::text));
     let ty =
         Ty::Enum(Shared::new(Enum { path: path.clone(), underlying, is_scoped: syntax.is_scoped }));
     checker.declare(name, Meaning::Type(ty.clone(), Qualifiers::default()))?;

@@ -6,7 +6,7 @@ use shadekiln_ir::Operand;
 use spirv::Decoration;
 
 use super::precise::mark_precise;
-use super::{Checker, Frame, Needs, Usage};
+use super::{Checker, Frame, Needs};
 use crate::clike::ast::{Stmt, TokenRange, Word};
 use crate::clike::emit::Emitter;
 use crate::clike::entity::{Definition, Meaning, Passing};
@@ -35,23 +35,7 @@ fn parameter_id(index: usize) -> LocalId {
 
 pub fn check_body(key: &BodyKey) -> Checked {
     let definition = &key.definition;
-    let start = |earlier: Option<Usage>| {
-        let (environment, context) = (key.environment.clone(), definition.context.clone());
-        let mut checker = Checker::new(
-            key.language,
-            key.dialect.clone(),
-            environment,
-            context,
-            definition.body.0,
-        );
-        checker.earlier = earlier;
-        checker.code = Emitter::new(key.symbol());
-        if let Some(owner) = &definition.context.owner {
-            _ = key.language.complete(&mut checker, owner, TokenRange::one(0));
-        }
-        checker
-    };
-    let mut checker = start(None);
+    let mut checker = Checker::for_body(key);
     let (statements, syntax_errors) = {
         let names = |path: &[Token]| checker.name_kind(path);
         let mut parser = Parser::new(&key.tokens, key.language, &key.dialect, &names);
@@ -76,11 +60,15 @@ pub fn check_body(key: &BodyKey) -> Checked {
     if !checker.has_errors()
         && (usage.writes.iter().any(is_surprise) || !usage.variable_offsets.is_empty())
     {
-        checker = start(Some(std::mem::take(&mut checker.usage)));
+        let earlier = std::mem::take(&mut checker.usage);
+        checker = Checker::for_body(key);
+        checker.earlier = Some(earlier);
         checker.body(key, &statements);
     }
 
     let has_errors = checker.has_errors();
+    let methods = checker.local_methods();
+    checker.declared.needs.instances.extend(methods);
     let Checker { code, declared, usage, .. } = checker;
     let lowered = (!has_errors).then(|| {
         let mut function = code.finish();
@@ -117,6 +105,23 @@ fn likely_writes(tokens: &[Token], definition: &Definition) -> Vec<(LocalId, u32
 }
 
 impl Checker {
+    pub(super) fn for_body(key: &BodyKey) -> Checker {
+        let definition = &key.definition;
+        let (dialect, environment) = (key.dialect.clone(), key.environment.clone());
+        let context = definition.context.clone();
+        let mut checker =
+            Checker::new(key.language, dialect, environment, context, definition.body.0);
+        checker.code = Emitter::new(key.symbol());
+        checker.definition = Some(definition.clone());
+        if let Some(local) = &definition.local {
+            checker.instantiated.clone_from(&local.entities);
+        }
+        if let Some(owner) = &definition.context.owner {
+            _ = key.language.complete(&mut checker, owner, TokenRange::one(0));
+        }
+        checker
+    }
+
     fn is_value_parameter(&self, id: LocalId, definition: &Definition) -> bool {
         let parameter = definition.signature.parameters.get((u32::MAX - id) as usize);
         parameter.is_some_and(|parameter| !parameter.is_output())

@@ -11,7 +11,7 @@ use spirv::{Decoration, StorageClass};
 use super::{Checker, void_symbol};
 use crate::clike::ast::{TokenRange, Word};
 use crate::clike::emit::Emitter;
-use crate::clike::entity::{Definition, Meaning, Overload, Param, Passing, Signature};
+use crate::clike::entity::{Definition, LocalMethod, Meaning, Overload, Param, Passing, Signature};
 use crate::clike::lowered::Lowered;
 use crate::clike::problem::{Anchor, Outcome, Problem};
 use crate::clike::qualifiers::{Flags, Qualifiers};
@@ -265,7 +265,19 @@ impl Checker {
         body: u32,
     ) -> Shared<Definition> {
         let (signature, context) = (signature.clone(), self.context.clone());
-        Shared::new(Definition { signature, parameter_names, body: (self.item, body), context })
+        let mut definition = Definition {
+            signature,
+            parameter_names,
+            body: (self.item, body),
+            context,
+            local: None,
+        };
+        if let Some(outer) = self.enclosing() {
+            let start = outer.local.as_ref().map_or(0, |local| local.start) + body;
+            definition.body = outer.body;
+            definition.local = Some(LocalMethod { start, entities: Vec::new() });
+        }
+        Shared::new(definition)
     }
 
     /// Declares a function that is no template, and notes its body for the unit to check.

@@ -11,6 +11,7 @@ mod control;
 mod convert;
 mod declare;
 mod expression;
+mod local_types;
 mod memory;
 mod names;
 mod precise;
@@ -71,7 +72,7 @@ pub struct Declared {
 /// What code asks of the rest of its unit.
 #[derive(Default)]
 pub struct Needs {
-    /// The instances of templates that it calls.
+    /// The instances of templates that it calls, and the methods of its local structs.
     pub instances: Vec<Shared<Definition>>,
     /// Arrays with no size, each with a size that its constant indices imply.
     pub sizes: Vec<(Token, u32)>,
@@ -124,6 +125,10 @@ pub struct Checker {
     /// How many templates are being instantiated.
     pub depth: usize,
     environment: Arc<Environment>,
+    /// The function whose body it was started on.
+    definition: Option<Shared<Definition>>,
+    /// How many types that body has declared.
+    local_types: u32,
     locals: Vec<Local>,
     /// Where the locals of the innermost block start.
     block_start: usize,
@@ -159,6 +164,8 @@ impl Checker {
             instantiated: Vec::new(),
             depth: 0,
             environment,
+            definition: None,
+            local_types: 0,
             locals: Vec::new(),
             block_start: 0,
             doubtful: Vec::new(),

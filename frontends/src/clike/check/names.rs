@@ -197,6 +197,12 @@ impl Checker {
             Some(Meaning::Type(..)) => "a type",
             Some(Meaning::Template(_)) => "a template",
             Some(Meaning::Namespace) => "a namespace",
+            Some(Meaning::Reserved) if self.enclosing().is_some_and(|it| it.local.is_some()) => {
+                let message =
+                    format!("`{}` belongs to the function around this struct", name.token);
+                return self
+                    .refuse(Problem::error(name.at, message).help("pass it as an argument"));
+            }
             Some(Meaning::Reserved) => "the name of a block",
         };
         self.fail(name.at, format!("`{}` is {what}, and not a value", name.token))

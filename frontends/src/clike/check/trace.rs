@@ -5,7 +5,6 @@ use shadekiln_ir::{Const, Name};
 
 use super::Checker;
 use crate::clike::ast::{Decl, Stmt, TokenRange};
-use crate::clike::emit::Emitter;
 use crate::clike::entity::Signature;
 use crate::clike::keys::BodyKey;
 use crate::clike::typed::Typed;
@@ -30,20 +29,7 @@ impl Trace {
 
     /// Adds what checking these statements as the body of `key` finds.
     pub fn add_body(&mut self, key: &BodyKey, statements: &[Stmt]) {
-        let definition = &key.definition;
-        let (environment, context) = (key.environment.clone(), definition.context.clone());
-        let mut checker = Checker::new(
-            key.language,
-            key.dialect.clone(),
-            environment,
-            context,
-            definition.body.0,
-        );
-        checker.code = Emitter::new(key.symbol());
-        if let Some(owner) = &definition.context.owner {
-            _ = key.language.complete(&mut checker, owner, TokenRange::one(0));
-        }
-        self.record(checker, |checker| checker.body(key, statements));
+        self.record(Checker::for_body(key), |checker| checker.body(key, statements));
     }
 
     pub fn add_declarations(&mut self, checker: Checker, declarations: &[Decl]) {

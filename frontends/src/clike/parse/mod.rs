@@ -7,6 +7,7 @@ mod statement;
 
 use super::ast::{Dimensions, Path, TokenRange, Word};
 use super::dialect::Dialect;
+use super::items;
 use super::language::Language;
 use super::limits;
 use super::problem::{Outcome, Problem, Reported};
@@ -341,10 +342,17 @@ impl<'a> Parser<'a> {
         Ok(dimensions)
     }
 
-    /// Ends a function's declaration, and gives the number of its body if it has one.
+    /// Ends a function's declaration, and gives the number of its body if it has one. Inside
+    /// another body, that is the index of its `{`.
     pub fn function_body(&mut self) -> Outcome<Option<u32>> {
         if self.peek() != Token::OPEN_BRACE {
             return self.semicolon().map(|()| None);
+        }
+        if self.in_body && self.language.rules(self.dialect).has_scopes {
+            let start = self.at;
+            self.at = items::end_of_braces(self.tokens, start) - 1;
+            self.bump();
+            return Ok(Some(start as u32));
         }
         if self.in_body {
             return Err(self.report(Problem::unsupported(

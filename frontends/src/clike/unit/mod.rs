@@ -219,7 +219,7 @@ impl<'a> Unit<'a> {
         is_instance: bool,
     ) -> Option<Arc<Checked>> {
         // Where braces are misplaced, the parser and the splitter may not agree on the bodies.
-        let Some(body) = self.items[item].bodies.get(definition.body.1 as usize).cloned() else {
+        let Some(body) = self.body_tokens(definition, item) else {
             let at = TokenRange::one(self.items[item].tokens.start);
             self.problems.push(Problem::error(
                 at,
@@ -230,7 +230,7 @@ impl<'a> Unit<'a> {
         let checked = self.check(definition, item, is_instance, Variant::default());
         for problem in &checked.problems {
             let mut problem = moved(problem, |token| body.start + token);
-            if is_instance && problem.diagnostic.help.is_none() {
+            if is_instance && definition.local.is_none() && problem.diagnostic.help.is_none() {
                 problem = problem.help(format!(
                     "in the instance `{}`",
                     definition.signature.symbol.display_name()
@@ -260,7 +260,7 @@ impl<'a> Unit<'a> {
         is_instance: bool,
         variant: Variant,
     ) -> Arc<Checked> {
-        let tokens = &self.tokens[self.items[item].bodies[definition.body.1 as usize].clone()];
+        let tokens = &self.tokens[self.body_tokens(definition, item).expect("it was added")];
         let horizon = Unit::horizon(item, is_instance);
         let seen = self.scope.fingerprint(tokens, horizon, &mut self.scratch);
         let dialect = &self.heads[item].dialect;
@@ -289,7 +289,14 @@ impl<'a> Unit<'a> {
 
     /// The tokens of a function's body.
     pub fn body_of(&self, defined: &Defined) -> Range<usize> {
-        self.items[defined.item].bodies[defined.definition.body.1 as usize].clone()
+        self.body_tokens(&defined.definition, defined.item).expect("it was added")
+    }
+
+    fn body_tokens(&self, definition: &Definition, item: usize) -> Option<Range<usize>> {
+        let body = self.items[item].bodies.get(definition.body.1 as usize)?.clone();
+        let Some(local) = &definition.local else { return Some(body) };
+        let start = body.start + local.start as usize;
+        Some(start..items::end_of_braces(&self.tokens[..body.end], start))
     }
 
     /// A place in the body of the function that `symbol` is, or was made from.

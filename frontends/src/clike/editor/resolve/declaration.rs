@@ -334,6 +334,12 @@ impl Resolver<'_> {
                 locals: self.locals.clone(),
             });
         }
+        // The words in a method of a local struct are matched by their spelling.
+        if let Some(brace) = function.body.filter(|_| self.body_start.is_some()) {
+            let (start, locals) = (self.place(brace), self.locals.len());
+            self.guess(start..crate::clike::items::end_of_braces(self.unit.tokens, start));
+            self.locals.truncate(locals);
+        }
         self.scope = outer_scope;
         // A prototype in a body stays in scope, and its parameters do not.
         self.locals
