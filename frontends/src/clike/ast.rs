@@ -108,10 +108,14 @@ pub struct StructDecl {
     pub base: Option<TypeExpr>,
     /// Absent where the struct is only announced.
     pub members: Option<Vec<Decl>>,
+    /// The first variable or typedef that is declared with it. A type with no name goes by that.
+    pub alias: Option<Token>,
 }
 
 #[derive(Clone, Debug)]
 pub struct EnumDecl {
+    /// As for a struct.
+    pub alias: Option<Token>,
     pub name: Option<Word>,
     pub is_scoped: bool,
     pub underlying: Option<TypeExpr>,

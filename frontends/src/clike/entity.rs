@@ -94,16 +94,10 @@ pub struct Definition {
     /// The item that holds the body, by the fingerprint of its head, and which of its bodies it is.
     pub body: (Fingerprint, u32),
     pub context: Context,
-    pub local: Option<LocalMethod>,
-}
-
-/// A method of a struct that is declared inside a function, whose body holds the method's.
-#[derive(Clone, Debug, Hash)]
-pub struct LocalMethod {
-    /// Where its `{` is in the outermost body.
-    pub start: u32,
-    /// What the function has declared. The unit's scope holds none of that.
-    pub entities: Vec<Entity>,
+    /// For a method of a struct that is declared inside a function: where its `{` is in that body.
+    pub local_start: Option<u32>,
+    /// The members of the local types that it may use. The unit's scope holds none of those.
+    pub local_members: Vec<Entity>,
 }
 
 /// Where a declaration stands.

@@ -270,6 +270,7 @@ fn base_type(parser: &mut Parser, ty: &mut TypeExpr) -> Outcome<()> {
         let members = Some(members(parser)?);
         name.inspect(|name| parser.declare(name.token, NameKind::Type));
         BaseType::Struct(Box::new(StructDecl {
+            alias: None,
             keyword,
             name: name.map(|name| Path::plain(name).last),
             base: None,

@@ -271,10 +271,8 @@ fn declare_struct(checker: &mut Checker, syntax: &StructDecl) -> Outcome<Ty> {
         }
         return Ok(Ty::Void);
     }
-    let own =
-        if name.token == Token::NOTHING { unnamed_struct(syntax) } else { name.text().into() };
     let scope = checker.scope_for_type();
-    let path = qualify(&scope, &own);
+    let path = qualify(&scope, &own_name("struct", name.token, syntax.alias));
     let ty = struct_fields(checker, syntax, name.token, path, None)
         .inspect_err(|_| checker.declare_broken(name))?;
     let meaning = Meaning::Type(ty.clone(), Qualifiers::default());
@@ -298,19 +296,13 @@ fn has_methods(syntax: &StructDecl) -> bool {
     })
 }
 
-/// A struct with no name is called after its members, which tells it from most others.
-fn unnamed_struct(syntax: &StructDecl) -> String {
-    let mut name = String::from("struct");
-    for member in syntax.members.iter().flatten().take(3) {
-        match member {
-            Decl::Variables(_, declarators) => {
-                name.extend(declarators.iter().take(1).flat_map(|it| ["_", it.name.word().text()]))
-            }
-            Decl::Function(function) => name.extend(["_", function.name.word().text()]),
-            _ => {}
-        }
+/// The last part of a type's path, which no other type in its scope has.
+fn own_name(keyword: &str, name: Token, alias: Option<Token>) -> String {
+    match (name, alias) {
+        (Token::NOTHING, Some(alias)) => format!("{keyword} {alias}"),
+        (Token::NOTHING, None) => keyword.into(),
+        _ => name.text().into(),
     }
-    name
 }
 
 /// Runs `declare` for the members of a struct.
@@ -460,7 +452,7 @@ fn declare_enum(checker: &mut Checker, syntax: &EnumDecl, whole: &TypeExpr) -> O
         },
     };
     let name = syntax.name.unwrap_or(Word { token: Token::NOTHING, at: whole.at });
-    let path = qualify(&checker.scope_for_type(), syntax.name.map_or("enum", Word::text));
+    let path = qualify(&checker.scope_for_type(), &own_name("enum", name.token, syntax.alias));
     let ty =
         Ty::Enum(Shared::new(Enum { path: path.clone(), underlying, is_scoped: syntax.is_scoped }));
     checker.declare(name, Meaning::Type(ty.clone(), Qualifiers::default()))?;

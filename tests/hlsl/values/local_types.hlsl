@@ -9,6 +9,11 @@ template <typename T> int wrapped_size() {
     return size_of<Wrapper>();
 }
 
+template <typename F> int at_nine(F function) { return function(9); }
+
+typedef struct { int a; } Narrow;
+typedef struct { int3 a; } Wide;
+
 int counted(int start) {
     struct Counter {
         int count;
@@ -41,6 +46,7 @@ void main() {
             struct Inner { static int add(int a, int b) { return a + b + scale - 3; } };
             return Inner::add(x, x);
         }
+        void set(inout int other) { other = 2; field += 1; }
         int operator()(int x) { return -x; }
     };
     Functions functions = { 1000 };
@@ -59,4 +65,9 @@ void main() {
         struct Same { int get() { return 2; } } second;
         v[40] = second.get(); // = 2
     }
+    v[41] = size_of<Narrow>(); // = 4
+    v[42] = size_of<Wide>(); // = 12
+    v[43] = at_nine(functions); // = -9
+    functions.set(functions.field);
+    v[44] = functions.field; // = 2
 }

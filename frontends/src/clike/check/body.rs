@@ -67,8 +67,7 @@ pub fn check_body(key: &BodyKey) -> Checked {
     }
 
     let has_errors = checker.has_errors();
-    let methods = checker.local_methods();
-    checker.declared.needs.instances.extend(methods);
+    checker.hand_over_local_methods();
     let Checker { code, declared, usage, .. } = checker;
     let lowered = (!has_errors).then(|| {
         let mut function = code.finish();
@@ -113,9 +112,7 @@ impl Checker {
             Checker::new(key.language, dialect, environment, context, definition.body.0);
         checker.code = Emitter::new(key.symbol());
         checker.definition = Some(definition.clone());
-        if let Some(local) = &definition.local {
-            checker.instantiated.clone_from(&local.entities);
-        }
+        checker.instantiated.clone_from(&definition.local_members);
         if let Some(owner) = &definition.context.owner {
             _ = key.language.complete(&mut checker, owner, TokenRange::one(0));
         }

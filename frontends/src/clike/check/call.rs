@@ -171,11 +171,12 @@ impl Checker {
         }
         self.locate(at);
         let result = self.code.maybe_op(Op::Call, &signature.symbol.result, operands);
-        for (argument, copy) in copies {
-            self.output(argument, copy)?;
-        }
+        // The object has changed during the call, and the `out` arguments only after it.
         if let Some((target, before, copy)) = write_back {
             self.write_back_receiver(&target, before, copy, at)?;
+        }
+        for (argument, copy) in copies {
+            self.output(argument, copy)?;
         }
         self.declared.needs.instances.extend(callee.instance.clone());
         let Some(result) = result else { return Ok(Typed::VOID) };

@@ -11,7 +11,7 @@ use spirv::{Decoration, StorageClass};
 use super::{Checker, void_symbol};
 use crate::clike::ast::{TokenRange, Word};
 use crate::clike::emit::Emitter;
-use crate::clike::entity::{Definition, LocalMethod, Meaning, Overload, Param, Passing, Signature};
+use crate::clike::entity::{Definition, Meaning, Overload, Param, Passing, Signature};
 use crate::clike::lowered::Lowered;
 use crate::clike::problem::{Anchor, Outcome, Problem};
 use crate::clike::qualifiers::{Flags, Qualifiers};
@@ -265,19 +265,19 @@ impl Checker {
         body: u32,
     ) -> Shared<Definition> {
         let (signature, context) = (signature.clone(), self.context.clone());
-        let mut definition = Definition {
+        let (body, local_start) = match self.enclosing() {
+            Some(outer) => (outer.body, Some(outer.local_start.unwrap_or(0) + body)),
+            None => ((self.item, body), None),
+        };
+        let local_members = Vec::new();
+        Shared::new(Definition {
             signature,
             parameter_names,
-            body: (self.item, body),
+            body,
             context,
-            local: None,
-        };
-        if let Some(outer) = self.enclosing() {
-            let start = outer.local.as_ref().map_or(0, |local| local.start) + body;
-            definition.body = outer.body;
-            definition.local = Some(LocalMethod { start, entities: Vec::new() });
-        }
-        Shared::new(definition)
+            local_start,
+            local_members,
+        })
     }
 
     /// Declares a function that is no template, and notes its body for the unit to check.

@@ -2,9 +2,9 @@
 
 use shadekiln_ir::{Name, Shared};
 
-use super::Checker;
+use super::{Checker, Declared};
 use crate::clike::ast::Word;
-use crate::clike::entity::{Definition, LocalMethod, Meaning};
+use crate::clike::entity::{Definition, Meaning};
 
 impl Checker {
     /// The function whose own tokens are being checked, and not those of a template that it uses.
@@ -43,17 +43,20 @@ impl Checker {
         }
     }
 
-    /// The methods that the body has defined. Each gets all that was declared by the body's end,
-    /// since it may call those after it.
-    pub(super) fn local_methods(&self) -> Vec<Shared<Definition>> {
-        let mut methods = Vec::new();
-        for (method, _) in &self.declared.definitions {
-            let Some(local) = &method.local else { continue };
-            let mut entities = self.instantiated.clone();
-            entities.extend(self.declared.entities.iter().map(|(entity, _)| entity.clone()));
-            let local = Some(LocalMethod { start: local.start, entities });
-            methods.push(Shared::new(Definition { local, ..Definition::clone(method) }));
+    /// Leaves the methods that the body has defined for the unit to check, beside the instances
+    /// that it calls. Either may use a local type, so all get the members of those.
+    pub(super) fn hand_over_local_methods(&mut self) {
+        let mut members = self.enclosing().map_or(Vec::new(), |it| it.local_members.clone());
+        let Declared { definitions, entities, needs, .. } = &mut self.declared;
+        if definitions.is_empty() && members.is_empty() {
+            return;
         }
-        methods
+        members.extend(entities.iter().map(|(entity, _)| entity.clone()));
+        needs.instances.extend(definitions.drain(..).map(|(method, _)| method));
+        for definition in &mut needs.instances {
+            let local_members = members.clone();
+            *definition =
+                Shared::new(Definition { local_members, ..Definition::clone(definition) });
+        }
     }
 }

@@ -197,7 +197,9 @@ impl Checker {
             Some(Meaning::Type(..)) => "a type",
             Some(Meaning::Template(_)) => "a template",
             Some(Meaning::Namespace) => "a namespace",
-            Some(Meaning::Reserved) if self.enclosing().is_some_and(|it| it.local.is_some()) => {
+            Some(Meaning::Reserved)
+                if self.enclosing().is_some_and(|it| it.local_start.is_some()) =>
+            {
                 let message =
                     format!("`{}` belongs to the function around this struct", name.token);
                 return self

@@ -230,7 +230,8 @@ impl<'a> Unit<'a> {
         let checked = self.check(definition, item, is_instance, Variant::default());
         for problem in &checked.problems {
             let mut problem = moved(problem, |token| body.start + token);
-            if is_instance && definition.local.is_none() && problem.diagnostic.help.is_none() {
+            if is_instance && definition.local_start.is_none() && problem.diagnostic.help.is_none()
+            {
                 problem = problem.help(format!(
                     "in the instance `{}`",
                     definition.signature.symbol.display_name()
@@ -294,8 +295,8 @@ impl<'a> Unit<'a> {
 
     fn body_tokens(&self, definition: &Definition, item: usize) -> Option<Range<usize>> {
         let body = self.items[item].bodies.get(definition.body.1 as usize)?.clone();
-        let Some(local) = &definition.local else { return Some(body) };
-        let start = body.start + local.start as usize;
+        let Some(offset) = definition.local_start else { return Some(body) };
+        let start = body.start + offset as usize;
         Some(start..items::end_of_braces(&self.tokens[..body.end], start))
     }
 

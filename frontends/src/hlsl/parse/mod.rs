@@ -182,7 +182,8 @@ fn structure(parser: &mut Parser) -> Outcome<BaseType> {
     }
     let is_announced = name.is_some() && base.is_none() && parser.peek() == Token::SEMICOLON;
     let members = if is_announced { None } else { Some(parser.scoped(members)?) };
-    Ok(BaseType::Struct(Box::new(StructDecl { keyword, name, base, members })))
+    let alias = Some(parser.peek()).filter(|next| next.is_word());
+    Ok(BaseType::Struct(Box::new(StructDecl { keyword, name, base, members, alias })))
 }
 
 fn members(parser: &mut Parser) -> Outcome<Vec<Decl>> {
@@ -214,7 +215,8 @@ fn enumeration(parser: &mut Parser) -> Outcome<BaseType> {
         let name = parser.name("a name")?;
         Ok((name, if parser.eat(Token::ASSIGN) { Some(parser.conditional()?) } else { None }))
     })?;
-    Ok(BaseType::Enum(Box::new(EnumDecl { name, is_scoped, underlying, values })))
+    let alias = Some(parser.peek()).filter(|next| next.is_word());
+    Ok(BaseType::Enum(Box::new(EnumDecl { name, alias, is_scoped, underlying, values })))
 }
 
 fn buffer(parser: &mut Parser, attributes: Vec<Attribute>) -> Outcome<Decl> {
@@ -324,7 +326,12 @@ fn using(parser: &mut Parser) -> Outcome<Decl> {
     let declaration = if is_namespace {
         Decl::UsingNamespace(name)
     } else if parser.eat(Token::ASSIGN) {
-        let ty = type_expr(parser, Vec::new())?;
+        let mut ty = type_expr(parser, Vec::new())?;
+        match &mut ty.base {
+            BaseType::Struct(syntax) => syntax.alias = Some(name.word().token),
+            BaseType::Enum(syntax) => syntax.alias = Some(name.word().token),
+            _ => {}
+        }
         parser.declare(name.word().token, NameKind::Type);
         let declarator = Declarator {
             name,

@@ -194,7 +194,7 @@ impl<'a> Resolver<'a> {
             .functions
             .iter()
             .filter(|it| (it.item, it.definition.body.1) == (body.item, body.number))
-            .filter(|it| it.definition.local.is_none())
+            .filter(|it| it.definition.local_start.is_none())
         {
             let fingerprint = unit.heads[body.item].fingerprint;
             let key = BodyKey {
