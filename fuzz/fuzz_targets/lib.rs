@@ -75,7 +75,10 @@ impl clike::Files for OneFile<'_> {
 pub fn exercise_source(frontend: clike::Frontend, bytes: &[u8], options: &clike::Options) {
     let text = String::from_utf8_lossy(bytes);
     let file = OneFile(&text);
-    let clike::Preprocessing::Done(Some(tokens), _) = frontend.preprocess(&file, "a", options) else { return };
+    let clike::Preprocessing::Done(Some(tokens), _) = frontend.preprocess(&file, "a", options)
+    else {
+        return;
+    };
     let analysis = tokens.analyze(&clike::NoMemo);
     frontend.diagnostics(&file, "a", options, &tokens, &analysis);
     let Some(module) = analysis.module else { return };
