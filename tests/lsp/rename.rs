@@ -2,7 +2,7 @@
 
 use super::assert_has;
 use super::client::Editor;
-use super::samples::BOTH;
+use super::samples::{BOTH, HLSL};
 use crate::support::{Folder, frag};
 
 #[test]
@@ -90,6 +90,19 @@ fn a_name_that_is_pasted_or_unchecked_is_refused() {
             &["has an error", &sample.in_shader(13)],
         );
     }
+}
+
+#[test]
+fn a_name_in_a_method_of_a_local_struct_is_refused() {
+    let sample = HLSL;
+    let folder = sample.folder();
+    let mut editor = Editor::start(&folder);
+    // After a rename of the second method, the first would quietly call the header's function.
+    let local = "struct Local { float f() { return fog(1); } float fog(int x) { return x; } };";
+    editor.edit(sample.shader, "// here", local);
+    editor.assert_clean();
+    let refusal = editor.rename(sample.shader, "float |fog(int", "mist").unwrap_err();
+    assert_has(&refusal, &["a local struct"]);
 }
 
 #[test]

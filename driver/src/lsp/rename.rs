@@ -77,7 +77,7 @@ impl<'db> Queries<'db> {
             ));
         }
         if let Some(guess) = mentions().find(|mention| mention.doubt == Some(Doubt::Unchecked)) {
-            let why = "that code has an error, or is a template that nothing instantiates";
+            let why = "that code has an error, or is in an unused template or a local struct";
             return Some(format!(
                 "what it means at {} is not known, as {why}",
                 place(db, &guess.span)

@@ -9,6 +9,7 @@ use crate::clike::ast::{
 };
 use crate::clike::editor::table::{Declaration, DeclarationId};
 use crate::clike::entity::Meaning;
+use crate::clike::items::end_of_braces;
 use crate::clike::scope::qualify;
 use crate::clike::symbol::SymbolKind;
 use crate::clike::token::Token;
@@ -337,7 +338,9 @@ impl Resolver<'_> {
         // The words in a method of a local struct are matched by their spelling.
         if let Some(brace) = function.body.filter(|_| self.body_start.is_some()) {
             let (start, locals) = (self.place(brace), self.locals.len());
-            self.guess(start..crate::clike::items::end_of_braces(self.unit.tokens, start));
+            let body = start..end_of_braces(self.unit.tokens, start);
+            self.guess(body.clone());
+            self.local_methods.push(body);
             self.locals.truncate(locals);
         }
         self.scope = outer_scope;

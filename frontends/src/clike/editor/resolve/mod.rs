@@ -62,6 +62,8 @@ pub struct Resolver<'a> {
     item: usize,
     /// Where the body that is being walked starts. There is none in the head of an item.
     body_start: Option<usize>,
+    /// The bodies of the methods of that body's local structs.
+    local_methods: Vec<Range<usize>>,
     trace: Trace,
     scope: Name,
     locals: Vec<DeclarationId>,
@@ -96,6 +98,7 @@ impl<'a> Resolver<'a> {
             bodies: Vec::new(),
             item: 0,
             body_start: None,
+            local_methods: Vec::new(),
             trace: Trace::default(),
             scope: "".into(),
             locals: Vec::new(),
@@ -216,6 +219,14 @@ impl<'a> Resolver<'a> {
             self.guess(body.tokens.clone());
         }
         self.statements(&statements);
+        // A word in one of these may mean a member that is declared after it.
+        for at in std::mem::take(&mut self.local_methods).into_iter().flatten() {
+            if unit.tokens[at] == self.wanted {
+                for declaration in self.members_named(self.wanted) {
+                    self.uses.push(Use { at, declaration, is_guess: true });
+                }
+            }
+        }
     }
 
     /// The index in the unit of a token of the syntax that is being walked.
