@@ -45,7 +45,7 @@ pub struct Overload {
 }
 
 /// All that a caller knows of a function.
-#[derive(Debug, Hash)]
+#[derive(Clone, Debug, Hash)]
 pub struct Signature {
     pub name: Token,
     pub symbol: Symbol,
@@ -98,6 +98,8 @@ pub struct Definition {
     pub local_start: Option<u32>,
     /// The members of the local types that it may use. The unit's scope holds none of those.
     pub local_members: Vec<Entity>,
+    /// The global that this form of a method works on. Any other is passed a pointer.
+    pub this: Option<Typed>,
 }
 
 /// Where a declaration stands.

@@ -139,7 +139,7 @@ impl BodyKey {
         if self.variant.constants.is_empty() {
             return symbol.clone();
         }
-        let twin = Fingerprint::of(&self.variant.constants).to_u128() as u32;
+        let twin = Fingerprint::of(&(symbol.twin, &self.variant.constants)).to_u128() as u32;
         Shared::new(SymbolData { twin, ..SymbolData::clone(symbol) })
     }
 }

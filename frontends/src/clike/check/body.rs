@@ -129,6 +129,14 @@ impl Checker {
         let start = TokenRange::one(0);
         let mut values = self.code.function.params().to_vec().into_iter().map(Operand::Value);
         let this = signature.receiver.clone().map(|ty| {
+            if let Some(bound) = &key.definition.this {
+                // Its path reads the first parameters.
+                let path = bound.as_place().map_or(&[][..], |place| &place.path);
+                for _ in path.iter().filter(|step| step.value().is_some()) {
+                    values.next();
+                }
+                return bound.clone();
+            }
             let flags = if signature.is_const { Flags::CONST } else { Flags::empty() };
             let (name, pointer) =
                 (Word { token: Token::THIS, at: start }, values.next().expect("it comes first"));

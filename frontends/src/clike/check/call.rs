@@ -119,7 +119,9 @@ impl Checker {
         }
         let mut operands = vec![Operand::Callee(signature.symbol.clone())];
         let mut write_back = None;
-        if let Some(receiver) = receiver {
+        if let Some(bound) = receiver.as_ref().and_then(|it| self.bind_method(signature, it)) {
+            operands = bound;
+        } else if let Some(receiver) = receiver {
             let pointer;
             (pointer, write_back) = self.pass_receiver(receiver, signature, &arguments, at)?;
             operands.push(pointer);

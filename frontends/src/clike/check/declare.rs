@@ -277,6 +277,7 @@ impl Checker {
             context,
             local_start,
             local_members,
+            this: None,
         })
     }
 

@@ -6,6 +6,7 @@
 mod access;
 mod arithmetic;
 mod body;
+mod bound;
 mod call;
 mod control;
 mod convert;
@@ -26,6 +27,7 @@ use shadekiln_ir::{
 pub use access::parse_swizzle;
 pub use arithmetic::by_kind;
 pub use body::{Checked, check_body};
+pub use bound::BoundMethod;
 pub use call::Argument;
 pub use declare::object_array;
 pub use names::Found;
@@ -74,6 +76,7 @@ pub struct Declared {
 pub struct Needs {
     /// The instances of templates that it calls, and the methods of its local structs.
     pub instances: Vec<Shared<Definition>>,
+    pub bound_methods: Vec<BoundMethod>,
     /// Arrays with no size, each with a size that its constant indices imply.
     pub sizes: Vec<(Token, u32)>,
     /// Globals that its use of them decorates, each with the form that it must then have.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use shadekiln_ir::{Fingerprint, FingerprintMap, Function, Interface, Shared, Symbol};
 
 use super::ast::TokenRange;
-use super::check::{Checked, Declared};
+use super::check::{BoundMethod, Checked, Declared};
 use super::dialect::Dialect;
 use super::entity::{Definition, Entity, Meaning};
 use super::items::{self, Item};
@@ -177,6 +177,38 @@ impl<'a> Unit<'a> {
         }
         if !instances.is_empty() {
             self.check_instances(instances);
+        }
+        if !self.has_errors() {
+            self.check_bound_methods();
+        }
+    }
+
+    /// Checks the forms of methods that work on one global, and those that they call in turn.
+    fn check_bound_methods(&mut self) {
+        let in_bodies = self.functions.iter().map(|defined| &defined.checked.needs);
+        let needs = self.declared().map(|declared| &declared.needs).chain(in_bodies);
+        let mut wanted: Vec<BoundMethod> =
+            needs.flat_map(|it| &it.bound_methods).cloned().collect();
+        let plain = self.functions.len();
+        while let Some(bound) = wanted.pop() {
+            // One that is never defined is an error only if an entry point reaches it.
+            let Some(method) = self.defined(&bound.method) else { continue };
+            if self.by_symbol.contains_key(&bound.symbol) {
+                continue;
+            }
+            if self.functions.len() - plain >= limits::INSTANCES {
+                let anchor = Anchor::Declaration(method.definition.signature.name);
+                let what = "the number of methods that are called on globals";
+                return self.problems.push(Problem::limit(anchor, what, limits::INSTANCES));
+            }
+            let (item, is_instance) = (method.item, method.is_instance);
+            let (definition, known) = (bound.definition(&method.definition), self.problems.len());
+            if let Some(checked) = self.add_function(&definition, item, is_instance) {
+                wanted.extend_from_slice(&checked.needs.bound_methods);
+            }
+            // The method itself has given the same warnings.
+            let new = self.problems.split_off(known);
+            self.problems.extend(new.into_iter().filter(Problem::is_error));
         }
     }
 
