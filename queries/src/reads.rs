@@ -14,7 +14,7 @@ use crate::inputs::File;
 /// salsa knows them too, but does not tell. They go into the query's value, for the depfile and
 /// for the disk cache.
 pub struct Reads<'db> {
-    db: &'db dyn Db,
+    pub db: &'db dyn Db,
     seen: FxHashSet<File>,
     pub files: Vec<File>,
 }

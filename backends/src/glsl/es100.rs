@@ -40,6 +40,20 @@ pub fn holds_array(ty: &Type) -> bool {
     ty.is_array() || ty.members().iter().any(|member| holds_array(&member.ty))
 }
 
+/// How the name of a sampling function starts here and in early desktop GLSL, as in `texture2DProj`.
+pub fn shaped_name(image: &Image, sampling: Sampling) -> String {
+    let kind = if sampling.compares { "shadow" } else { "texture" };
+    let shape = match image.dim {
+        Dim::Dim1D => "1D",
+        Dim::Dim3D => "3D",
+        Dim::DimCube => "Cube",
+        Dim::DimRect => "2DRect",
+        _ => "2D",
+    };
+    let projects = if sampling.projects { "Proj" } else { "" };
+    format!("{kind}{shape}{projects}")
+}
+
 /// The ops that every later version has.
 #[rustfmt::skip]
 pub fn is_lacking(op: Op) -> bool {
@@ -173,16 +187,9 @@ impl Writer<'_, '_> {
         {
             self.require(300, "this way to sample a texture")?;
         }
-        let shape = if is_flat {
-            "2D"
-        } else if image.dim == Dim::DimCube {
-            "Cube"
-        } else {
-            "3D"
-        };
-        let projects = if sampling.projects { "Proj" } else { "" };
+        let name = shaped_name(image, sampling);
         if sampling.compares {
-            return Ok(format!("shadow2D{projects}EXT"));
+            return Ok(name + "EXT");
         }
         let level = match (lod, grad) {
             (None, None) => "",
@@ -192,7 +199,7 @@ impl Writer<'_, '_> {
                 if lod.is_some() { "LodEXT" } else { "GradEXT" }
             }
         };
-        Ok(format!("texture{shape}{projects}{level}"))
+        Ok(name + level)
     }
 
     pub(super) fn es100_sampler(&mut self, image: &Image, is_shadow: bool) -> Result<()> {

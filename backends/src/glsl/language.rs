@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use compact_str::format_compact;
 use shadekiln_ir::{
     Const, ConstKind, Decorations, Global, Op, Result, Symbol, Type, TypeKind, sign_extend,
 };
@@ -311,11 +310,6 @@ fn rounds(op: Op, first: shadekiln_ir::Class) -> bool {
 }
 
 impl Emitter<'_, Glsl<'_>> {
-    /// Without Vulkan, the host specializes by defining this.
-    pub(super) fn constant_macro(&mut self, id: u32) -> Ident {
-        self.writer.spelled(&("macro", id), || format_compact!("SPECIALIZATION_CONSTANT_{id}"))
-    }
-
     fn not_finite(&mut self, ty: &Type, bits: u64) -> Result<Expr> {
         let single = (shadekiln_ir::float::to_f64(bits, ty.bits()) as f32).to_bits();
         let lacks_casts = self.is_es100() || self.is_before(330);

@@ -77,15 +77,6 @@ impl Writer<'_, '_> {
         if offset.is_some() || image.dim == Dim::DimRect && lod.is_some() {
             self.since(130, "this way to sample a texture")?;
         }
-        let kind = if sampling.compares { "shadow" } else { "texture" };
-        let shape = match image.dim {
-            Dim::Dim1D => "1D",
-            Dim::Dim3D => "3D",
-            Dim::DimCube => "Cube",
-            Dim::DimRect => "2DRect",
-            _ => "2D",
-        };
-        let projects = if sampling.projects { "Proj" } else { "" };
         if grad.is_some() || lod.is_some() && self.plan().stage != Stage::Vertex {
             self.writer.need(TEXTURE_LOD);
         }
@@ -94,7 +85,7 @@ impl Writer<'_, '_> {
             (_, Some(_)) => "GradARB",
             _ => "",
         };
-        Ok(format!("{kind}{shape}{projects}{level}"))
+        Ok(es100::shaped_name(image, sampling) + level)
     }
 
     /// The qualifier that makes a variable an input or an output.

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 
-use compact_str::format_compact;
 use shadekiln_ir::{Const, ConstKind, Decorations, Global, Result, Type, TypeKind, sign_extend};
 use spirv::Decoration;
 
@@ -196,12 +195,5 @@ impl Language for Hlsl<'_> {
 
     fn instruction(e: &mut Emitter<Self>, site: &Site) -> Result<Option<Expr>> {
         e.lower(site)
-    }
-}
-
-impl Emitter<'_, Hlsl<'_>> {
-    /// The host specializes by defining this.
-    pub(super) fn constant_macro(&mut self, id: u32) -> Ident {
-        self.writer.spelled(&("macro", id), || format_compact!("SPECIALIZATION_CONSTANT_{id}"))
     }
 }

@@ -23,8 +23,8 @@ pub struct Declarations {
     /// The highest id in use.
     pub last_id: u32,
     pub loose: Option<Shared<LooseBlock>>,
-    /// Each loose uniform's position in its block, and the id of that number or else zero.
-    pub loose_indices: FingerprintMap<Global, (i32, u32)>,
+    /// Each loose uniform's position in its block.
+    pub loose_indices: FingerprintMap<Global, i32>,
     /// For SPIR-V 1.2 and older: the blocks to write as `BufferBlock` in the `Uniform` class.
     pub buffer_blocks: Option<FingerprintSet<Type>>,
     /// SPIR-V 1.6 no longer has this type.
@@ -68,15 +68,7 @@ impl Declarations {
                 let block = self.loose_block().declaration.global.clone();
                 self.global(&block)
             }
-            Item::LooseIndex(global) => {
-                let (index, id) = self.loose_indices[global];
-                if id != 0 {
-                    return id;
-                }
-                let id = self.constant(&Const::i32(index));
-                self.loose_indices.insert(global.clone(), (index, id));
-                id
-            }
+            Item::LooseIndex(global) => self.constant(&Const::i32(self.loose_indices[global])),
             Item::Debug(debug) => self.others.get(item).copied().unwrap_or_else(|| {
                 let id = self.debug_item(debug);
                 self.others.insert(item.clone(), id);

@@ -40,8 +40,7 @@ pub fn link(options: &Options, inputs: &LinkInputs, fragments: &[&Fragment]) -> 
     linker.module.sources = inputs.sources.cloned();
     linker.module.loose = inputs.loose.cloned();
     let members = inputs.loose.iter().flat_map(|block| &block.members);
-    linker.module.loose_indices =
-        members.zip(0..).map(|(it, index)| (it.clone(), (index, 0))).collect();
+    linker.module.loose_indices = members.cloned().zip(0..).collect();
     linker.module.buffer_blocks = linker.buffer_blocks();
     linker.module.dropped = linker.dropped_decorations();
     linker.check_loose_uniforms(fragments)?;

@@ -231,7 +231,7 @@ impl<'f, L: Language> Emitter<'f, L> {
     }
 
     /// Assigns to a local, part by part if the target cannot assign the type as a whole.
-    fn assign_local(&mut self, name: Ident, ty: Type, value: Expr) -> Result<()> {
+    pub(super) fn assign_local(&mut self, name: Ident, ty: Type, value: Expr) -> Result<()> {
         if !self.language.can_assign(&ty) {
             let local = Pointer::new(Base::Local(name), StorageClass::Function, ty);
             return L::store(self, &local, value);

@@ -2,10 +2,9 @@
 
 use shadekiln_ir::{Const, Inst, Op, Operand, Result, Type};
 use smallvec::{SmallVec, smallvec};
-
-use super::survey::Definitions;
 use spirv::StorageClass;
 
+use super::survey::Definitions;
 use super::{Base, Emitter, Expr, Index, Language, Pointer, Site};
 
 /// Neighbouring lanes of a new vector that come from one place.

@@ -1,5 +1,6 @@
 //! Spells constants. Arrays, structs and specialization constants are defined once, by name.
 
+use compact_str::format_compact;
 use shadekiln_ir::{
     Code, Const, ConstKind, Decorations, Diagnostic, Inst, Interface, Op, Operand, Origin, Place,
     Result, Type, TypeKind, float, limits, sign_extend,
@@ -67,6 +68,11 @@ impl<L: Language> Emitter<'_, L> {
             _ => "constant".into(),
         };
         self.writer.global(constant, &name)
+    }
+
+    /// In HLSL and in GLSL without Vulkan, the host specializes by defining this.
+    pub fn constant_macro(&mut self, id: u32) -> Ident {
+        self.writer.spelled(&("macro", id), || format_compact!("SPECIALIZATION_CONSTANT_{id}"))
     }
 
     /// Defines the constant at file scope, unless that has been done.

@@ -16,7 +16,7 @@ use shadekiln_ir::{
 use super::schedule::Schedule;
 use super::statement::Statement;
 use super::survey::Definitions;
-use super::{Base, Declared, Emitter, Expr, Fragment, Ident, Language, Lowered, Pointer, Writer};
+use super::{Base, Declared, Emitter, Expr, Fragment, Ident, Language, Lowered, Writer};
 use crate::Subject;
 
 impl<L: Language> Emitter<'static, L> {
@@ -240,9 +240,7 @@ impl<'f, L: Language> Emitter<'f, L> {
         let head = L::declaration(self, kind, ty, &name, decorations)?;
         if let Some(value) = value.take_if(|_| !self.language.can_assign(ty)) {
             self.statements.push(Statement::Declare { name, head, value: None, otherwise: None });
-            let variable =
-                Pointer::new(Base::Local(name), spirv::StorageClass::Function, ty.clone());
-            return L::store(self, &variable, value).map(|()| name);
+            return self.assign_local(name, ty.clone(), value).map(|()| name);
         }
         self.statements.push(Statement::Declare { name, head, value, otherwise: None });
         Ok(name)

@@ -39,14 +39,13 @@ fn struct_of(inner: &Decl) -> Option<&StructDecl> {
 }
 
 pub fn declare(checker: &mut Checker, syntax: &Arc<TemplateDecl>) -> Outcome<()> {
+    let at = syntax.parameters.first().map_or(TokenRange::one(0), |first| first.name.at);
     if checker.enclosing().is_some() {
-        let at = syntax.parameters.first().map_or(TokenRange::one(0), |first| first.name.at);
         return checker.fail(at, "a template cannot be declared inside a function");
     }
     let is_outside =
         matches!(&syntax.inner, Decl::Function(function) if !function.name.qualifiers.is_empty());
     let Some(name) = name_of(&syntax.inner).filter(|_| !is_outside) else {
-        let at = syntax.parameters.first().map_or(TokenRange::one(0), |first| first.name.at);
         return checker.refuse(Problem::unsupported(at, "a template must be a struct, a `using` or a function, with its methods defined inside it"));
     };
     let template = Shared::new(checker.defer(syntax.clone(), name.word.at));

@@ -131,7 +131,7 @@ struct Preprocessed<'db> {
 #[salsa::tracked]
 fn preprocessed<'db>(db: &'db dyn Db, key: PreprocessKey<'db>) -> Preprocessed<'db> {
     let (path, mut reads) = (key.path(db), Reads::new(db));
-    let includes = Includes::new(db, &mut reads);
+    let includes = Includes::new(&mut reads);
     let run = || key.frontend(db).preprocess(&includes, path, key.options(db));
     match db.context().log.time(Phase::Preprocess, path.into(), run) {
         Preprocessing::Asks(asks) => {
@@ -189,7 +189,7 @@ pub(super) fn read(reading: &mut Reading, frontend: Frontend) -> Result<Pieces> 
     let (mut module, mut diagnostics) = (None, found.diagnostics.clone());
     if let Some(stream) = found.stream {
         let (tokens, analysis) = (stream.tokens(db), analyzed(db, stream));
-        let includes = Includes::new(db, &mut reading.reads);
+        let includes = Includes::new(&mut reading.reads);
         diagnostics.extend(frontend.diagnostics(&includes, path, options, tokens, analysis));
         reading.debug = frontend.debug_info(&includes, path, options, tokens, analysis);
         module = analysis.module.as_ref();
@@ -213,6 +213,6 @@ pub(super) fn locate(
     let (found, options) = preprocess(reading, frontend);
     let Some(stream) = found.stream else { return diagnostic };
     let (db, path) = (reading.db, &reading.source.path);
-    let (includes, tokens) = (Includes::new(db, &mut reading.reads), stream.tokens(db));
+    let (includes, tokens) = (Includes::new(&mut reading.reads), stream.tokens(db));
     frontend.locate(&includes, path, options, tokens, &Queries(db), diagnostic, function)
 }

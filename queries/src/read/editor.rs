@@ -23,7 +23,7 @@ pub fn inspect<'db, R>(
         _ => return None,
     };
     let mut reads = Reads::new(db);
-    let includes = Includes::new(db, &mut reads);
+    let includes = Includes::new(&mut reads);
     // salsa never collects what is first interned outside a query, so the query goes first.
     let intern = || {
         if source.compiler.is_none() {

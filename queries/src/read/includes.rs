@@ -37,9 +37,9 @@ pub(super) struct Includes<'a, 'db> {
 }
 
 impl<'a, 'db> Includes<'a, 'db> {
-    pub fn new(db: &'db dyn Db, reads: &'a mut Reads<'db>) -> Self {
+    pub fn new(reads: &'a mut Reads<'db>) -> Self {
         let (hint, unreadable) = Default::default();
-        Includes { db, reads: RefCell::new(reads), hint, unreadable }
+        Includes { db: reads.db, reads: RefCell::new(reads), hint, unreadable }
     }
 
     /// Adds to the preprocessor's diagnostics what only the file system knows: why a file could
